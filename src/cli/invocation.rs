@@ -1,0 +1,37 @@
+use std::process::ExitCode;
+
+use serde::Serialize;
+
+use super::output;
+use crate::app::Larder;
+use crate::config::{Flags, Settings};
+use crate::error::Result;
+
+/// What every subcommand is given.
+pub struct Invocation {
+    pub flags: Flags,
+    pub json: bool,
+}
+
+impl Invocation {
+    pub fn settings(&self) -> Result<Settings> {
+        Settings::resolve(&self.flags, None)
+    }
+
+    pub fn larder(&self) -> Result<Larder> {
+        Larder::open(self.settings()?)
+    }
+
+    /// Prints the result as JSON under `--json`, and otherwise as `readable` words it.
+    pub fn show<T: Serialize>(
+        &self,
+        result: &T,
+        readable: impl FnOnce(&T) -> String,
+    ) -> Result<ExitCode> {
+        match self.json {
+            true => output::json(result)?,
+            false => output::line(&readable(result))?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

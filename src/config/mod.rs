@@ -1,0 +1,240 @@
+//! Flags, variables, the settings file and the project, resolved once.
+
+pub mod heptabase;
+pub mod http;
+mod layers;
+pub mod model;
+pub mod notes;
+mod project;
+mod toolsets;
+
+use std::path::{Path, PathBuf};
+
+pub use layers::{Layers, save_setting, variable};
+pub use project::Project;
+pub use toolsets::Toolset;
+
+use crate::error::{Error, Result};
+use crate::model::{StoreKind, fields};
+use crate::platform::Platform;
+
+/// The flags that change settings.
+#[derive(Debug, Clone, Default)]
+pub struct Flags {
+    pub db: Option<PathBuf>,
+    pub project: Option<PathBuf>,
+    pub global: bool,
+    pub scope: Option<String>,
+    pub tools: Option<String>,
+    pub read_only: bool,
+    /// A Heptabase `.mcp-settings.json`.
+    pub settings: Option<PathBuf>,
+}
+
+#[derive(Debug, Clone)]
+pub struct StorePlace {
+    pub path: PathBuf,
+    /// The user named this file, rather than leaving it to us.
+    pub named: bool,
+}
+
+#[derive(Debug, Clone)]
+pub struct Settings {
+    pub home: Option<PathBuf>,
+    pub config_file: PathBuf,
+    /// Ours, for what must last.
+    pub data_dir: PathBuf,
+    /// Ours, for what can be made again.
+    pub cache_dir: PathBuf,
+    pub project: Option<Project>,
+    pub project_store: Option<StorePlace>,
+    pub global_store: Option<StorePlace>,
+    /// Write a `.gitignore` beside a named project store too.
+    pub gitignore: bool,
+    pub scope: String,
+    /// The toolsets that were asked for by name.
+    pub tools: Option<Vec<Toolset>>,
+    pub read_only: bool,
+    pub fts: bool,
+    pub log: tracing::level_filters::LevelFilter,
+    pub half_life_days: f64,
+    pub redact_secrets: bool,
+    pub notes: notes::NotesSettings,
+    pub heptabase: heptabase::HeptabaseSettings,
+    pub model: model::ModelSettings,
+    pub http: http::HttpSettings,
+    pub unknown_keys: Vec<String>,
+}
+
+impl Settings {
+    /// `client_folder` is the folder that the client named, in its roots or to a hook.
+    pub fn resolve(flags: &Flags, client_folder: Option<&Path>) -> Result<Self> {
+        let home = std::env::home_dir().filter(|home| home.is_absolute());
+        let folder = |xdg, usual, windows| user_folder(xdg, usual, windows, home.as_deref());
+        let config_file = folder("XDG_CONFIG_HOME", ".config", "APPDATA").join("config.toml");
+        let data_dir = folder("XDG_DATA_HOME", ".local/share", "LOCALAPPDATA");
+        let cache_dir = folder("XDG_CACHE_HOME", ".cache", "TEMP");
+        let layers = Layers::load(&config_file, home.as_deref())?;
+
+        let tools = flags.tools.clone().or(layers.text("tools", &[]));
+        let tools = tools.as_deref().map(Toolset::parse_list).transpose()?;
+        let project = find_project(flags, &layers, client_folder, home.as_deref())?;
+        let kb_alone = tools.as_deref() == Some(&[Toolset::Kb]);
+        let scope = flags
+            .scope
+            .clone()
+            .or(layers.text("scope", &["ENOS_DEFAULT_SCOPE"]));
+        Ok(Self {
+            project_store: project_store(flags, &layers, project.as_ref(), kb_alone),
+            global_store: global_store(&layers, &data_dir),
+            gitignore: layers.switch("gitignore", &[])?.unwrap_or(false),
+            scope: fields::scope(&scope.unwrap_or_default())?,
+            read_only: layers.switch("read_only", &[])?.unwrap_or(false) || flags.read_only,
+            fts: layers.switch("fts", &[])?.unwrap_or(true),
+            log: log_level(&layers),
+            half_life_days: half_life(&layers)?,
+            redact_secrets: layers.switch("redact_secrets", &[])?.unwrap_or(true),
+            notes: notes::NotesSettings::resolve(&layers, home.as_deref())?,
+            heptabase: heptabase::HeptabaseSettings::resolve(&layers, flags)?,
+            model: model::ModelSettings::resolve(&layers)?,
+            http: http::HttpSettings::resolve(&layers)?,
+            unknown_keys: layers.unknown_keys(),
+            tools,
+            project,
+            home,
+            config_file,
+            data_dir,
+            cache_dir,
+        })
+    }
+
+    pub fn store_place(&self, kind: StoreKind) -> Option<&StorePlace> {
+        match kind {
+            StoreKind::Project => self.project_store.as_ref(),
+            StoreKind::Global => self.global_store.as_ref(),
+        }
+    }
+
+    /// The toolsets to serve: those that were named, or else those that are set up.
+    pub fn toolsets(&self) -> Vec<Toolset> {
+        self.tools.clone().unwrap_or_else(|| {
+            let (bear, heptabase) = (self.notes.has_bear(), self.heptabase.is_set_up());
+            let notes = bear || heptabase || self.notes.has_obsidian();
+            let usual = [
+                (Toolset::Memory, true),
+                (Toolset::Notes, notes),
+                (Toolset::Bear, bear),
+                (Toolset::Heptabase, heptabase),
+            ];
+            usual
+                .into_iter()
+                .filter_map(|(toolset, on)| on.then_some(toolset))
+                .collect()
+        })
+    }
+}
+
+/// Whether flags or variables settle the project, so that a client's roots need not be asked.
+pub fn project_is_named(flags: &Flags) -> bool {
+    let by_flag = flags.project.as_ref().is_some_and(|path| is_filled(path));
+    by_flag
+        || ["LARDER_PROJECT", "CLAUDE_PROJECT_DIR"]
+            .iter()
+            .any(|name| variable(name).is_some())
+}
+
+fn is_filled(path: &Path) -> bool {
+    !layers::is_placeholder(&path.to_string_lossy())
+}
+
+fn user_folder(xdg: &str, usual: &str, windows: &str, home: Option<&Path>) -> PathBuf {
+    let from = |name| {
+        variable(name)
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute())
+    };
+    from(xdg)
+        .or_else(|| from(windows).filter(|_| Platform::CURRENT == Platform::Windows))
+        .unwrap_or_else(|| layers::absolute(&home.unwrap_or(Path::new(".")).join(usual)))
+        .join("larder")
+}
+
+fn find_project(
+    flags: &Flags,
+    layers: &Layers,
+    client_folder: Option<&Path>,
+    home: Option<&Path>,
+) -> Result<Option<Project>> {
+    let by_flag = flags.project.as_deref().filter(|path| is_filled(path));
+    let named = by_flag
+        .map(|path| layers.expand_home(path))
+        .or(layers.path("project", &[]));
+    if let Some(root) = named {
+        if !root.is_dir() {
+            return Err(Error::Usage(format!(
+                "the project {} is not a folder. Correct --project or LARDER_PROJECT",
+                root.display()
+            )));
+        }
+        return Ok(Some(Project::at(&root)));
+    }
+    let folders = [
+        variable("CLAUDE_PROJECT_DIR").map(PathBuf::from),
+        client_folder.map(Path::to_owned),
+        std::env::current_dir().ok(),
+    ];
+    let folder = folders.into_iter().flatten().find(|folder| folder.is_dir());
+    Ok(folder.and_then(|folder| Project::around(&folder, home)))
+}
+
+fn project_store(
+    flags: &Flags,
+    layers: &Layers,
+    project: Option<&Project>,
+    kb_alone: bool,
+) -> Option<StorePlace> {
+    let in_settings = layers.path("db", &["ENOS_MEMORY_DB"]);
+    if flags.global {
+        return None;
+    }
+    let expand = |path: &Path| layers::absolute(&layers.expand_home(path));
+    let of_kb = variable("DB_PATH")
+        .filter(|_| kb_alone)
+        .map(|path| expand(Path::new(&path)));
+    match flags.db.as_deref().map(expand).or(of_kb).or(in_settings) {
+        Some(path) => Some(StorePlace { path, named: true }),
+        None => project.filter(|_| !kb_alone).map(|project| StorePlace {
+            path: project.main_root.join(".larder").join("memory.db"),
+            named: false,
+        }),
+    }
+}
+
+fn global_store(layers: &Layers, data_dir: &Path) -> Option<StorePlace> {
+    if layers
+        .text("global_db", &[])
+        .and_then(|text| layers::parse_switch(&text))
+        == Some(false)
+    {
+        return None;
+    }
+    let named = layers.path("global_db", &[]);
+    Some(StorePlace {
+        named: named.is_some(),
+        path: named.unwrap_or_else(|| data_dir.join("global.db")),
+    })
+}
+
+fn log_level(layers: &Layers) -> tracing::level_filters::LevelFilter {
+    let level = layers.text("log", &[]).and_then(|level| level.parse().ok());
+    level.unwrap_or(tracing::level_filters::LevelFilter::WARN)
+}
+
+fn half_life(layers: &Layers) -> Result<f64> {
+    match layers.number("half_life_days", &[])? {
+        Some(0.0) => Err(Error::Usage(
+            "the half-life must be more than 0 days".into(),
+        )),
+        days => Ok(days.unwrap_or(30.0)),
+    }
+}

@@ -1,0 +1,70 @@
+//! The one error type. Every message names the cause and, where there is one, the way out.
+
+use std::io;
+use std::path::Path;
+
+use rusqlite::ErrorCode;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    /// Input that cannot be accepted.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{0}")]
+    NotFound(String),
+    /// A taken key, or a change that someone else made first.
+    #[error("{0}")]
+    Conflict(String),
+    /// Bad flags or settings.
+    #[error("{0}")]
+    Usage(String),
+    #[error("{0}")]
+    CannotOpenStore(String),
+    /// The input was fine and the work went wrong.
+    #[error("{0}")]
+    Failed(String),
+    #[error("cancelled")]
+    Cancelled,
+    #[error("cannot {action}: {source}")]
+    Io { action: String, source: io::Error },
+    #[error("{0}{advice}", advice = sqlite_advice(.0))]
+    Sqlite(#[from] rusqlite::Error),
+}
+
+impl Error {
+    /// For `map_err`: `fs::read(path).map_err(Error::io("read", path))`.
+    pub fn io<'a>(verb: &'a str, path: &'a Path) -> impl FnOnce(io::Error) -> Self + 'a {
+        move |source| Self::Io {
+            action: format!("{verb} {}", path.display()),
+            source,
+        }
+    }
+
+    pub fn over_limit(what: &str, size: usize, limit: usize, unit: &str) -> Self {
+        Self::Invalid(format!(
+            "{what} is too long: {size} {unit}, and the limit is {limit} {unit}. Shorten or split it"
+        ))
+    }
+}
+
+fn sqlite_advice(error: &rusqlite::Error) -> &'static str {
+    match error.sqlite_error_code() {
+        Some(ErrorCode::DiskFull) => ". Nothing was saved: free some space and try again",
+        Some(ErrorCode::SystemIoFailure) => {
+            ". Nothing was saved: check that the disk is not full and try again"
+        }
+        Some(ErrorCode::DatabaseBusy | ErrorCode::DatabaseLocked) => {
+            ". Another program holds the store: try again when it has finished"
+        }
+        Some(ErrorCode::ReadOnly | ErrorCode::CannotOpen | ErrorCode::PermissionDenied) => {
+            ". The store or its folder is read-only or not writable by this user: \
+             change its permissions, or name another store with --db"
+        }
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+            ". Run `larder doctor` to see what is damaged and how to mend it"
+        }
+        _ => "",
+    }
+}

@@ -1,0 +1,31 @@
+//! Long-term memory for coding agents.
+//!
+//! Larder is a program, not a library: its interfaces are the MCP tools and the command line.
+#![allow(dead_code, unused_imports)]
+
+mod app;
+mod bear;
+mod cli;
+mod config;
+mod embed;
+mod error;
+mod files;
+mod heptabase;
+mod import;
+mod install;
+mod markdown;
+mod mcp;
+mod model;
+mod platform;
+mod progress;
+mod rank;
+mod sinks;
+mod sources;
+mod store;
+mod text;
+mod web;
+
+/// Runs the `larder` program with the arguments and environment of this process.
+pub fn run() -> std::process::ExitCode {
+    cli::run()
+}

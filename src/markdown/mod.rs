@@ -1,0 +1,4 @@
+//! The Markdown that Larder writes. Pure functions.
+
+pub mod note;
+pub mod shared;

@@ -1,0 +1,5 @@
+use super::tool::{Effect, Tool};
+
+pub fn tools() -> Vec<Tool> {
+    Vec::new()
+}

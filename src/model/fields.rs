@@ -1,0 +1,228 @@
+//! What a person or an agent writes into a memory, with its limits and normal forms.
+
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+
+use super::digest;
+use crate::error::{Error, Result};
+
+pub const MAX_CONTENT_BYTES: usize = 1 << 20;
+pub const MAX_DATA_BYTES: usize = 4 << 20;
+pub const MAX_TITLE_CHARS: usize = 500;
+pub const MAX_TAGS: usize = 64;
+const MAX_NAME_CHARS: usize = 500;
+const MAX_WORD_CHARS: usize = 100;
+const DERIVED_TITLE_CHARS: usize = 80;
+
+pub const DEFAULT_SCOPE: &str = "general";
+pub const DEFAULT_KIND: &str = "note";
+pub const DEFAULT_IMPORTANCE: f64 = 0.5;
+
+/// The part of a memory that has revisions.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Fields {
+    pub scope: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    /// `None` follows the first line of the content.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub title: Option<String>,
+    pub content: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub data: Option<String>,
+    pub tags: Vec<String>,
+    pub kind: String,
+    pub importance: f64,
+}
+
+impl Default for Fields {
+    fn default() -> Self {
+        Self {
+            scope: DEFAULT_SCOPE.into(),
+            key: None,
+            title: None,
+            content: String::new(),
+            data: None,
+            tags: Vec::new(),
+            kind: DEFAULT_KIND.into(),
+            importance: DEFAULT_IMPORTANCE,
+        }
+    }
+}
+
+impl Fields {
+    /// Brings names to their normal form and refuses what is past a limit. Text is never changed.
+    pub fn checked(self) -> Result<Self> {
+        within("content", self.content.len(), MAX_CONTENT_BYTES, "bytes")?;
+        let data = self.data.filter(|data| !data.is_empty());
+        within(
+            "data",
+            data.as_ref().map_or(0, String::len),
+            MAX_DATA_BYTES,
+            "bytes",
+        )?;
+        let title = non_blank(self.title);
+        let title_length = title.as_ref().map_or(0, |title| title.chars().count());
+        within("title", title_length, MAX_TITLE_CHARS, "characters")?;
+        let key = non_blank(self.key).map(|key| name("key", &key, MAX_NAME_CHARS));
+        let key = key.transpose()?;
+        // An entry of the kb toolset needs only a key and a title.
+        if self.content.trim().is_empty() && (key.is_none() || title.is_none()) {
+            return Err(Error::Invalid(
+                "content is empty. Give the text to remember".into(),
+            ));
+        }
+        if !(0.0..=1.0).contains(&self.importance) {
+            return Err(Error::Invalid(format!(
+                "importance is {}. Give a number from 0 to 1",
+                self.importance
+            )));
+        }
+        Ok(Self {
+            scope: scope(&self.scope)?,
+            key,
+            title,
+            content: self.content,
+            data,
+            tags: tags(&self.tags)?,
+            kind: kind(&self.kind)?,
+            importance: self.importance,
+        })
+    }
+
+    /// The title that was given, or else the first line.
+    pub fn shown_title(&self) -> String {
+        self.title
+            .clone()
+            .unwrap_or_else(|| derived_title(&self.content))
+    }
+
+    /// Equal for contents that differ only in outer white space, line ends or Unicode form.
+    pub fn content_hash(&self) -> String {
+        let text = self
+            .content
+            .trim()
+            .replace("\r\n", "\n")
+            .replace('\r', "\n");
+        digest(composed(&text))
+    }
+}
+
+pub fn derived_title(content: &str) -> String {
+    let mut lines = content.split(['\n', '\r']).map(str::trim);
+    let line = lines.find(|line| !line.is_empty()).unwrap_or_default();
+    let line = match line.trim_start_matches('#').strip_prefix(' ') {
+        Some(heading) => heading.trim_start(),
+        None => line,
+    };
+    let Some((end, _)) = line.char_indices().nth(DERIVED_TITLE_CHARS) else {
+        return line.to_owned();
+    };
+    let last_space = line[..end].rfind(' ').filter(|space| *space > end / 2);
+    format!("{}…", &line[..last_space.unwrap_or(end)])
+}
+
+/// A path such as `billing/db`, without empty parts.
+pub fn scope(text: &str) -> Result<String> {
+    let parts: Vec<_> = text
+        .split('/')
+        .map(str::trim)
+        .filter(|part| !part.is_empty())
+        .collect();
+    if parts.is_empty() {
+        return Ok(DEFAULT_SCOPE.into());
+    }
+    name("scope", &parts.join("/"), MAX_NAME_CHARS)
+}
+
+/// A scope to filter by. A blank one covers everything.
+pub fn scope_filter(text: Option<&str>) -> Result<Option<String>> {
+    text.filter(|text| text.chars().any(|c| c != '/' && !c.is_whitespace()))
+        .map(scope)
+        .transpose()
+}
+
+/// `billing` covers `billing` and `billing/db`, and not `billing2`.
+pub fn scope_covers(filter: &str, scope: &str) -> bool {
+    scope
+        .strip_prefix(filter)
+        .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
+/// Lower case, without Bear's `#` around it. May come out empty.
+pub fn tag(text: &str) -> String {
+    let text = text.trim();
+    let bare = text.trim_start_matches('#');
+    // `#my tag#` is closed by a hash, while `#c#` ends in one.
+    let is_enclosed = text.starts_with('#') && bare.contains(' ');
+    let bare = if is_enclosed {
+        bare.trim_end_matches('#')
+    } else {
+        bare
+    };
+    composed(&bare.trim().to_lowercase())
+}
+
+/// Each in normal form and once, in the order given.
+pub fn tags(given: &[String]) -> Result<Vec<String>> {
+    let mut seen = std::collections::HashSet::new();
+    let tags: Vec<String> = given
+        .iter()
+        .map(|text| tag(text))
+        .filter(|tag| !tag.is_empty() && seen.insert(tag.clone()))
+        .collect();
+    if tags.len() > MAX_TAGS {
+        return Err(Error::Invalid(format!(
+            "there are {} tags, and the limit is {MAX_TAGS}. Keep the most useful",
+            tags.len()
+        )));
+    }
+    tags.iter()
+        .map(|tag| name("tag", tag, MAX_NAME_CHARS))
+        .collect()
+}
+
+pub fn kind(text: &str) -> Result<String> {
+    match text.trim() {
+        "" => Ok(DEFAULT_KIND.into()),
+        text => name("kind", &text.to_lowercase(), MAX_WORD_CHARS),
+    }
+}
+
+pub fn relation_name(text: &str) -> Result<String> {
+    match text.trim() {
+        "" => Ok("related".into()),
+        text => name("rel", text, MAX_WORD_CHARS),
+    }
+}
+
+pub fn composed(text: &str) -> String {
+    if text.is_ascii() {
+        text.to_owned()
+    } else {
+        text.nfc().collect()
+    }
+}
+
+fn name(what: &str, text: &str, limit: usize) -> Result<String> {
+    within(what, text.chars().count(), limit, "characters")?;
+    if text.chars().any(char::is_control) {
+        return Err(Error::Invalid(format!(
+            "{what} {text:?} holds a line break or control character. Keep it to one plain line"
+        )));
+    }
+    Ok(composed(text))
+}
+
+fn within(what: &str, size: usize, limit: usize, unit: &str) -> Result<()> {
+    if size > limit {
+        return Err(Error::over_limit(what, size, limit, unit));
+    }
+    Ok(())
+}
+
+fn non_blank(text: Option<String>) -> Option<String> {
+    text.map(|text| text.trim().to_owned())
+        .filter(|text| !text.is_empty())
+}

@@ -1,0 +1,111 @@
+use std::collections::BTreeMap;
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Fields, Timestamp};
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Hash,
+    Serialize,
+    Deserialize,
+    schemars::JsonSchema,
+    clap::ValueEnum,
+)]
+#[serde(rename_all = "lowercase")]
+pub enum StoreKind {
+    Project,
+    Global,
+}
+
+impl fmt::Display for StoreKind {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(match self {
+            Self::Project => "project",
+            Self::Global => "global",
+        })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Memory {
+    /// Its integer id in its store, never reused. Zero until it is stored.
+    pub number: i64,
+    pub id: String,
+    pub fields: Fields,
+    pub revision: u32,
+    pub created_at: Timestamp,
+    pub updated_at: Timestamp,
+    pub deleted_at: Option<Timestamp>,
+    /// Its creation, until it has been used.
+    pub last_used_at: Timestamp,
+    pub use_count: u32,
+    /// The id of the memory that retired it.
+    pub superseded_by: Option<String>,
+    /// Its text came from a sync folder, so someone else may have written it.
+    pub shared: bool,
+    /// Path in the project to the hash of that file when the memory was tied to it.
+    pub files: BTreeMap<String, String>,
+    /// Target name to note URL or path.
+    pub promoted_to: BTreeMap<String, String>,
+}
+
+impl Memory {
+    pub fn new(fields: Fields, now: Timestamp) -> Self {
+        Self {
+            number: 0,
+            id: new_id(),
+            fields,
+            revision: 1,
+            created_at: now,
+            updated_at: now,
+            deleted_at: None,
+            last_used_at: now,
+            use_count: 0,
+            superseded_by: None,
+            shared: false,
+            files: BTreeMap::new(),
+            promoted_to: BTreeMap::new(),
+        }
+    }
+
+    /// Neither deleted nor superseded: what a search may find.
+    pub fn is_current(&self) -> bool {
+        self.deleted_at.is_none() && self.superseded_by.is_none()
+    }
+}
+
+pub fn new_id() -> String {
+    uuid::Uuid::new_v4().to_string()
+}
+
+/// The prefix that is accepted wherever an id is.
+pub fn short_id(id: &str) -> &str {
+    id.get(..8).unwrap_or(id)
+}
+
+/// What a memory said before a change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Revision {
+    pub revision: u32,
+    #[serde(flatten)]
+    pub fields: Fields,
+    #[serde(default)]
+    pub updated_at: Timestamp,
+}
+
+/// A link between two memories, by their ids. `to` may be in the global store.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Relation {
+    pub from: String,
+    pub to: String,
+    pub rel: String,
+    pub created_at: Timestamp,
+}

@@ -1,0 +1,17 @@
+//! The things that Larder keeps, and the rules that make them valid.
+
+mod check;
+mod digest;
+mod document;
+pub mod fields;
+mod memory;
+mod record;
+mod timestamp;
+
+pub use check::{Check, Health};
+pub use digest::digest;
+pub use document::Document;
+pub use fields::Fields;
+pub use memory::{Memory, Relation, Revision, StoreKind, new_id, short_id};
+pub use record::{Record, RecordRelation};
+pub use timestamp::Timestamp;

@@ -1,0 +1,185 @@
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use time::format_description::well_known::{Iso8601, Rfc2822, Rfc3339};
+use time::macros::format_description;
+use time::{Date, OffsetDateTime, PrimitiveDateTime};
+
+use crate::error::{Error, Result};
+
+const MILLIS_PER_DAY: f64 = 86_400_000.0;
+
+/// An instant, in milliseconds since 1970, shown as RFC 3339 in UTC.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Timestamp(i64);
+
+impl Timestamp {
+    pub fn now() -> Self {
+        OffsetDateTime::now_utc().into()
+    }
+
+    /// Clamped to the years 1 to 9999, which RFC 3339 can spell.
+    pub fn from_millis(millis: i64) -> Self {
+        Self(millis.clamp(-62_135_596_800_000, 253_402_300_799_999))
+    }
+
+    /// Unix time in seconds, or in milliseconds when seconds would pass the year 5000.
+    pub fn from_unix(number: f64) -> Self {
+        let millis = if number.abs() < 1e11 {
+            number * 1e3
+        } else {
+            number
+        };
+        Self::from_millis(millis.round() as i64)
+    }
+
+    pub fn millis(self) -> i64 {
+        self.0
+    }
+
+    /// Zero when `earlier` is in fact later, as after a change of clock.
+    pub fn days_since(self, earlier: Self) -> f64 {
+        (self.0 - earlier.0).max(0) as f64 / MILLIS_PER_DAY
+    }
+
+    pub fn plus_days(self, days: f64) -> Self {
+        Self::from_millis(self.0.saturating_add((days * MILLIS_PER_DAY) as i64))
+    }
+
+    /// `2026-12-25`
+    pub fn date(self) -> String {
+        self.in_utc().date().to_string()
+    }
+
+    fn in_utc(self) -> OffsetDateTime {
+        OffsetDateTime::UNIX_EPOCH + time::Duration::milliseconds(self.0)
+    }
+}
+
+impl From<OffsetDateTime> for Timestamp {
+    fn from(instant: OffsetDateTime) -> Self {
+        Self::from_millis(instant.unix_timestamp_nanos().div_euclid(1_000_000) as i64)
+    }
+}
+
+impl From<std::time::SystemTime> for Timestamp {
+    fn from(instant: std::time::SystemTime) -> Self {
+        let since = instant.duration_since(std::time::UNIX_EPOCH);
+        Self::from_millis(since.map_or(0, |since| since.as_millis().min(1 << 62) as i64))
+    }
+}
+
+impl fmt::Display for Timestamp {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let instant = self.in_utc();
+        let (hour, minute, second, milli) = instant.to_hms_milli();
+        write!(
+            formatter,
+            "{}T{hour:02}:{minute:02}:{second:02}",
+            instant.date()
+        )?;
+        match milli {
+            0 => write!(formatter, "Z"),
+            _ => write!(formatter, ".{milli:03}Z"),
+        }
+    }
+}
+
+/// Reads the usual spellings that cannot be misread. A time without a zone is UTC.
+impl FromStr for Timestamp {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let parsed = parse_iso(text).or_else(|| parse_named_month(text));
+        let unix = || text.parse().ok().filter(|number: &f64| number.is_finite());
+        parsed
+            .map(Self::from)
+            .or_else(|| unix().map(Self::from_unix))
+            .ok_or_else(|| {
+                Error::Invalid(format!(
+                    "{text:?} is not a date that can be read. Write it as 2026-01-31 or 2026-01-31T09:30:00Z"
+                ))
+            })
+    }
+}
+
+fn parse_iso(text: &str) -> Option<OffsetDateTime> {
+    if let Ok(instant) = OffsetDateTime::parse(text, &Rfc3339) {
+        return Some(instant);
+    }
+    let text = text.to_ascii_uppercase().replace('/', "-");
+    let text = text.trim_end_matches("UTC").trim_end();
+    let text = text.replacen(' ', "T", 1).replace(' ', "");
+    OffsetDateTime::parse(&text, &Iso8601::PARSING)
+        .or_else(|_| PrimitiveDateTime::parse(&text, &Iso8601::PARSING).map(|at| at.assume_utc()))
+        .or_else(|_| {
+            let format = format_description!("[year]-[month padding:none]-[day padding:none]");
+            Date::parse(&text, format).map(|date| date.midnight().assume_utc())
+        })
+        .ok()
+}
+
+fn parse_named_month(text: &str) -> Option<OffsetDateTime> {
+    let formats = [
+        format_description!("[day padding:none] [month repr:long case_sensitive:false] [year]"),
+        format_description!("[day padding:none] [month repr:short case_sensitive:false] [year]"),
+        format_description!("[month repr:long case_sensitive:false] [day padding:none] [year]"),
+        format_description!("[month repr:short case_sensitive:false] [day padding:none] [year]"),
+    ];
+    OffsetDateTime::parse(text, &Rfc2822).ok().or_else(|| {
+        let text = text.replace(',', "").replace('-', " ");
+        let date = formats
+            .iter()
+            .find_map(|format| Date::parse(&text, format).ok())?;
+        Some(date.midnight().assume_utc())
+    })
+}
+
+impl Serialize for Timestamp {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Timestamp {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(Deserialize)]
+        #[serde(untagged, expecting = "expected a date such as 2026-01-31T09:30:00Z")]
+        enum Spelling {
+            Text(String),
+            Unix(f64),
+        }
+        match Spelling::deserialize(deserializer)? {
+            Spelling::Text(text) => text.parse().map_err(de::Error::custom),
+            Spelling::Unix(number) => Ok(Self::from_unix(number)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[rstest::rstest]
+    #[case("2026-01-31T09:30:00Z", "2026-01-31T09:30:00Z")]
+    #[case("2026-01-31t10:30:00.25+01:00", "2026-01-31T09:30:00.250Z")]
+    #[case("2026-01-31 09:30:00", "2026-01-31T09:30:00Z")]
+    #[case("2026-01-31 10:30:00 +0100", "2026-01-31T09:30:00Z")]
+    #[case("2026/01/31 09:30 UTC", "2026-01-31T09:30:00Z")]
+    #[case("2026-1-31", "2026-01-31T00:00:00Z")]
+    #[case("January 31, 2026", "2026-01-31T00:00:00Z")]
+    #[case("31 JAN 2026", "2026-01-31T00:00:00Z")]
+    #[case("Sat, 31 Jan 2026 09:30:00 GMT", "2026-01-31T09:30:00Z")]
+    #[case("1769851800", "2026-01-31T09:30:00Z")]
+    #[case("1769851800000", "2026-01-31T09:30:00Z")]
+    fn reads_the_usual_spellings(#[case] text: &str, #[case] expected: &str) {
+        assert_eq!(text.parse::<Timestamp>().unwrap().to_string(), expected);
+    }
+
+    #[test]
+    fn refuses_a_date_that_could_be_read_two_ways() {
+        assert!("01/02/2026".parse::<Timestamp>().is_err());
+    }
+}

@@ -1,0 +1,149 @@
+//! What differs between operating systems.
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io;
+use std::path::Path;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Platform {
+    MacOs,
+    Linux,
+    Windows,
+}
+
+impl Platform {
+    pub const CURRENT: Self = if cfg!(target_os = "macos") {
+        Self::MacOs
+    } else if cfg!(windows) {
+        Self::Windows
+    } else {
+        Self::Linux
+    };
+}
+
+/// Options that create a file which only its owner can read.
+pub fn private_file() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.write(true);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+/// Creates a folder and its parents, for their owner alone.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    let mut builder = fs::DirBuilder::new();
+    builder.recursive(true);
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.create(path)
+}
+
+/// Makes a new name in `folder` outlast a power cut. Not every file system can.
+pub fn sync_dir(folder: &Path) {
+    if cfg!(unix) {
+        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+    }
+}
+
+/// Changes when a path comes to name another file. Windows cannot replace an open database.
+pub fn file_identity(metadata: &Metadata) -> (u64, u64) {
+    #[cfg(unix)]
+    {
+        use std::os::unix::fs::MetadataExt;
+        (metadata.dev(), metadata.ino())
+    }
+    #[cfg(not(unix))]
+    {
+        let _ = metadata;
+        (0, 0)
+    }
+}
+
+/// Changes whenever the file is written, even by a program that sets the old time again.
+pub fn change_stamp(metadata: &Metadata) -> String {
+    let stamp = format!("{}:{:?}", metadata.len(), metadata.modified().ok());
+    #[cfg(unix)]
+    let stamp = {
+        use std::os::unix::fs::MetadataExt;
+        let (inode, seconds, nanos) = (metadata.ino(), metadata.ctime(), metadata.ctime_nsec());
+        format!("{stamp}:{inode}:{seconds}.{nanos}")
+    };
+    stamp
+}
+
+/// The kind of network or VM mount that holds `folder`, on which a write-ahead log is unsafe.
+pub fn shared_mount(folder: &Path) -> Option<String> {
+    let folder = fs::canonicalize(folder).ok()?;
+    file_system_name(&folder).filter(|name| is_shared_file_system(name))
+}
+
+fn is_shared_file_system(name: &str) -> bool {
+    const SHARED: [&str; 17] = [
+        "nfs",
+        "cifs",
+        "smb",
+        "afpfs",
+        "webdav",
+        "9p",
+        "virtiofs",
+        "vboxsf",
+        "vmhgfs",
+        "prl_fs",
+        "sshfs",
+        "grpcfuse",
+        "osxfs",
+        "fakeowner",
+        "drvfs",
+        "ceph",
+        "glusterfs",
+    ];
+    let name = name.strip_prefix("fuse.").unwrap_or(name);
+    SHARED.iter().any(|shared| name.starts_with(shared))
+}
+
+#[cfg(target_os = "macos")]
+fn file_system_name(folder: &Path) -> Option<String> {
+    let name = rustix::fs::statfs(folder).ok()?.f_fstypename;
+    let name = name.iter().take_while(|byte| **byte != 0);
+    Some(name.map(|byte| char::from(*byte as u8)).collect())
+}
+
+#[cfg(not(target_os = "macos"))]
+fn file_system_name(folder: &Path) -> Option<String> {
+    if cfg!(windows) {
+        let is_share = folder.to_string_lossy().starts_with(r"\\?\UNC\");
+        return is_share.then(|| "smb".to_owned());
+    }
+    mounted_file_system(&fs::read_to_string("/proc/self/mounts").ok()?, folder)
+}
+
+#[cfg(not(target_os = "macos"))]
+fn mounted_file_system(mounts: &str, folder: &Path) -> Option<String> {
+    mounts
+        .lines()
+        .filter_map(|line| {
+            let mut fields = line.split(' ').skip(1);
+            Some((fields.next()?.replace(r"\040", " "), fields.next()?))
+        })
+        .filter(|(mount_point, _)| folder.starts_with(mount_point))
+        .max_by_key(|(mount_point, _)| mount_point.len())
+        .map(|(_, name)| name.to_owned())
+}
+
+#[cfg(all(test, not(target_os = "macos")))]
+mod tests {
+    use super::*;
+
+    #[rstest::rstest]
+    #[case::local("/home/me/project", false)]
+    #[case::vm_share("/data/sub", true)]
+    #[case::only_a_like_name("/database", false)]
+    #[case::space_in_the_mount_point("/mnt/my share/x", true)]
+    fn the_innermost_mount_decides(#[case] folder: &str, #[case] shared: bool) {
+        let mounts = "/dev/sda / ext4 rw 0 0\nhost /data virtiofs rw 0 0\n\
+                      nas:/x /mnt/my\\040share fuse.sshfs rw 0 0\n";
+        let name = mounted_file_system(mounts, Path::new(folder)).unwrap();
+        assert_eq!(is_shared_file_system(&name), shared);
+    }
+}

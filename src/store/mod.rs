@@ -1,0 +1,7 @@
+pub mod browse;
+pub mod heptabase;
+pub mod imports;
+pub mod kb;
+pub mod outbox;
+pub mod sync;
+pub mod vectors;

@@ -1,0 +1,40 @@
+//! Fitting text into a line or a terminal.
+
+use unicode_segmentation::UnicodeSegmentation;
+
+/// At most `max_chars` characters, cut between whole letters, with `…` where it was cut.
+pub fn shorten(text: &str, max_chars: usize) -> String {
+    if text.chars().nth(max_chars).is_none() {
+        return text.to_owned();
+    }
+    let mut chars = 0;
+    let fits = |letter: &&str| {
+        chars += letter.chars().count();
+        chars < max_chars
+    };
+    let kept: String = text.graphemes(true).take_while(fits).collect();
+    if max_chars == 0 {
+        kept
+    } else {
+        format!("{}…", kept.trim_end())
+    }
+}
+
+/// Each run of white space becomes one space.
+pub fn one_line(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// Spells out the characters that would move, recolour or reorder a terminal's text.
+pub fn harmless(text: &str) -> String {
+    let mut shown = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+        if reorders || (c.is_control() && c != '\n' && c != '\t') {
+            shown.extend(c.escape_default());
+        } else {
+            shown.push(c);
+        }
+    }
+    shown
+}
