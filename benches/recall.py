@@ -1,0 +1,185 @@
+"""Recall@10 through the real tools, beside a stemmed-BM25 baseline from the same run.
+
+A set is a JSONL file, gzipped or not, with one store a line:
+{"store", "docs": [{"id", "text"}], "queries": [{"text", "gold": [ids]}]}.
+"""
+
+import argparse
+import gzip
+import json
+import re
+import sqlite3
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
+from pathlib import Path
+from statistics import fmean, median
+
+from client import SHARED, Json, Scratch, argument_parser, print_table, scratch
+
+LIMIT = 10
+SHORT_ID = re.compile(r"\b[0-9a-f]{8}\b")
+STOP_WORDS = """
+    a about above after again against all am an and any are as at be because been before being
+    below between both but by can could d did do does doing down during each few for from further
+    had has have having he her here hers herself him himself his how i if in into is it its itself
+    just ll m me more most my myself no nor not now of off on once only or other our ours ourselves
+    out over own re s same she should so some such t than that the their theirs them themselves
+    then there these they this those through to too under until up ve very was we were what when
+    where which while who whom why will with would you your yours yourself yourselves
+"""
+
+
+@dataclass
+class Scores:
+    """One entry a query, for each way of answering it."""
+
+    baseline: list[float] = field(default_factory=list)
+    search: list[float] = field(default_factory=list)
+    context: list[float] = field(default_factory=list)
+    seconds: list[float] = field(default_factory=list)
+
+
+def recall(found: Iterable[str], query: Json) -> float:
+    gold = set(query["gold"])
+    return 100 * len(gold.intersection(found)) / len(gold)
+
+
+def read_stores(path: Path) -> Iterator[Json]:
+    data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
+    return (json.loads(line) for line in data.splitlines() if line.strip())
+
+
+def baseline(store: Json) -> Iterator[float]:
+    """Any word, BM25, Porter stems and stop words: SQLite's FTS5 as it comes."""
+    stop_words = set(STOP_WORDS.split())
+    with closing(sqlite3.connect(":memory:")) as db:
+        db.execute("CREATE VIRTUAL TABLE docs USING fts5(id UNINDEXED, text, tokenize='porter')")
+        db.executemany("INSERT INTO docs VALUES (:id, :text)", store["docs"])
+        for query in store["queries"]:
+            words = re.findall(r"[^\W_]+", query["text"].lower())
+            terms = dict.fromkeys([word for word in words if word not in stop_words] or words)
+            rows = db.execute(
+                "SELECT id FROM docs WHERE docs MATCH ? ORDER BY rank LIMIT ?",
+                (" OR ".join(f'"{term}"' for term in terms) or '""', LIMIT),
+            )
+            yield recall((doc for (doc,) in rows), query)
+
+
+def write_docs(home: Scratch, store: Json) -> dict[str, list[str]]:
+    """The docs behind each short memory id. Docs with the same text are one memory."""
+    written = home.root / "docs.json"
+    if not written.exists():
+        docs = defaultdict(list)
+        with home.serve() as server:
+            for doc in store["docs"]:
+                docs[server.call("memory_write", content=doc["text"])["id"][:8]].append(doc["id"])
+        written.write_text(json.dumps(docs))
+    kept: dict[str, list[str]] = json.loads(written.read_text())
+    return kept
+
+
+def ask(home: Scratch, store: Json, scores: Scores, *, context: bool) -> None:
+    docs = write_docs(home, store)
+    if "LARDER_MODEL" in home.env:
+        home.run("model", "index")
+
+    def score(ids: Iterable[str], query: Json) -> float:
+        return recall((doc for memory in ids for doc in docs.get(memory[:8], [])), query)
+
+    with home.serve() as server:
+        for query in store["queries"]:
+            hits = server.call("memory_search", query=query["text"], limit=LIMIT)["results"]
+            scores.seconds.append(server.last_seconds)
+            scores.search.append(score((hit["id"] for hit in hits), query))
+        # A block counts uses, which sway later rankings, so the blocks come last.
+        for query in store["queries"] if context else []:
+            block = server.call("memory_context", query=query["text"], limit=LIMIT)["context"]
+            scores.context.append(score(SHORT_ID.findall(block), query))
+
+
+def measure(path: Path, options: argparse.Namespace) -> Scores:
+    scores = Scores()
+    variables = {"LARDER_MODEL": str(options.model.resolve())} if options.model else {}
+    for number, store in enumerate(read_stores(path)):
+        keep = options.keep / f"{set_name(path)}-{number}" if options.keep else None
+        with scratch(options.binary, keep, **variables) as home:
+            ask(home, store, scores, context=options.context)
+        scores.baseline.extend(baseline(store))
+    return scores
+
+
+def set_name(path: Path) -> str:
+    return path.name.split(".")[0]
+
+
+def set_path(name: str) -> Path:
+    return Path(name) if Path(name).is_file() else SHARED / "data" / f"{name}.jsonl.gz"
+
+
+def minimum(text: str) -> tuple[str, float]:
+    name, figure = text.split("=")
+    return name, float(figure)
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argument_parser(__doc__)
+    parser.add_argument(
+        "sets",
+        nargs="*",
+        type=set_path,
+        default=[set_path("locomo"), set_path("cosqa")],
+        help="files, or names of sets in ../shared/data (default: locomo cosqa)",
+    )
+    parser.add_argument("--keep", type=Path, help="keep the stores here, and reuse those it holds")
+    parser.add_argument("--model", type=Path, help="a model folder, to search by meaning too")
+    parser.add_argument("--context", action="store_true", help="ask memory_context as well")
+    for flag, tool in (("--min", "memory_search"), ("--min-context", "memory_context")):
+        parser.add_argument(
+            flag,
+            type=minimum,
+            action="append",
+            default=[],
+            metavar="SET=RECALL",
+            help=f"fail when {tool} scores less on that set",
+        )
+    options = parser.parse_args()
+    options.context |= bool(options.min_context)
+    names = {set_name(path) for path in options.sets}
+    if unknown := dict(options.min + options.min_context).keys() - names:
+        parser.error(f"a minimum for a set that is not measured: {', '.join(sorted(unknown))}")
+    return options
+
+
+def main() -> None:
+    options = parse_options()
+    sets = {set_name(path): measure(path, options) for path in options.sets}
+    print_table(
+        ["set", "queries", "stemmed BM25", "memory_search", "gain", "memory_context", "median ms"],
+        [
+            [
+                name,
+                str(len(scores.search)),
+                f"{fmean(scores.baseline):.1f}",
+                f"{fmean(scores.search):.1f}",
+                f"{fmean(scores.search) - fmean(scores.baseline):+.1f}",
+                f"{fmean(scores.context):.1f}" if scores.context else "not asked",
+                f"{median(scores.seconds) * 1000:.2f}",
+            ]
+            for name, scores in sets.items()
+        ],
+    )
+    floors = [(name, "memory_search", sets[name].search, least) for name, least in options.min]
+    floors += [(name, "memory_context", sets[name].context, at) for name, at in options.min_context]
+    if misses := [
+        f"{name}: {tool} scored {fmean(scored):.2f}, under the minimum of {least}"
+        for name, tool, scored, least in floors
+        if fmean(scored) < least
+    ]:
+        sys.exit("\n".join(misses))
+
+
+if __name__ == "__main__":
+    main()
