@@ -1,0 +1,101 @@
+//! The computer as the installer sees it, so that each platform's paths can be tested anywhere.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::path::{Path, PathBuf};
+
+use crate::config::{self, Settings};
+use crate::error::{Error, Result};
+use crate::platform::Platform;
+
+pub struct Machine {
+    pub platform: Platform,
+    pub home: PathBuf,
+    pub variables: BTreeMap<String, String>,
+}
+
+impl Machine {
+    pub fn current(settings: &Settings) -> Result<Self> {
+        let home = settings.home.clone().ok_or_else(|| {
+            Error::Usage("there is no home folder to look for clients in. Set HOME".into())
+        })?;
+        let variables = env::vars_os().filter_map(|(name, _)| {
+            let name = name.into_string().ok()?;
+            let value = config::variable(&name)?;
+            Some((
+                if cfg!(windows) {
+                    name.to_uppercase()
+                } else {
+                    name
+                },
+                value,
+            ))
+        });
+        Ok(Self {
+            platform: Platform::CURRENT,
+            home,
+            variables: variables.collect(),
+        })
+    }
+
+    /// The absolute path that a variable names.
+    pub fn named(&self, variable: &str) -> Option<PathBuf> {
+        Some(self.absolute(Path::new(self.variables.get(variable)?)))
+    }
+
+    pub fn named_or(&self, variable: &str, under_home: &str) -> PathBuf {
+        self.named(variable)
+            .unwrap_or_else(|| under(&self.home, under_home))
+    }
+
+    pub fn absolute(&self, path: &Path) -> PathBuf {
+        match path.strip_prefix("~") {
+            Ok(rest) => self.home.join(rest),
+            Err(_) => std::path::absolute(path).unwrap_or_else(|_| path.into()),
+        }
+    }
+
+    /// Where command line tools keep their settings, on every platform.
+    pub fn dot_config(&self) -> PathBuf {
+        self.named_or("XDG_CONFIG_HOME", ".config")
+    }
+
+    /// Where desktop applications keep their settings.
+    pub fn applications(&self) -> PathBuf {
+        match self.platform {
+            Platform::Linux => self.dot_config(),
+            Platform::MacOs => under(&self.home, "Library/Application Support"),
+            Platform::Windows => self.named_or("APPDATA", "AppData/Roaming"),
+        }
+    }
+
+    pub fn on_path(&self, program: &str) -> Option<PathBuf> {
+        let endings: &[&str] = match self.platform {
+            Platform::Windows => &[".exe", ".cmd"],
+            _ => &[""],
+        };
+        env::split_paths(self.variables.get("PATH")?)
+            .filter(|folder| folder.is_absolute())
+            .flat_map(|folder| {
+                endings
+                    .iter()
+                    .map(move |end| folder.join(format!("{program}{end}")))
+            })
+            .find(|path| path.is_file())
+    }
+
+    /// This program. A link to it on the PATH is preferred: that outlives an upgrade.
+    pub fn larder(&self) -> Result<PathBuf> {
+        let running = env::current_exe().and_then(dunce::canonicalize);
+        let running = running.map_err(Error::io("find", Path::new("this program")))?;
+        let is_running = |link: &PathBuf| dunce::canonicalize(link).is_ok_and(|to| to == running);
+        Ok(self.on_path("larder").filter(is_running).unwrap_or(running))
+    }
+}
+
+/// Joins a `/`-separated path with the platform's own separator.
+pub fn under(folder: &Path, relative: &str) -> PathBuf {
+    relative
+        .split('/')
+        .fold(folder.to_owned(), |path, step| path.join(step))
+}
