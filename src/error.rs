@@ -42,6 +42,19 @@ impl Error {
         }
     }
 
+    /// The store could not be opened, or not for writing.
+    pub fn is_about_opening(&self) -> bool {
+        let is_refusal = |code| matches!(code, ErrorCode::ReadOnly | ErrorCode::CannotOpen);
+        matches!(self, Self::CannotOpenStore(_)) || self.sqlite_code().is_some_and(is_refusal)
+    }
+
+    pub fn sqlite_code(&self) -> Option<ErrorCode> {
+        match self {
+            Self::Sqlite(error) => error.sqlite_error_code(),
+            _ => None,
+        }
+    }
+
     pub fn over_limit(what: &str, size: usize, limit: usize, unit: &str) -> Self {
         Self::Invalid(format!(
             "{what} is too long: {size} {unit}, and the limit is {limit} {unit}. Shorten or split it"

@@ -90,6 +90,26 @@ pub fn back_up(path: &Path) -> Result<Option<PathBuf>> {
     Ok(Some(copy))
 }
 
+/// Waits for a lock that lasts until the file is dropped or the process dies.
+pub fn lock(path: &Path) -> Result<fs::File> {
+    let take_turn = || {
+        platform::create_private_dir(folder_of(path))?;
+        let file = platform::private_file()
+            .create(true)
+            .truncate(false)
+            .open(path)?;
+        file.lock().map(|()| file)
+    };
+    take_turn().map_err(Error::io("lock", path))
+}
+
+/// Removes what SQLite keeps beside a database.
+pub fn remove_logs(database: &Path) {
+    for suffix in ["-wal", "-shm", "-journal"] {
+        let _ = fs::remove_file(with_suffix(database, suffix));
+    }
+}
+
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);

@@ -16,6 +16,7 @@ mod install;
 mod markdown;
 mod mcp;
 mod model;
+mod obsidian;
 mod platform;
 mod progress;
 mod rank;

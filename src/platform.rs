@@ -72,6 +72,25 @@ pub fn change_stamp(metadata: &Metadata) -> String {
     stamp
 }
 
+/// Ends on Ctrl-C, or on the signal with which clients and containers stop a server.
+pub async fn asked_to_stop() {
+    let interrupted = async {
+        if tokio::signal::ctrl_c().await.is_err() {
+            std::future::pending::<()>().await;
+        }
+    };
+    #[cfg(unix)]
+    if let Ok(mut terminated) =
+        tokio::signal::unix::signal(tokio::signal::unix::SignalKind::terminate())
+    {
+        return tokio::select! {
+            () = interrupted => {}
+            _ = terminated.recv() => {}
+        };
+    }
+    interrupted.await;
+}
+
 /// The kind of network or VM mount that holds `folder`, on which a write-ahead log is unsafe.
 pub fn shared_mount(folder: &Path) -> Option<String> {
     let folder = fs::canonicalize(folder).ok()?;

@@ -30,8 +30,24 @@ impl Invocation {
     ) -> Result<ExitCode> {
         match self.json {
             true => output::json(result)?,
-            false => output::line(&readable(result))?,
+            false => match readable(result) {
+                text if text.is_empty() => {}
+                text => output::line(&text)?,
+            },
         }
         Ok(ExitCode::SUCCESS)
+    }
+
+    /// Like `show`, for a result with warnings, which a person gets on stderr.
+    pub fn show_warned<T: Serialize>(
+        &self,
+        result: &T,
+        warnings: &[String],
+        readable: impl FnOnce(&T) -> String,
+    ) -> Result<ExitCode> {
+        if !self.json {
+            output::warnings(warnings);
+        }
+        self.show(result, readable)
     }
 }

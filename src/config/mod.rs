@@ -36,6 +36,8 @@ pub struct StorePlace {
     pub path: PathBuf,
     /// The user named this file, rather than leaving it to us.
     pub named: bool,
+    /// The other tool's database that was named, when `path` is our store beside it.
+    pub taken_from: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone)]
@@ -202,10 +204,15 @@ fn project_store(
         .filter(|_| kb_alone)
         .map(|path| expand(Path::new(&path)));
     match flags.db.as_deref().map(expand).or(of_kb).or(in_settings) {
-        Some(path) => Some(StorePlace { path, named: true }),
+        Some(path) => Some(StorePlace {
+            path,
+            named: true,
+            taken_from: None,
+        }),
         None => project.filter(|_| !kb_alone).map(|project| StorePlace {
             path: project.main_root.join(".larder").join("memory.db"),
             named: false,
+            taken_from: None,
         }),
     }
 }
@@ -221,6 +228,7 @@ fn global_store(layers: &Layers, data_dir: &Path) -> Option<StorePlace> {
     let named = layers.path("global_db", &[]);
     Some(StorePlace {
         named: named.is_some(),
+        taken_from: None,
         path: named.unwrap_or_else(|| data_dir.join("global.db")),
     })
 }

@@ -1,4 +1,5 @@
 //! The Markdown that Larder writes. Pure functions.
 
+pub mod block;
 pub mod note;
 pub mod shared;

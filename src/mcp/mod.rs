@@ -2,10 +2,17 @@
 
 mod arguments;
 mod bear;
+mod frames;
 mod heptabase;
 pub mod http;
 mod kb;
+mod memory;
 mod notes;
 mod prompts;
 mod schema;
+mod server;
+mod session;
+pub mod stdio;
 mod tool;
+
+pub use server::Server;

@@ -37,7 +37,7 @@ pub struct Tool {
 }
 
 pub struct Reply {
-    pub text: String,
+    pub texts: Vec<String>,
     pub structured: Value,
 }
 
@@ -95,10 +95,22 @@ impl Tool {
     pub fn call(&self, larder: &Larder, given: Object, progress: &dyn Progress) -> Result<Reply> {
         let arguments = arguments::conform(given, &self.schema, &self.aliases)?;
         let structured = (self.handler)(larder, Value::Object(arguments), progress)?;
-        let text = match self.text_field.and_then(|field| structured[field].as_str()) {
-            Some(text) => text.to_owned(),
-            None => structured.to_string(),
+        let Some(text) = self.text_field.and_then(|field| structured[field].as_str()) else {
+            return Ok(Reply {
+                texts: vec![structured.to_string()],
+                structured,
+            });
         };
-        Ok(Reply { text, structured })
+        // Some clients show only the text, which would leave the warnings out.
+        let warnings = structured["warnings"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str);
+        let warnings = warnings.map(|warning| format!("Warning: {warning}"));
+        Ok(Reply {
+            texts: std::iter::once(text.to_owned()).chain(warnings).collect(),
+            structured,
+        })
     }
 }

@@ -1,1 +1,56 @@
+//! Scores: relevance, decay and their fusion. Pure functions.
+
+mod decay;
+mod feedback;
 pub mod fusion;
+mod relevance;
+
+pub use decay::{Usage, tie_break};
+pub use feedback::likeness_to_best;
+pub use relevance::{Matches, Scorer};
+use serde::Serialize;
+
+/// A memory or note that a search found.
+#[derive(Debug, Clone, Default)]
+pub struct Hit {
+    /// Which of the searched files holds it.
+    pub shelf: usize,
+    pub number: i64,
+    /// About 1 for a text that has every word of the query.
+    pub score: f64,
+    /// It has the query's code or phrase as typed, and so goes before all that do not.
+    pub is_exact: bool,
+    /// Good enough to put before an agent that did not ask for a list.
+    pub is_strong: bool,
+    pub parts: Parts,
+    /// Where the passage starts that matched by meaning, in bytes of the content.
+    pub passage: Option<usize>,
+}
+
+/// What a score is made of, for `--explain`.
+#[derive(Debug, Clone, Default, Serialize)]
+pub struct Parts {
+    /// BM25, as a share of what a text with every word once would get.
+    pub words: f64,
+    /// For having code or a phrase as it was typed.
+    pub exact: f64,
+    /// For being like the best hits.
+    pub feedback: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub meaning: Option<f64>,
+    /// The factor from use and decay.
+    pub strength: f64,
+    /// How much of the query it has, rare words counting for more.
+    pub coverage: f64,
+}
+
+/// Best first. Ties go to the earlier shelf and then the newer memory, so pages are stable.
+pub fn by_rank(a: &Hit, b: &Hit) -> std::cmp::Ordering {
+    let by_score = b
+        .is_exact
+        .cmp(&a.is_exact)
+        .then(b.score.total_cmp(&a.score));
+    by_score
+        .then(a.shelf.cmp(&b.shelf))
+        .then(b.number.cmp(&a.number))
+}

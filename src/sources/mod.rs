@@ -1,7 +1,6 @@
 //! Other programs' notes, read as documents for the search.
 
 pub mod bear;
-pub mod heptabase;
 pub mod obsidian;
 
 use std::collections::HashMap;

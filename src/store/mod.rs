@@ -1,7 +1,246 @@
+//! SQLite files and all of the SQL on them.
+
 pub mod browse;
+mod documents;
+mod erase;
+mod health;
 pub mod heptabase;
 pub mod imports;
+mod index;
 pub mod kb;
+mod listing;
+mod memories;
+mod meta;
+mod open;
 pub mod outbox;
+mod postings;
+mod relations;
 pub mod sync;
+mod values;
 pub mod vectors;
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+pub use listing::{Filter, Order, ScopeCount, Status, TagCount};
+pub use open::{FORMAT_VERSION, Options, Purpose};
+pub use postings::{Lookup, NumberSet, Part, Postings};
+use rusqlite::Connection;
+
+use crate::error::Result;
+use crate::platform;
+use crate::progress::Progress;
+
+const IDLE_READERS: usize = 4;
+/// SQLite's lock is not fair, so bulk work must let go of it for others to get a turn.
+const BATCH_TIME: Duration = Duration::from_millis(100);
+const BATCH_PAUSE: Duration = Duration::from_millis(25);
+const BATCH_ITEMS: usize = 1000;
+
+/// One file, with a connection for writing and a few for reading, so that reads never queue.
+pub struct Store {
+    path: PathBuf,
+    options: Options,
+    identity: (u64, u64),
+    writer: Mutex<Db>,
+    readers: Mutex<Vec<Db>>,
+}
+
+/// A connection inside a transaction. Each file of this module adds its queries to it.
+pub struct Db {
+    conn: Connection,
+}
+
+/// A write transaction.
+pub struct Tx<'a> {
+    db: &'a Db,
+    /// Memories whose index entry must follow before the commit.
+    touched: RefCell<BTreeSet<i64>>,
+}
+
+/// A consistent view of a store, until it is dropped.
+pub struct Reader {
+    store: Arc<Store>,
+    db: Option<Db>,
+}
+
+impl Store {
+    /// Opens and migrates the file, creating it if there is none.
+    pub fn open(path: &Path, options: Options) -> Result<Arc<Self>> {
+        let writer = open::open(path, options)?;
+        Ok(Arc::new(Self {
+            identity: identity_of(path).unwrap_or_default(),
+            path: path.to_owned(),
+            options,
+            writer: Mutex::new(writer),
+            readers: Mutex::default(),
+        }))
+    }
+
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    /// False once the file has been deleted or replaced under us.
+    pub fn is_in_place(&self) -> bool {
+        identity_of(&self.path) == Some(self.identity)
+    }
+
+    pub fn reader(self: &Arc<Self>) -> Result<Reader> {
+        let idle = lock(&self.readers).pop();
+        let db = idle.map_or_else(|| open::connect(&self.path, self.options), Ok)?;
+        db.run("BEGIN", [])?;
+        Ok(Reader {
+            store: Arc::clone(self),
+            db: Some(db),
+        })
+    }
+
+    pub fn read<T>(self: &Arc<Self>, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        work(&*self.reader()?)
+    }
+
+    /// Commits rows, revisions and index together, or nothing. Must not be nested.
+    pub fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        self.transact(&lock(&self.writer), work)
+    }
+
+    /// For bookkeeping that must not hold up a read: gives `None` rather than wait or fail.
+    pub fn write_if_free<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Option<T> {
+        let db = self.writer.try_lock().ok()?;
+        let done = open::hurried(&db.conn, || self.transact(&db, work));
+        done.inspect_err(|error| tracing::debug!("skipped a write: {error}"))
+            .ok()
+    }
+
+    /// Writes many items in short transactions, with pauses for other writers.
+    pub fn in_batches<I: IntoIterator>(
+        &self,
+        items: I,
+        progress: &dyn Progress,
+        mut work: impl FnMut(&Tx, I::Item) -> Result<()>,
+    ) -> Result<()> {
+        let mut items = items.into_iter().peekable();
+        let total = items.size_hint().1.map(|total| total as u64);
+        let mut done = 0;
+        while items.peek().is_some() {
+            self.write(|tx| {
+                let started = Instant::now();
+                for item in items.by_ref().take(BATCH_ITEMS) {
+                    work(tx, item)?;
+                    done += 1;
+                    if started.elapsed() > BATCH_TIME {
+                        break;
+                    }
+                }
+                Ok(())
+            })?;
+            progress.report(done, total)?;
+            if items.peek().is_some() && self.options.purpose == Purpose::Memories {
+                std::thread::sleep(BATCH_PAUSE);
+            }
+        }
+        Ok(())
+    }
+
+    fn transact<T>(&self, db: &Db, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        db.run("BEGIN IMMEDIATE", [])?;
+        let tx = Tx {
+            db,
+            touched: RefCell::default(),
+        };
+        // A server can outlive an upgrade that another process made.
+        open::refuse_newer(&self.path, db.format_version()?)?;
+        let changes_before = db.conn.total_changes();
+        let result = work(&tx)?;
+        tx.update_index(self.options.fts)?;
+        if db.conn.total_changes() != changes_before {
+            tx.add_to_counter(meta::CHANGES, 1)?;
+        }
+        db.run("COMMIT", [])?;
+        Ok(result)
+    }
+}
+
+impl Db {
+    fn run(&self, sql: &str, params: impl rusqlite::Params) -> Result<usize> {
+        Ok(self.conn.prepare_cached(sql)?.execute(params)?)
+    }
+
+    fn rows<T>(
+        &self,
+        sql: &str,
+        params: impl rusqlite::Params,
+        read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut statement = self.conn.prepare_cached(sql)?;
+        let rows = statement.query_map(params, read)?;
+        Ok(rows.collect::<rusqlite::Result<_>>()?)
+    }
+
+    /// The first column of each row.
+    fn column<T: rusqlite::types::FromSql>(
+        &self,
+        sql: &str,
+        params: impl rusqlite::Params,
+    ) -> Result<Vec<T>> {
+        self.rows(sql, params, |row| row.get(0))
+    }
+
+    fn roll_back(&self) {
+        if !self.conn.is_autocommit() {
+            let _ = self.run("ROLLBACK", []);
+        }
+    }
+}
+
+impl Deref for Tx<'_> {
+    type Target = Db;
+
+    fn deref(&self) -> &Db {
+        self.db
+    }
+}
+
+impl Drop for Tx<'_> {
+    fn drop(&mut self) {
+        self.db.roll_back();
+    }
+}
+
+impl Deref for Reader {
+    type Target = Db;
+
+    fn deref(&self) -> &Db {
+        self.db
+            .as_ref()
+            .expect("the connection is taken only on drop")
+    }
+}
+
+impl Drop for Reader {
+    fn drop(&mut self) {
+        let Some(db) = self.db.take() else { return };
+        db.roll_back();
+        let mut idle = lock(&self.store.readers);
+        if idle.len() < IDLE_READERS && db.conn.is_autocommit() {
+            idle.push(db);
+        }
+    }
+}
+
+fn identity_of(path: &Path) -> Option<(u64, u64)> {
+    std::fs::metadata(path)
+        .ok()
+        .as_ref()
+        .map(platform::file_identity)
+}
+
+/// A panic rolls its transaction back, so what a poisoned lock guards is still sound.
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,8 +1,21 @@
 //! Pure functions over text: folding, splitting into words, queries and excerpts.
 
+mod english;
+mod entry;
+mod exact;
+mod excerpt;
 mod fold;
+mod near;
+mod query;
 pub mod secrets;
 mod shorten;
+mod words;
 
+pub use english::stem;
+pub use entry::{DATA_MARK, EMPHASIS_MARK, INDEX_VERSION, IndexEntry, Tokens, distinct_stems};
+pub use exact::Exact;
+pub use excerpt::excerpt;
 pub use fold::fold;
+pub use near::NearWords;
+pub use query::{Query, Term};
 pub use shorten::{harmless, one_line, shorten};

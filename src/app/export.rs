@@ -1,0 +1,176 @@
+//! Getting everything out: as records, or as a copy of the store.
+
+use std::io::Write;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Larder, Paging};
+use crate::error::{Error, Result};
+use crate::model::{Record, StoreKind, fields};
+use crate::store::{Db, Filter, Order, Reader, Status};
+
+pub const EXPORT_VERSION: u32 = 1;
+/// A result is sent twice, once escaped, and must fit one protocol message.
+const PAGE_BYTES: usize = 5 << 20;
+
+#[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
+pub struct ExportRequest {
+    #[arg(long, alias = "ns", help = "Only this namespace and those under it")]
+    pub scope: Option<String>,
+    #[arg(long, help = "The store to export [default: project]")]
+    pub store: Option<StoreKind>,
+    #[arg(long, help = "How many to export [default: all]")]
+    pub limit: Option<i64>,
+    #[arg(long, help = "How many to skip")]
+    pub offset: Option<i64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Exported {
+    pub format_version: u32,
+    pub count: usize,
+    pub has_more: bool,
+    pub memories: Vec<Record>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct BackedUp {
+    pub path: String,
+    pub store: StoreKind,
+    pub count: u64,
+}
+
+struct Selection {
+    db: Option<Reader>,
+    numbers: Vec<i64>,
+    has_more: bool,
+}
+
+impl Larder {
+    /// As many records as fit one result.
+    pub fn export(&self, request: ExportRequest) -> Result<Exported> {
+        let selection = self.select(&request)?;
+        let (mut memories, mut bytes) = (Vec::new(), 0);
+        for record in selection.records() {
+            let record = record?;
+            bytes += serde_json::to_vec(&record).map_or(0, |json| json.len());
+            if bytes > PAGE_BYTES && !memories.is_empty() {
+                break;
+            }
+            memories.push(record);
+        }
+        let has_more = selection.has_more || memories.len() < selection.numbers.len();
+        Ok(Exported {
+            format_version: EXPORT_VERSION,
+            count: memories.len(),
+            has_more,
+            memories,
+        })
+    }
+
+    /// Writes the same JSON for any number of records, one a line, and counts them.
+    pub fn export_to(&self, request: &ExportRequest, out: &mut dyn Write) -> Result<usize> {
+        let failed = |source| Error::Io {
+            action: "write the export".into(),
+            source,
+        };
+        let selection = self.select(request)?;
+        let (count, has_more) = (selection.numbers.len(), selection.has_more);
+        write!(out, r#"{{"format_version":{EXPORT_VERSION},"count":{count},"has_more":{has_more},"memories":["#).map_err(failed)?;
+        for (index, record) in selection.records().enumerate() {
+            writeln!(out, "{}", if index == 0 { "" } else { "," }).map_err(failed)?;
+            serde_json::to_writer(&mut *out, &record?).map_err(|error| failed(error.into()))?;
+        }
+        writeln!(out, "\n]}}")
+            .and_then(|()| out.flush())
+            .map_err(failed)?;
+        Ok(count)
+    }
+
+    pub fn backup(&self, store: Option<StoreKind>, destination: &Path) -> Result<BackedUp> {
+        let kind = self.stores.choose(store)?;
+        let nothing = || {
+            Error::NotFound(format!(
+                "there is no {kind} store yet, so there is nothing to back up"
+            ))
+        };
+        let store = self.stores.existing(kind)?.ok_or_else(nothing)?;
+        if destination.symlink_metadata().is_ok() {
+            return Err(Error::Conflict(format!(
+                "{} already exists. Name a new file",
+                destination.display()
+            )));
+        }
+        let folder = crate::files::folder_of(destination);
+        std::fs::create_dir_all(folder).map_err(Error::io("create", folder))?;
+        store.copy_to(destination)?;
+        let count = store.read(|db| db.count(&Filter::with_status(Status::Any)))?;
+        Ok(BackedUp {
+            path: destination.display().to_string(),
+            store: kind,
+            count,
+        })
+    }
+
+    /// Whether a path leads to one of the stores, which nothing else may be written over.
+    pub fn is_a_store(&self, path: &Path) -> bool {
+        let stores = [StoreKind::Project, StoreKind::Global].map(|kind| self.stores.path(kind));
+        let mut real_paths = stores
+            .into_iter()
+            .flatten()
+            .filter_map(|store| store.canonicalize().ok());
+        path.canonicalize()
+            .is_ok_and(|path| real_paths.any(|store| store == path))
+    }
+
+    fn select(&self, request: &ExportRequest) -> Result<Selection> {
+        let paging = Paging::new(request.limit, request.offset, usize::MAX)?;
+        let filter = Filter {
+            scope: fields::scope_filter(request.scope.as_deref())?,
+            ..Filter::with_status(Status::Any)
+        };
+        let store = self.stores.existing(self.stores.choose(request.store)?)?;
+        let db = store.map(|store| store.reader()).transpose()?;
+        let numbers = db
+            .as_ref()
+            .map(|db| db.numbers(&filter, Order::Stored, paging.reach()))
+            .transpose()?;
+        let (numbers, has_more) = paging.cut(numbers.unwrap_or_default());
+        Ok(Selection {
+            db,
+            numbers,
+            has_more,
+        })
+    }
+}
+
+impl Selection {
+    fn records(&self) -> impl Iterator<Item = Result<Record>> + '_ {
+        let with_db = self
+            .db
+            .iter()
+            .flat_map(|db| self.numbers.iter().map(move |number| (db, *number)));
+        with_db.filter_map(|(db, number)| record(db, number).transpose())
+    }
+}
+
+fn record(db: &Db, number: i64) -> Result<Option<Record>> {
+    let Some(memory) = db.memory(number)? else {
+        return Ok(None);
+    };
+    // Each link is exported once: with its start, unless that is in the global store.
+    let mut relations = Vec::new();
+    for relation in db.relations(&memory.id)? {
+        if relation.from == memory.id || !db.has_id(&relation.from)? {
+            relations.push(relation);
+        }
+    }
+    Ok(Some(Record::of(
+        memory,
+        db.aliases(number)?,
+        relations,
+        db.history(number)?,
+    )))
+}

@@ -1,0 +1,106 @@
+//! Finding the memory that a name stands for.
+
+use std::sync::Arc;
+
+use super::Larder;
+use crate::error::{Error, Result};
+use crate::model::{Memory, StoreKind, fields};
+use crate::store::{Db, Store, Tx};
+use crate::text::shorten;
+
+const SHORTEST_PREFIX: usize = 8;
+const LONGEST_NAME_BYTES: usize = 4096;
+
+pub struct Located {
+    pub kind: StoreKind,
+    pub store: Arc<Store>,
+    pub memory: Memory,
+}
+
+impl Located {
+    /// The memory as it is under the write lock.
+    pub fn reread(&self, tx: &Tx) -> Result<Memory> {
+        tx.memory(self.memory.number)?
+            .ok_or_else(|| not_found(&self.memory.id))
+    }
+
+    pub(super) fn deleted_error(&self) -> Error {
+        Error::Invalid(format!(
+            "memory {} is deleted. Restore it with memory_restore first",
+            self.memory.id
+        ))
+    }
+}
+
+impl Larder {
+    /// By id, id prefix, `scope/key` or the id before an import. Finds deleted memories too.
+    pub fn locate(&self, name: &str) -> Result<Located> {
+        self.locate_in(None, name)
+    }
+
+    pub(super) fn locate_in(&self, only: Option<StoreKind>, name: &str) -> Result<Located> {
+        let name = name.trim();
+        if name.len() > LONGEST_NAME_BYTES {
+            return Err(not_found(name));
+        }
+        let mut deleted = None;
+        for (kind, store) in self.stores.selected(only)? {
+            let mut found = store.read(|db| named(db, name))?;
+            if found.len() > 1 {
+                return Err(ambiguous(name, &found));
+            }
+            match found.pop().map(|memory| Located {
+                kind,
+                store,
+                memory,
+            }) {
+                Some(located) if located.memory.deleted_at.is_none() => return Ok(located),
+                // A deleted project memory does not hide a global one of the same name.
+                located => deleted = deleted.or(located),
+            }
+        }
+        deleted.ok_or_else(|| not_found(name))
+    }
+}
+
+fn named(db: &Db, name: &str) -> Result<Vec<Memory>> {
+    let as_id = name.to_ascii_lowercase();
+    if let Some(memory) = db.by_id(&as_id)? {
+        return Ok(vec![memory]);
+    }
+    let mut found = db.by_alias(name)?;
+    if name.len() >= SHORTEST_PREFIX {
+        found.extend(db.by_id_prefix(&as_id)?);
+    }
+    // Both scope and key may hold slashes, so every one may be the divide.
+    let path = fields::composed(name);
+    for (slash, _) in path.match_indices('/') {
+        found.extend(db.by_key(&path[..slash], &path[slash + 1..])?);
+    }
+    found.sort_by_key(|memory| memory.number);
+    found.dedup_by_key(|memory| memory.number);
+    Ok(found)
+}
+
+fn not_found(name: &str) -> Error {
+    Error::NotFound(format!(
+        "memory {:?} not found. Give an id from a search or list, its first {SHORTEST_PREFIX} or more \
+         characters, or scope/key",
+        shorten(name, 120)
+    ))
+}
+
+fn ambiguous(name: &str, found: &[Memory]) -> Error {
+    let describe = |memory: &Memory| {
+        format!(
+            "{} ({})",
+            memory.id,
+            shorten(&memory.fields.shown_title(), 60)
+        )
+    };
+    let choices: Vec<String> = found.iter().map(describe).collect();
+    Error::Invalid(format!(
+        "{name:?} fits more than one memory: {}. Give the full id",
+        choices.join(", ")
+    ))
+}

@@ -1,0 +1,260 @@
+//! The index of other programs' notes: one disposable file a source, refreshed before each search.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rusqlite::ErrorCode;
+
+use super::recall::NoteView;
+use super::{Larder, bear, heptabase};
+use crate::error::{Error, Result};
+use crate::model::{Document, digest};
+use crate::progress::Unwatched;
+use crate::sources::{Entry, Source};
+use crate::store::{FORMAT_VERSION, Options, Purpose, Store, lock};
+use crate::{files, platform};
+
+pub const SOURCE_NAMES: [&str; 3] = ["bear", "obsidian", "heptabase"];
+const STAMP_KEY: &str = "source_stamp";
+const WARNINGS_KEY: &str = "source_warnings";
+/// How much changed text is held before it is written.
+const HELD_BYTES: usize = 4 << 20;
+/// Up to this many notes that left are erased word by word; more, and the word list is left.
+const ERASED_AT_ONCE: usize = 200;
+
+/// Each cache has a lock of its own, so that two searches do not both refresh it.
+#[derive(Default)]
+pub(super) struct Caches(Mutex<HashMap<PathBuf, Slot>>);
+
+type Slot = Arc<Mutex<Option<Arc<Store>>>>;
+
+impl Larder {
+    /// The sources that are set up.
+    pub(super) fn sources(&self) -> Vec<Box<dyn Source + '_>> {
+        let mut sources = bear::sources(self);
+        sources.extend(heptabase::sources(self));
+        sources
+    }
+
+    /// The source's index, up to date. One that fails gives a warning and `None`.
+    pub(super) fn note_cache(
+        &self,
+        source: &dyn Source,
+        warnings: &mut Vec<String>,
+    ) -> Option<Arc<Store>> {
+        let path = self.cache_path(source);
+        let slot = Arc::clone(lock(&self.note_caches.0).entry(path.clone()).or_default());
+        let mut slot = lock(&slot);
+        let mut attempt = |is_second: bool| {
+            let stamp = source.stamp()?;
+            if is_second {
+                *slot = None;
+                discard(&path);
+            }
+            let cache = match slot.take().filter(|cache| cache.is_in_place()) {
+                Some(cache) => cache,
+                None => open_cache(&path)?,
+            };
+            *slot = Some(Arc::clone(&cache));
+            Ok((refresh(&cache, source, stamp)?, cache))
+        };
+        let is_damage = |error: &Error| {
+            error.is_about_opening() || error.sqlite_code() == Some(ErrorCode::DatabaseCorrupt)
+        };
+        match attempt(false).or_else(|error| {
+            if is_damage(&error) {
+                attempt(true)
+            } else {
+                Err(error)
+            }
+        }) {
+            Ok((more, cache)) => {
+                warnings.extend(more);
+                Some(cache)
+            }
+            Err(error) => {
+                warnings.push(format!("{} could not be read: {error}", source.name()));
+                None
+            }
+        }
+    }
+
+    /// The note behind an id such as `bear:…`, or `None` when the id is not of that form.
+    pub(super) fn note(&self, id: &str) -> Result<Option<NoteView>> {
+        let Some((name, own_id)) = id
+            .split_once(':')
+            .filter(|(name, _)| SOURCE_NAMES.contains(name))
+        else {
+            return Ok(None);
+        };
+        let sources = self.sources();
+        let source = sources
+            .iter()
+            .find(|source| source.name() == name)
+            .ok_or_else(|| not_set_up(name))?;
+        let missing = || {
+            Error::NotFound(format!(
+                "note {id} not found. It may be deleted, trashed or locked: search again"
+            ))
+        };
+        let Document {
+            title,
+            text,
+            tags,
+            url,
+            updated_at,
+            ..
+        } = source.fetch(own_id)?.ok_or_else(missing)?;
+        Ok(Some(NoteView {
+            id: id.to_owned(),
+            source: source.name(),
+            title,
+            content: text,
+            tags,
+            url,
+            updated_at,
+        }))
+    }
+
+    pub(super) fn discard_damaged_note_caches(&self) {
+        for path in self
+            .sources()
+            .iter()
+            .map(|source| self.cache_path(&**source))
+            .filter(|path| path.exists())
+        {
+            if !matches!(
+                open_cache(&path).and_then(|cache| cache.index_fault()),
+                Ok(None)
+            ) {
+                discard(&path);
+            }
+        }
+    }
+
+    /// The format version is in the name, so that two versions of Larder can run side by side.
+    fn cache_path(&self, source: &dyn Source) -> PathBuf {
+        let name = format!(
+            "{}-{}-v{FORMAT_VERSION}.db",
+            source.name(),
+            &digest(source.identity())[..16]
+        );
+        self.settings.cache_dir.join("sources").join(name)
+    }
+}
+
+pub(super) fn not_set_up(name: &str) -> Error {
+    let setting = match name {
+        "bear" => "LARDER_BEAR_ENABLED=on",
+        "obsidian" => "LARDER_OBSIDIAN_VAULT",
+        _ => "LARDER_HEPTABASE_PATH",
+    };
+    Error::Invalid(format!("{name} is not set up. Set {setting}"))
+}
+
+fn open_cache(path: &Path) -> Result<Arc<Store>> {
+    let folder = files::folder_of(path);
+    platform::create_private_dir(folder).map_err(Error::io("create", folder))?;
+    Store::open(
+        path,
+        Options {
+            purpose: Purpose::Cache,
+            fts: true,
+        },
+    )
+}
+
+fn discard(path: &Path) {
+    let _ = std::fs::remove_file(path);
+    files::remove_logs(path);
+}
+
+/// Gives the source's warnings, which hold for as long as its stamp does.
+fn refresh(cache: &Arc<Store>, source: &dyn Source, stamp: Option<String>) -> Result<Vec<String>> {
+    let recorded = || {
+        cache.read(|db| {
+            Ok((
+                db.meta::<String>(STAMP_KEY)?,
+                db.meta::<String>(WARNINGS_KEY)?,
+            ))
+        })
+    };
+    let if_current = |(recorded, warnings): (Option<String>, Option<String>)| {
+        let warnings = || {
+            warnings
+                .unwrap_or_default()
+                .lines()
+                .map(str::to_owned)
+                .collect()
+        };
+        (stamp.is_some() && stamp == recorded).then(warnings)
+    };
+    if let Some(warnings) = if_current(recorded()?) {
+        return Ok(warnings);
+    }
+    // Other processes wait here and then find the work done.
+    let _turn = files::lock(&files::with_suffix(cache.path(), ".lock"))?;
+    if let Some(warnings) = if_current(recorded()?) {
+        return Ok(warnings);
+    }
+    if stamp.is_some() {
+        cache.write(|tx| tx.set_meta(STAMP_KEY, ""))?;
+    }
+    let warnings = index_changes(cache, source)?;
+    if let Some(stamp) = stamp {
+        let lines: Vec<String> = warnings
+            .iter()
+            .map(|warning| crate::text::one_line(warning))
+            .collect();
+        cache.write(|tx| {
+            tx.set_meta(STAMP_KEY, stamp)
+                .and_then(|()| tx.set_meta(WARNINGS_KEY, lines.join("\n")))
+        })?;
+    }
+    Ok(warnings)
+}
+
+fn index_changes(cache: &Arc<Store>, source: &dyn Source) -> Result<Vec<String>> {
+    let known = cache.read(|db| db.fingerprints())?;
+    let mut unseen: rustc_hash::FxHashSet<&str> = known.keys().map(String::as_str).collect();
+    let (mut held, mut held_bytes, mut changed) = (Vec::new(), 0, 0);
+    let store = |held: &mut Vec<Document>| {
+        cache.in_batches(held.drain(..), &Unwatched, |tx, document| {
+            tx.put_document(document)
+        })
+    };
+    let warnings = source.scan(&known, &mut |entry| {
+        match entry {
+            Entry::Unchanged(id) => drop(unseen.remove(id.as_str())),
+            Entry::Changed(document) => {
+                unseen.remove(document.id.as_str());
+                held_bytes += document.text.len() + 200;
+                changed += 1;
+                held.push(document);
+            }
+        }
+        if held_bytes > HELD_BYTES {
+            held_bytes = 0;
+            store(&mut held)?;
+        }
+        Ok(())
+    })?;
+    store(&mut held)?;
+    // Only now that the listing is complete does absence mean that a note has left.
+    let removed = unseen.len();
+    cache.in_batches(unseen, &Unwatched, |tx, id| {
+        match removed <= ERASED_AT_ONCE {
+            true => tx.erase_document(id),
+            false => tx.remove_document(id),
+        }
+    })?;
+    if removed > 0 {
+        cache.scrub()?;
+    }
+    tracing::info!(
+        "{}: indexed {changed} notes, removed {removed}",
+        source.name()
+    );
+    Ok(warnings)
+}

@@ -1,0 +1,388 @@
+//! `memory_write`: a new memory, a repeated one, or a change to one.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::similar::Similar;
+use super::{Larder, Located};
+use crate::error::{Error, Result};
+use crate::model::{Fields, Memory, StoreKind, Timestamp, fields};
+use crate::store::Tx;
+
+#[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
+pub struct WriteRequest {
+    /// One fact, in words that stand alone
+    #[arg(value_name = "TEXT", allow_hyphen_values = true)]
+    pub content: Option<String>,
+    /// Default: the first line
+    #[arg(long)]
+    pub title: Option<String>,
+    #[arg(
+        long,
+        alias = "tag",
+        value_delimiter = ',',
+        help = "Tags, separated by commas"
+    )]
+    pub tags: Option<Vec<String>>,
+    /// Namespace, such as billing/db
+    #[arg(long, alias = "ns")]
+    pub scope: Option<String>,
+    /// Stable name, unique in its scope
+    #[arg(long)]
+    pub key: Option<String>,
+    /// note, fact, decision, preference, task, snippet or reference
+    #[arg(long)]
+    pub kind: Option<String>,
+    /// 0 to 1, default 0.5; 1 never fades
+    #[arg(long)]
+    pub importance: Option<f64>,
+    /// Long payload (code, a trace), returned only on request
+    #[arg(long, allow_hyphen_values = true)]
+    pub data: Option<String>,
+    /// global: for all projects
+    #[arg(long)]
+    pub store: Option<StoreKind>,
+    /// Update this memory: only given fields change, "" or [] clears
+    #[arg(long)]
+    pub id: Option<String>,
+    /// With id: fail unless it is still at this revision
+    #[arg(long, alias = "if_revision")]
+    pub if_revision: Option<i64>,
+    /// Ids of outdated memories that this one retires
+    #[arg(long, value_delimiter = ',')]
+    pub supersedes: Option<Vec<String>>,
+    /// Project files it describes; it is marked stale when they change
+    #[arg(long, alias = "file", value_delimiter = ',')]
+    pub files: Option<Vec<String>>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Written {
+    pub id: String,
+    pub store: StoreKind,
+    pub scope: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub key: Option<String>,
+    pub title: String,
+    pub tags: Vec<String>,
+    pub kind: String,
+    pub importance: f64,
+    pub created: bool,
+    pub revision: u32,
+    pub updated_at: Timestamp,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub similar: Vec<Similar>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// A request with everything looked up that needs no lock.
+struct Write {
+    request: WriteRequest,
+    files: Option<BTreeMap<String, String>>,
+    /// Memories to retire that are in the store being written.
+    retired: Vec<Located>,
+    now: Timestamp,
+}
+
+impl Larder {
+    pub fn write(&self, mut request: WriteRequest) -> Result<Written> {
+        self.refuse_if_read_only()?;
+        let mut warnings = self.screen_request(&mut request);
+        let id = request.id.as_deref().filter(|id| !id.trim().is_empty());
+        let target = id
+            .map(|id| self.locate_for_update(id, request.store))
+            .transpose()?;
+        let kind = target.as_ref().map_or_else(
+            || self.stores.choose(request.store),
+            |target| Ok(target.kind),
+        )?;
+        let (retired, retired_elsewhere): (Vec<_>, Vec<_>) = self
+            .to_retire(&request, kind)?
+            .into_iter()
+            .partition(|old| old.kind == kind);
+        let files = request
+            .files
+            .as_deref()
+            .map(|paths| self.mark_files(paths))
+            .transpose()?;
+        if kind == StoreKind::Global && files.as_ref().is_some_and(|files| !files.is_empty()) {
+            return Err(Error::Invalid(
+                "a global memory cannot be tied to one project's files. Leave out files or store"
+                    .into(),
+            ));
+        }
+        if target.is_none()
+            && kind == StoreKind::Global
+            && request.store != Some(kind)
+            && self.settings.project.is_none()
+        {
+            warnings.push(
+                "there is no project here, so this went to the global store. --project names one"
+                    .into(),
+            );
+        }
+
+        let write = Write {
+            request,
+            files,
+            retired,
+            now: Timestamp::now(),
+        };
+        let (memory, created) = match &target {
+            Some(target) => (target.store.write(|tx| write.update(tx, target))?, false),
+            None => {
+                let fields = write.new_fields(&self.settings.scope)?;
+                self.stores
+                    .writable(kind)?
+                    .write(|tx| write.add(tx, fields))?
+            }
+        };
+        for old in &retired_elsewhere {
+            old.store.write(|tx| write.retire(tx, old, &memory))?;
+        }
+
+        // The memory is saved, so nothing from here on may make the call fail.
+        if let Some(successor) = &memory.superseded_by {
+            warnings.push(format!("this memory is superseded by {successor}. memory_restore brings it back into search"));
+        }
+        warnings.extend(self.standing_warnings().unwrap_or_default());
+        let has_new_content =
+            created || target.is_some_and(|old| old.memory.fields.content != memory.fields.content);
+        let similar = if has_new_content {
+            self.similar_to(&memory).unwrap_or_default()
+        } else {
+            Vec::new()
+        };
+        Ok(Written {
+            title: memory.fields.shown_title(),
+            id: memory.id,
+            store: kind,
+            scope: memory.fields.scope,
+            key: memory.fields.key,
+            tags: memory.fields.tags,
+            kind: memory.fields.kind,
+            importance: memory.fields.importance,
+            created,
+            revision: memory.revision,
+            updated_at: memory.updated_at,
+            similar,
+            warnings,
+        })
+    }
+
+    fn screen_request(&self, request: &mut WriteRequest) -> Vec<String> {
+        let WriteRequest {
+            content,
+            title,
+            scope,
+            key,
+            kind,
+            data,
+            tags,
+            ..
+        } = request;
+        let texts = [
+            ("content", content),
+            ("title", title),
+            ("scope", scope),
+            ("key", key),
+            ("kind", kind),
+            ("data", data),
+        ];
+        let given = texts
+            .into_iter()
+            .filter_map(|(field, text)| Some((field, text.as_mut()?)));
+        let tags = tags.iter_mut().flatten().map(|tag| ("tags", tag));
+        given
+            .chain(tags)
+            .filter_map(|(field, text)| self.screen_text(field, text))
+            .collect()
+    }
+
+    fn locate_for_update(&self, id: &str, store: Option<StoreKind>) -> Result<Located> {
+        self.locate_in(store, id).or_else(|error| match (self.locate(id), store) {
+            (Ok(found), Some(_)) if self.stores.choose(store)? == found.kind => Ok(found),
+            (Ok(found), Some(asked)) => Err(Error::Invalid(format!(
+                "{id} is in the {} store. Leave out store to update it there, or write it anew to the {asked} store \
+                 and delete this one",
+                found.kind
+            ))),
+            _ => Err(error),
+        })
+    }
+
+    fn to_retire(
+        &self,
+        request: &WriteRequest,
+        successor_store: StoreKind,
+    ) -> Result<Vec<Located>> {
+        let ids = request
+            .supersedes
+            .iter()
+            .flatten()
+            .filter(|id| !id.trim().is_empty());
+        let retired = ids.map(|id| self.locate(id)).collect::<Result<Vec<_>>>()?;
+        if successor_store == StoreKind::Project
+            && retired.iter().any(|old| old.kind == StoreKind::Global)
+        {
+            return Err(Error::Invalid(
+                "a project's memory cannot supersede a global one, which other projects rely on. \
+                 Write the successor with store \"global\""
+                    .into(),
+            ));
+        }
+        Ok(retired)
+    }
+}
+
+impl Write {
+    fn new_fields(&self, default_scope: &str) -> Result<Fields> {
+        if self.request.if_revision.is_some() {
+            return Err(Error::Invalid(
+                "if_revision needs id. Give the id of the memory to update".into(),
+            ));
+        }
+        if self
+            .request
+            .content
+            .as_deref()
+            .is_none_or(|content| content.trim().is_empty())
+        {
+            return Err(Error::Invalid(
+                "content is required and must not be empty. Give the text, or an id to update"
+                    .into(),
+            ));
+        }
+        let mut fields = self.laid_over(Fields::default())?;
+        if fields::scope_filter(self.request.scope.as_deref())?.is_none() {
+            fields.scope = default_scope.to_owned();
+        }
+        Ok(fields)
+    }
+
+    /// `base` with the fields that were given.
+    fn laid_over(&self, base: Fields) -> Result<Fields> {
+        let given = &self.request;
+        Fields {
+            scope: given.scope.clone().unwrap_or(base.scope),
+            key: given.key.clone().or(base.key),
+            title: given.title.clone().or(base.title),
+            content: given.content.clone().unwrap_or(base.content),
+            data: given.data.clone().or(base.data),
+            tags: given.tags.clone().unwrap_or(base.tags),
+            kind: given.kind.clone().unwrap_or(base.kind),
+            importance: given.importance.unwrap_or(base.importance),
+        }
+        .checked()
+    }
+
+    /// Says whether the memory is new.
+    fn add(&self, tx: &Tx, fields: Fields) -> Result<(Memory, bool)> {
+        if let Some(known) = tx.same_as(&fields)? {
+            return Ok((self.repeat(tx, known, fields)?, false));
+        }
+        let mut memory = Memory::new(fields, self.now);
+        memory.files = self.files.clone().unwrap_or_default();
+        self.make_way_for(tx, &memory)?;
+        tx.insert(&mut memory)?;
+        Ok((memory, true))
+    }
+
+    /// Only adds: an empty field in a repeat clears nothing.
+    fn repeat(&self, tx: &Tx, mut memory: Memory, given: Fields) -> Result<Memory> {
+        let known = &mut memory.fields;
+        let is_new_title =
+            |title: &String| fields::composed(title) != fields::composed(&known.shown_title());
+        known.title = given.title.filter(is_new_title).or(known.title.take());
+        known.key = given.key.or(known.key.take());
+        known.data = given.data.or(known.data.take());
+        known.tags = fields::tags(&[known.tags.clone(), given.tags].concat())?;
+        known.importance = self.request.importance.unwrap_or(known.importance);
+        if self
+            .request
+            .kind
+            .as_deref()
+            .is_some_and(|kind| !kind.trim().is_empty())
+        {
+            known.kind = given.kind;
+        }
+        memory.deleted_at = None;
+        let memory = self.save(tx, memory)?;
+        tx.count_hourly_use(memory.number, self.now)?;
+        Ok(memory)
+    }
+
+    fn update(&self, tx: &Tx, target: &Located) -> Result<Memory> {
+        let mut memory = target.reread(tx)?;
+        if memory.deleted_at.is_some() {
+            return Err(target.deleted_error());
+        }
+        if let Some(expected) = self
+            .request
+            .if_revision
+            .filter(|expected| *expected != i64::from(memory.revision))
+        {
+            return Err(Error::Conflict(format!(
+                "memory {} is at revision {}, not {expected}: someone else changed it. Get it again and redo the change",
+                memory.id, memory.revision
+            )));
+        }
+        let fields = self.laid_over(memory.fields.clone())?;
+        memory.shared &= fields.content == memory.fields.content;
+        memory.fields = fields;
+        self.save(tx, memory)
+    }
+
+    fn save(&self, tx: &Tx, mut memory: Memory) -> Result<Memory> {
+        if let Some(files) = &self.files {
+            memory.files = files.clone();
+        }
+        if !self.retired.is_empty() {
+            memory.superseded_by = None;
+        }
+        self.make_way_for(tx, &memory)?;
+        tx.save(&mut memory, self.now)?;
+        Ok(memory)
+    }
+
+    /// Retires what it supersedes, and takes its key from a memory that is no longer current.
+    fn make_way_for(&self, tx: &Tx, memory: &Memory) -> Result<()> {
+        self.retired
+            .iter()
+            .try_for_each(|old| self.retire(tx, old, memory))?;
+        let Some(key) = &memory.fields.key else {
+            return Ok(());
+        };
+        let holder = tx.by_key(&memory.fields.scope, key)?;
+        if let Some(mut holder) =
+            holder.filter(|holder| holder.id != memory.id && !holder.is_current())
+        {
+            holder.fields.key = None;
+            tx.save(&mut holder, self.now)?;
+        }
+        Ok(())
+    }
+
+    fn retire(&self, tx: &Tx, old: &Located, successor: &Memory) -> Result<()> {
+        let mut old = old.reread(tx)?;
+        // A repeated call finds the successor under the key that it took over.
+        let by_key = |name: &String| name.contains('/');
+        if old.id == successor.id
+            && self.request.id.is_none()
+            && self.request.supersedes.iter().flatten().any(by_key)
+        {
+            return Ok(());
+        }
+        if old.id == successor.id {
+            return Err(Error::Invalid(format!(
+                "memory {} cannot supersede itself. Give new content",
+                old.id
+            )));
+        }
+        old.superseded_by = Some(successor.id.clone());
+        tx.save(&mut old, self.now)
+    }
+}

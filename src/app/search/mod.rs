@@ -1,0 +1,267 @@
+//! One pipeline for every search: gather by words, fuse with meaning, weigh, and page.
+
+mod by_meaning;
+mod near;
+mod scan;
+mod shelves;
+mod tools;
+mod words;
+
+use std::collections::HashSet;
+
+use serde::Serialize;
+pub use shelves::{Origin, Shelf};
+pub use tools::{Results, SearchRequest, UnifiedRequest};
+
+use super::{Larder, Paging};
+use crate::error::{Error, Result};
+use crate::model::{Document, Memory, StoreKind, Timestamp};
+use crate::rank::{Hit, by_rank, tie_break};
+use crate::store::{Filter, Part};
+use crate::text::Query;
+
+const MAX_QUERY_CHARS: usize = 10_000;
+
+pub struct Search<'a> {
+    pub query: &'a str,
+    pub paging: Paging,
+    pub filter: Filter,
+    pub store: Option<StoreKind>,
+    /// 0 leaves the memories out.
+    pub memory_weight: f64,
+    /// The note sources to search, if they are set up, each with its weight.
+    pub sources: Vec<(&'static str, f64)>,
+    pub literal: bool,
+    /// Use the model, if there is one.
+    pub by_meaning: bool,
+    /// Leave out weak matches.
+    pub strong_only: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    Fts,
+    Like,
+    Hybrid,
+}
+
+pub struct Found {
+    pub origin: Origin,
+    /// For a note: its title, text, tags and time.
+    pub memory: Memory,
+    /// For a note: its id and link.
+    pub document: Option<Document>,
+    pub hit: Hit,
+}
+
+pub struct Page {
+    /// With the words that typos were taken for.
+    pub query: Query,
+    pub mode: Mode,
+    pub found: Vec<Found>,
+    pub has_more: bool,
+    pub warnings: Vec<String>,
+}
+
+struct Ranking {
+    query: Query,
+    mode: Mode,
+    hits: Vec<Hit>,
+}
+
+impl<'a> Search<'a> {
+    /// Of the memories in both stores.
+    pub fn new(query: &'a str, paging: Paging) -> Self {
+        Self {
+            query,
+            paging,
+            filter: Filter::default(),
+            store: None,
+            memory_weight: 1.0,
+            sources: Vec::new(),
+            literal: false,
+            by_meaning: true,
+            strong_only: false,
+        }
+    }
+
+    pub fn with_notes(self) -> Self {
+        Self {
+            sources: super::notes::SOURCE_NAMES.map(|name| (name, 1.0)).into(),
+            ..self
+        }
+    }
+}
+
+impl Larder {
+    /// One page of the hits that `keep` accepts. It may be asked about a hit more than once.
+    pub fn find(&self, search: &Search, keep: &dyn Fn(&Found) -> bool) -> Result<Page> {
+        let length = search.query.chars().count();
+        if length > MAX_QUERY_CHARS {
+            return Err(Error::over_limit(
+                "query",
+                length,
+                MAX_QUERY_CHARS,
+                "characters",
+            ));
+        }
+        let mut warnings = self.standing_warnings()?;
+        let shelves = self.shelves(search, &mut warnings)?;
+        let mut depth = search.paging.reach();
+        loop {
+            let mut warnings = warnings.clone();
+            let Ranking { query, mode, hits } =
+                self.rank(search, &shelves, depth, &mut warnings)?;
+            let is_all = hits.len() < depth || search.strong_only;
+            let (found, has_more) = take_page(search, &shelves, hits, keep)?;
+            if has_more || is_all {
+                return Ok(Page {
+                    query,
+                    mode,
+                    found,
+                    has_more,
+                    warnings,
+                });
+            }
+            depth = depth.saturating_mul(4);
+        }
+    }
+
+    /// At least the best `depth` hits, in an order that does not depend on `depth`.
+    fn rank(
+        &self,
+        search: &Search,
+        shelves: &[Shelf],
+        depth: usize,
+        warnings: &mut Vec<String>,
+    ) -> Result<Ranking> {
+        let query = if search.literal {
+            Query::literal(search.query)
+        } else {
+            Query::parse(search.query)
+        };
+        if self.settings.fts && !search.literal {
+            match self.rank_by_index(search, shelves, query.clone(), depth, warnings) {
+                Err(Error::Sqlite(error)) => warnings.push(format!(
+                    "the search index is damaged or out of date ({error}), so this was a slower, plainer search. \
+                     `larder doctor --repair` rebuilds it"
+                )),
+                ranked => return ranked,
+            }
+        }
+        let (mut hits, in_data) = scan::find(shelves, &query)?;
+        self.weigh(shelves, &mut hits)?;
+        append_below(&mut hits, in_data);
+        Ok(Ranking {
+            query,
+            mode: Mode::Like,
+            hits,
+        })
+    }
+
+    fn rank_by_index(
+        &self,
+        search: &Search,
+        shelves: &[Shelf],
+        mut query: Query,
+        depth: usize,
+        warnings: &mut Vec<String>,
+    ) -> Result<Ranking> {
+        let shelves_in_use = shelves.iter().try_for_each(Shelf::require_index);
+        shelves_in_use.and_then(|()| near::widen(shelves, &mut query))?;
+        let (mut hits, rest) = words::find(shelves, &query, Part::Text, depth)?;
+        let mut mode = Mode::Fts;
+        if search.by_meaning && !query.needs_exact {
+            let fused = by_meaning::fuse(self, &query, shelves, hits)?;
+            hits = fused.hits;
+            mode = if fused.used_model {
+                Mode::Hybrid
+            } else {
+                Mode::Fts
+            };
+            warnings.extend(fused.warning);
+        }
+        self.weigh(shelves, &mut hits)?;
+        append_below(&mut hits, rest);
+        if hits.len() < depth {
+            let (best, rest) = words::find(shelves, &query, Part::Data, depth + hits.len())?;
+            append_below(&mut hits, [best, rest].concat());
+        }
+        Ok(Ranking { query, mode, hits })
+    }
+
+    /// Applies each source's weight and each memory's strength, and sorts.
+    fn weigh(&self, shelves: &[Shelf], hits: &mut [Hit]) -> Result<()> {
+        // By the hour, so that the pages of one search agree.
+        let now = Timestamp::from_millis(Timestamp::now().millis() / 3_600_000 * 3_600_000);
+        for hit in hits.iter_mut() {
+            let shelf = &shelves[hit.shelf];
+            let usage = shelf
+                .db
+                .usage(hit.number)?
+                .filter(|_| matches!(shelf.origin, Origin::Memories(_)));
+            hit.parts.strength = usage.map_or(1.0, |usage| {
+                tie_break(usage.strength(now, self.settings.half_life_days))
+            });
+            hit.score *= hit.parts.strength * shelf.weight;
+        }
+        hits.sort_by(by_rank);
+        Ok(())
+    }
+}
+
+/// Adds the hits that are not there yet, scaled so that scores keep falling.
+fn append_below(hits: &mut Vec<Hit>, mut lesser: Vec<Hit>) {
+    let known: HashSet<_> = hits.iter().map(|hit| (hit.shelf, hit.number)).collect();
+    lesser.retain(|hit| !known.contains(&(hit.shelf, hit.number)));
+    let mut ceiling = hits.last().map_or(f64::INFINITY, |last| last.score * 0.99);
+    let scale = lesser
+        .first()
+        .map_or(1.0, |first| (ceiling / first.score).min(1.0));
+    for mut hit in lesser {
+        ceiling = ceiling.min(hit.score * scale);
+        hit.score = ceiling;
+        hits.push(hit);
+    }
+}
+
+fn take_page(
+    search: &Search,
+    shelves: &[Shelf],
+    hits: Vec<Hit>,
+    keep: &dyn Fn(&Found) -> bool,
+) -> Result<(Vec<Found>, bool)> {
+    /// A strong hit is still left out when another is this many times better.
+    const OUTCLASSED: f64 = 3.0;
+    let best = hits
+        .iter()
+        .find(|hit| hit.is_strong)
+        .map_or(0.0, |hit| hit.parts.words.max(hit.score - hit.parts.exact));
+    let is_wanted = |hit: &&Hit| {
+        !search.strong_only || hit.is_exact || (hit.is_strong && hit.score * OUTCLASSED >= best)
+    };
+    let mut seen = HashSet::new();
+    let (mut page, mut skipped) = (Vec::new(), 0);
+    for hit in hits.iter().filter(is_wanted) {
+        let Some(found) = shelves::load(shelves, hit, &hits)? else {
+            continue;
+        };
+        // A memory and the notes made from it are one hit.
+        let promoted_from = found
+            .document
+            .as_ref()
+            .and_then(|note| note.memory_id.clone());
+        if !keep(&found) || !seen.insert(promoted_from.unwrap_or_else(|| found.memory.id.clone())) {
+            continue;
+        }
+        if skipped < search.paging.offset {
+            skipped += 1;
+        } else if page.len() < search.paging.limit {
+            page.push(found);
+        } else {
+            return Ok((page, true));
+        }
+    }
+    Ok((page, false))
+}

@@ -1,0 +1,81 @@
+//! Widening a query by the indexed words: prefixes, typos and parts of words.
+
+use super::Shelf;
+use crate::error::Result;
+use crate::store::{Lookup, Part};
+use crate::text::{NearWords, Query, Term, stem};
+
+const NEAR_WEIGHT: f64 = 0.6;
+const MOST_UNKNOWN_WORDS: usize = 4;
+/// In a longer query other words carry the search, and a walk through every word is not worth it.
+const SHORT_QUERY_TERMS: usize = 3;
+
+pub(super) fn widen(shelves: &[Shelf], query: &mut Query) -> Result<()> {
+    if query.needs_exact {
+        return Ok(());
+    }
+    let is_short = query.terms.iter().filter(|term| term.is_typed).count() <= SHORT_QUERY_TERMS;
+    let mut unknown = 0;
+    for term in query.terms.iter_mut().filter(|term| term.is_typed) {
+        if term.is_prefix {
+            add_shorter_stems(shelves, term)?;
+        } else if unknown < MOST_UNKNOWN_WORDS && !is_known(shelves, term)? {
+            unknown += 1;
+            take_near_words(shelves, term, is_short)?;
+        }
+    }
+    Ok(())
+}
+
+/// `deploym*` should find `deployment`, whose stem `deploy` does not start so.
+fn add_shorter_stems(shelves: &[Shelf], term: &mut Term) -> Result<()> {
+    let prefix = term.word.clone();
+    for shelf in shelves.iter().filter(|_| prefix.len() >= 3) {
+        shelf.db.each_word(&prefix, |word| {
+            let token = stem(word);
+            if !term.matches(&token) {
+                term.tokens.push(token);
+            }
+        })?;
+    }
+    Ok(())
+}
+
+fn is_known(shelves: &[Shelf], term: &Term) -> Result<bool> {
+    for part in [Part::Text, Part::Data] {
+        for shelf in shelves {
+            if shelf
+                .db
+                .postings(Lookup::AllOf(&term.tokens), part, shelf.allowed.as_ref(), 0)?
+                .is_cut
+            {
+                return Ok(true);
+            }
+        }
+    }
+    Ok(false)
+}
+
+fn take_near_words(shelves: &[Shelf], term: &mut Term, look_everywhere: bool) -> Result<()> {
+    let Some(mut near) = NearWords::to(&term.word) else {
+        return Ok(());
+    };
+    // Few typos are in the first letter, and fewer words are read when it is kept.
+    let kept_letters = if look_everywhere { 1 } else { 2 };
+    let start: String = term.word.chars().take(kept_letters).collect();
+    for start in [start.as_str()]
+        .into_iter()
+        .chain(look_everywhere.then_some(""))
+    {
+        for shelf in shelves {
+            shelf.db.each_word(start, |word| near.consider(word))?;
+        }
+        if !near.is_empty() {
+            term.tokens = near.into_tokens();
+            term.weight *= NEAR_WEIGHT;
+            term.is_near = true;
+            break;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,141 @@
+//! The LIKE path: reading every memory, for literal searches and when there is no index.
+
+use super::Shelf;
+use crate::error::Result;
+use crate::model::Fields;
+use crate::rank::{Hit, Matches, Scorer, by_rank};
+use crate::store::Part;
+use crate::text::{Query, fold};
+
+const CHARS_PER_WORD: f64 = 6.0;
+
+/// The fields that a part of the index is made from.
+pub(super) fn texts(fields: &Fields, part: Part) -> impl Iterator<Item = &str> {
+    let of_text = head(fields)
+        .chain([fields.content.as_str()])
+        .filter(move |_| part != Part::Data);
+    of_text.chain(fields.data.as_deref().filter(|_| part == Part::Data))
+}
+
+fn head(fields: &Fields) -> impl Iterator<Item = &str> {
+    fields
+        .title
+        .iter()
+        .chain(&fields.key)
+        .chain(&fields.tags)
+        .map(String::as_str)
+}
+
+/// The hits in text, and those that are only in data.
+pub(super) fn find(shelves: &[Shelf], query: &Query) -> Result<(Vec<Hit>, Vec<Hit>)> {
+    let needles: Vec<&str> = query.terms.iter().map(|term| term.root()).collect();
+    let (mut documents, mut length) = (0.0, 0.0);
+    let mut found = Vec::new();
+    for (index, shelf) in shelves.iter().enumerate() {
+        shelf.db.each_memory(&shelf.filter, |memory| {
+            documents += 1.0;
+            length += memory.fields.content.len() as f64 / CHARS_PER_WORD;
+            let in_part = |part| Some((part, matches(&memory.fields, part, query, &needles)?));
+            let matched = in_part(Part::Text).or_else(|| in_part(Part::Data));
+            found.extend(matched.map(|(part, matches)| (index, memory.number, part, matches)));
+            Ok(())
+        })?;
+    }
+    let having = |has: &dyn Fn(&Matches) -> bool| {
+        found.iter().filter(|(.., matches)| has(matches)).count() as f64
+    };
+    let with_term: Vec<f64> = (0..needles.len())
+        .map(|term| having(&|m| m.in_head[term] + m.in_body[term] > 0))
+        .collect();
+    let with_exact: Vec<f64> = (0..query.exacts.len())
+        .map(|exact| having(&|m| m.exacts & (1 << exact) != 0))
+        .collect();
+    let scorer = Scorer::new(
+        query,
+        documents,
+        length / f64::max(documents, 1.0),
+        &with_term,
+        &with_exact,
+    );
+
+    let (mut in_text, mut in_data) = (Vec::new(), Vec::new());
+    for (shelf, number, part, matches) in found {
+        let (parts, is_strong) = scorer.judge(&matches);
+        let is_exact = scorer.is_decisive(matches.exacts);
+        let hit = Hit {
+            shelf,
+            number,
+            score: parts.words + parts.exact,
+            is_exact,
+            is_strong,
+            parts,
+            passage: None,
+        };
+        if part == Part::Data {
+            in_data.push(hit)
+        } else {
+            in_text.push(hit)
+        }
+    }
+    in_data.sort_by(by_rank);
+    Ok((in_text, in_data))
+}
+
+fn matches(fields: &Fields, part: Part, query: &Query, needles: &[&str]) -> Option<Matches> {
+    let is_literal = query.exacts.iter().any(|exact| exact.is_literal());
+    let names = [fields.scope.as_str(), fields.kind.as_str()]
+        .into_iter()
+        .filter(|_| is_literal && part == Part::Text);
+    let has = |exact: &crate::text::Exact| {
+        texts(fields, part)
+            .chain(names.clone())
+            .any(|text| exact.is_in(text))
+    };
+    let exacts = query
+        .exacts
+        .iter()
+        .enumerate()
+        .filter(|(_, exact)| has(exact))
+        .fold(0, |bits, (index, _)| bits | 1 << index);
+    if query.needs_exact && exacts == 0 {
+        return None;
+    }
+    let (head, body) = match part {
+        Part::Data => (String::new(), fields.data.as_deref()?),
+        _ => (
+            head(fields).collect::<Vec<_>>().join("\n"),
+            fields.content.as_str(),
+        ),
+    };
+    let count = |text: &str| -> Vec<u32> {
+        let folded = fold(text);
+        needles
+            .iter()
+            .map(|needle| occurrences(&folded, needle))
+            .collect()
+    };
+    let matches = Matches {
+        in_head: count(&head),
+        in_body: count(body),
+        length: body.len() as f64 / CHARS_PER_WORD,
+        exacts,
+    };
+    (exacts != 0
+        || matches
+            .in_head
+            .iter()
+            .chain(&matches.in_body)
+            .any(|count| *count > 0))
+    .then_some(matches)
+}
+
+/// A short word counts only at the start of a word, or `cat` would be in `duplicate`.
+fn occurrences(text: &str, needle: &str) -> u32 {
+    let may_be_inside = needle.len() > 3 || !needle.is_ascii();
+    let starts = text.match_indices(needle).map(|(start, _)| start);
+    starts
+        .filter(|start| {
+            may_be_inside || !text[..*start].ends_with(|c: char| c.is_ascii_alphabetic())
+        })
+        .count() as u32
+}

@@ -1,0 +1,148 @@
+//! The files that one search reads: the stores, and a cache for each source of notes.
+
+use std::sync::Arc;
+
+use super::{Found, Search};
+use crate::app::Larder;
+use crate::error::Result;
+use crate::model::StoreKind;
+use crate::progress::Unwatched;
+use crate::rank::Hit;
+use crate::store::{Filter, NumberSet, Reader, Store};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Origin {
+    Memories(StoreKind),
+    /// With the source's name.
+    Notes(&'static str),
+}
+
+pub struct Shelf {
+    pub origin: Origin,
+    pub store: Arc<Store>,
+    pub db: Reader,
+    pub filter: Filter,
+    /// The memories that pass the filter, or `None` for all that are current.
+    pub allowed: Option<NumberSet>,
+    pub weight: f64,
+    index_error: Option<String>,
+}
+
+impl Shelf {
+    pub(super) fn require_index(&self) -> Result<()> {
+        let Some(cause) = &self.index_error else {
+            return Ok(());
+        };
+        let corrupt = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
+        Err(rusqlite::Error::SqliteFailure(corrupt, Some(cause.clone())).into())
+    }
+}
+
+impl Larder {
+    /// Every store, and each readable source's cache, brought up to date.
+    pub(in crate::app) fn searched_files(&self) -> Result<Vec<Arc<Store>>> {
+        let stores = self.stores.all()?.into_iter().map(|(_, store)| store);
+        let caches = self
+            .sources()
+            .into_iter()
+            .filter_map(|source| self.note_cache(&*source, &mut Vec::new()));
+        Ok(stores.chain(caches).collect())
+    }
+
+    pub(super) fn shelves(
+        &self,
+        search: &Search,
+        warnings: &mut Vec<String>,
+    ) -> Result<Vec<Shelf>> {
+        let mut files = Vec::new();
+        if search.memory_weight > 0.0 {
+            for (kind, store) in self.stores.selected(search.store)? {
+                files.push((
+                    Origin::Memories(kind),
+                    store,
+                    search.filter.clone(),
+                    search.memory_weight,
+                ));
+            }
+        }
+        let sources = if search.sources.is_empty() {
+            Vec::new()
+        } else {
+            self.sources()
+        };
+        for source in sources {
+            let wanted = search
+                .sources
+                .iter()
+                .find(|(name, weight)| *name == source.name() && *weight > 0.0);
+            if let Some(&(name, weight)) = wanted
+                && let Some(cache) = self.note_cache(&*source, warnings)
+            {
+                // Notes have no scope or kind to filter by.
+                let filter = Filter {
+                    tags: search.filter.tags.clone(),
+                    ..Filter::default()
+                };
+                files.push((Origin::Notes(name), cache, filter, weight));
+            }
+        }
+        let needs_index = self.settings.fts && !search.literal;
+        let open = |(origin, store, filter, weight): (Origin, Arc<Store>, Filter, f64)| {
+            let mut db = store.reader()?;
+            let mut index_error = None;
+            if needs_index && !db.index_is_current()? {
+                drop(db);
+                index_error = store
+                    .catch_up_index(&Unwatched)
+                    .err()
+                    .map(|error| error.to_string());
+                db = store.reader()?;
+            }
+            Ok(Shelf {
+                origin,
+                allowed: db.allowed(&filter)?,
+                store,
+                db,
+                filter,
+                weight,
+                index_error,
+            })
+        };
+        files.into_iter().map(open).collect()
+    }
+}
+
+/// A promoted note stands for its memory when that is among the hits too.
+pub(super) fn load(shelves: &[Shelf], hit: &Hit, all: &[Hit]) -> Result<Option<Found>> {
+    let shelf = &shelves[hit.shelf];
+    let document = match shelf.origin {
+        Origin::Notes(_) => shelf.db.document(hit.number)?,
+        Origin::Memories(_) => None,
+    };
+    if let Some(id) = document.as_ref().and_then(|note| note.memory_id.as_deref()) {
+        for (index, other) in shelves.iter().enumerate() {
+            let is_hit = |number| {
+                all.iter()
+                    .any(|hit| (hit.shelf, hit.number) == (index, number))
+            };
+            if let Some(memory) = other.db.by_id(id)?.filter(|memory| is_hit(memory.number)) {
+                return Ok(Some(Found {
+                    origin: other.origin,
+                    memory,
+                    document: None,
+                    hit: hit.clone(),
+                }));
+            }
+        }
+    }
+    let memory = shelf
+        .db
+        .memory(hit.number)?
+        .filter(|memory| memory.is_current());
+    Ok(memory.map(|memory| Found {
+        origin: shelf.origin,
+        memory,
+        document,
+        hit: hit.clone(),
+    }))
+}

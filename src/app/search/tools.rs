@@ -1,0 +1,256 @@
+//! `memory_search` and `search_unified`.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::{Found, Mode, Origin, Page, Search};
+use crate::app::notes::{SOURCE_NAMES, not_set_up};
+use crate::app::summary::{Summary, fit_page};
+use crate::app::{Larder, Paging};
+use crate::error::{Error, Result};
+use crate::model::{StoreKind, fields};
+use crate::store::Filter;
+use crate::text::{Query, excerpt, one_line, shorten};
+
+const USUAL_LIMIT: usize = 10;
+const EXCERPT_CHARS: usize = 240;
+const ECHOED_QUERY_CHARS: usize = 500;
+
+#[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
+pub struct SearchRequest {
+    /// A question, keywords or code; "exact phrase" and prefix* work
+    #[arg(skip)]
+    pub query: String,
+    /// Default 10
+    #[arg(long, help = "How many hits to show [default: 10]")]
+    pub limit: Option<i64>,
+    #[arg(long, help = "How many hits to skip")]
+    pub offset: Option<i64>,
+    /// Only this namespace and those under it
+    #[arg(long, alias = "ns")]
+    pub scope: Option<String>,
+    /// Only memories with all of these
+    #[serde(default)]
+    #[arg(long, alias = "tag", value_delimiter = ',')]
+    pub tags: Vec<String>,
+    #[arg(long, help = "Only memories of this kind")]
+    pub kind: Option<String>,
+    #[arg(long, help = "Only this store")]
+    pub store: Option<StoreKind>,
+    /// Scan every field for the exact text
+    #[serde(default)]
+    #[arg(long)]
+    pub literal: bool,
+    #[serde(skip)]
+    #[arg(long, help = "Show the parts of each score")]
+    pub explain: bool,
+}
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+pub struct UnifiedRequest {
+    /// A question, keywords or code; "exact phrase" and prefix* work
+    pub query: String,
+    /// Only hits with all of these
+    #[serde(default)]
+    pub tags: Vec<String>,
+    /// Default 10
+    pub limit: Option<i64>,
+    pub offset: Option<i64>,
+    /// Any of memory, bear, obsidian, heptabase; default all that are set up
+    #[serde(default)]
+    pub sources: Vec<String>,
+    /// Weight of memories; each weight is 1 by default, and 0 leaves a source out
+    pub stm_weight: Option<f64>,
+    /// Weight of Obsidian notes
+    pub ltm_weight: Option<f64>,
+    pub bear_weight: Option<f64>,
+    pub heptabase_weight: Option<f64>,
+    #[serde(skip)]
+    pub explain: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Results {
+    pub query: String,
+    pub mode: Mode,
+    pub has_more: bool,
+    pub results: Vec<Summary>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+    /// For marking the matches.
+    #[serde(skip)]
+    pub parsed: Query,
+}
+
+impl Larder {
+    pub fn search(&self, request: SearchRequest) -> Result<Results> {
+        let kind = request
+            .kind
+            .as_deref()
+            .filter(|kind| !kind.trim().is_empty());
+        let search = Search {
+            filter: Filter {
+                scope: fields::scope_filter(request.scope.as_deref())?,
+                tags: fields::tags(&request.tags)?,
+                kind: kind.map(fields::kind).transpose()?,
+                ..Filter::default()
+            },
+            store: request.store,
+            literal: request.literal,
+            ..Search::new(
+                &request.query,
+                Paging::new(request.limit, request.offset, USUAL_LIMIT)?,
+            )
+        };
+        Ok(self.results(self.find(&search, &|_| true)?, false, request.explain))
+    }
+
+    pub fn search_unified(&self, request: UnifiedRequest) -> Result<Results> {
+        let named = request
+            .sources
+            .iter()
+            .map(|name| source_named(name))
+            .collect::<Result<Vec<_>>>()?;
+        let weight = |name: &str, given: Option<f64>| match given.unwrap_or(1.0) {
+            weight if !(0.0..=1e6).contains(&weight) => Err(Error::Invalid(format!(
+                "the weight of {name} is {weight}. Give a number from 0 up"
+            ))),
+            weight => Ok(if named.is_empty() || named.contains(&name) {
+                weight
+            } else {
+                0.0
+            }),
+        };
+        let given = [
+            request.bear_weight,
+            request.ltm_weight,
+            request.heptabase_weight,
+        ];
+        let sources = SOURCE_NAMES
+            .into_iter()
+            .zip(given)
+            .map(|(name, given)| Ok((name, weight(name, given)?)));
+        let search = Search {
+            filter: Filter {
+                tags: fields::tags(&request.tags)?,
+                ..Filter::default()
+            },
+            memory_weight: weight("memory", request.stm_weight)?,
+            sources: sources.collect::<Result<_>>()?,
+            ..Search::new(
+                &request.query,
+                Paging::new(request.limit, request.offset, USUAL_LIMIT)?,
+            )
+        };
+        let mut page = self.find(&search, &|_| true)?;
+        let is_set_up = |name: &str| {
+            name == "memory" || self.sources().iter().any(|source| source.name() == name)
+        };
+        page.warnings.extend(
+            named
+                .iter()
+                .filter(|name| !is_set_up(name))
+                .map(|name| not_set_up(name).to_string()),
+        );
+        Ok(self.results(page, true, request.explain))
+    }
+
+    pub fn has_note_sources(&self) -> bool {
+        !self.sources().is_empty()
+    }
+
+    fn results(&self, page: Page, across_sources: bool, explain: bool) -> Results {
+        let Page {
+            query,
+            mode,
+            found,
+            has_more,
+            warnings,
+        } = page;
+        let mut results: Vec<Summary> = found
+            .iter()
+            .map(|found| self.summarise_hit(found, &query, across_sources))
+            .collect();
+        let echoed = shorten(&query.text, ECHOED_QUERY_CHARS);
+        let other_chars = serde_json::json!([echoed, warnings])
+            .to_string()
+            .chars()
+            .count();
+        fit_page(&mut results, &query, USUAL_LIMIT, other_chars);
+        for (summary, found) in results.iter_mut().zip(found).filter(|_| explain) {
+            summary.explain = Some(found.hit.parts);
+        }
+        Results {
+            query: echoed,
+            mode,
+            has_more,
+            results,
+            warnings,
+            parsed: query,
+        }
+    }
+
+    fn summarise_hit(&self, found: &Found, query: &Query, across_sources: bool) -> Summary {
+        let memory = &found.memory;
+        let summary = match found.origin {
+            Origin::Memories(store) => Summary {
+                source: across_sources.then_some("memory"),
+                url: across_sources.then(|| memory.promoted_to.values().next().cloned()),
+                ..self.summarise(store, memory, query, EXCERPT_CHARS)
+            },
+            Origin::Notes(source) => Summary {
+                id: found.id(),
+                source: Some(source),
+                title: memory.fields.shown_title(),
+                excerpt: one_line(&excerpt(&memory.fields.content, query, EXCERPT_CHARS)),
+                tags: memory.fields.tags.clone(),
+                updated_at: memory.updated_at,
+                url: Some(found.document.as_ref().map(|note| note.url.clone())),
+                ..Summary::default()
+            },
+        };
+        let excerpt = found.passage().map_or(summary.excerpt, |text| {
+            one_line(&excerpt(&format!("…{text}"), query, EXCERPT_CHARS))
+        });
+        Summary {
+            score: Some((found.hit.score * 1e4).ceil() / 1e4),
+            excerpt,
+            ..summary
+        }
+    }
+}
+
+impl Found {
+    /// The content from the later passage on that matched, when no word of the query did.
+    fn passage(&self) -> Option<&str> {
+        let start = self
+            .hit
+            .passage
+            .filter(|start| *start > 0 && self.hit.parts.words == 0.0)?;
+        self.memory.fields.content.get(start..)
+    }
+
+    /// What `memory_get` takes.
+    pub fn id(&self) -> String {
+        match (self.origin, &self.document) {
+            (Origin::Notes(source), Some(note)) => format!("{source}:{}", note.id),
+            _ => self.memory.id.clone(),
+        }
+    }
+}
+
+fn source_named(name: &str) -> Result<&'static str> {
+    match name.trim().to_lowercase().as_str() {
+        "memory" | "memories" | "stm" => Ok("memory"),
+        "ltm" => Ok("obsidian"),
+        other => SOURCE_NAMES
+            .into_iter()
+            .find(|known| *known == other)
+            .ok_or_else(|| {
+                Error::Invalid(format!(
+                    "{name:?} is not a source. Choose from memory, {}",
+                    SOURCE_NAMES.join(", ")
+                ))
+            }),
+    }
+}

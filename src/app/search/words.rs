@@ -1,0 +1,346 @@
+//! Ranking by words, in two steps: a rough score from the index's lists alone, then a true one
+//! for the best hundred. The cost of both is bounded, whatever the size of the store.
+
+use rustc_hash::FxHashMap;
+
+use super::Shelf;
+use super::scan::texts;
+use crate::error::Result;
+use crate::rank::{Hit, Matches, Parts, Scorer, by_rank, likeness_to_best};
+use crate::store::{Lookup, Part, Postings};
+use crate::text::{Exact, Query, Term};
+
+/// A word in more memories than this is looked up in the newest of them. Older ones are reached
+/// through the query's other words, and then get this word's score too.
+const NEWEST_PER_TERM: usize = 3000;
+const NEWEST_PER_EXACT: usize = 20_000;
+const RESCORED: usize = 100;
+
+/// A memory on a shelf.
+type Place = (usize, i64);
+
+#[derive(Default, Clone, Copy)]
+struct Rough {
+    score: f64,
+    /// Bit `i` is set once term `i` is in the score.
+    terms: u64,
+    exacts: u32,
+}
+
+/// What one shelf's index lists for the query.
+struct Lists {
+    by_term: Vec<Postings>,
+    emphasised: Vec<Postings>,
+    /// Older memories that have several of the common terms, with those terms' indices.
+    together: Vec<(Vec<usize>, Postings)>,
+    by_exact: Vec<Vec<i64>>,
+}
+
+/// The best hits, and then enough roughly ranked ones to make `depth`.
+pub(super) fn find(
+    shelves: &[Shelf],
+    query: &Query,
+    part: Part,
+    depth: usize,
+) -> Result<(Vec<Hit>, Vec<Hit>)> {
+    let cap = NEWEST_PER_TERM.max(depth);
+    let lists = shelves
+        .iter()
+        .map(|shelf| read_lists(shelf, query, part, cap))
+        .collect::<Result<Vec<_>>>()?;
+    let scorer = pooled_scorer(shelves, query, &lists)?;
+    let mut rough = rough_hits(shelves, query, &scorer, &lists, depth.max(RESCORED));
+    let rest = rough
+        .split_off(rough.len().min(RESCORED))
+        .into_iter()
+        .map(|(hit, _)| hit)
+        .collect();
+    let best = match part {
+        Part::Data => rough
+            .into_iter()
+            .map(|(hit, _)| Hit {
+                is_strong: hit.is_exact || hit.parts.words > 0.5,
+                ..hit
+            })
+            .collect(),
+        _ => rescore(shelves, query, &scorer, rough)?,
+    };
+    Ok((best, rest))
+}
+
+fn lookup_of(term: &Term) -> Lookup<'_> {
+    Lookup::AnyOf {
+        tokens: &term.tokens,
+        prefix: term.is_prefix.then_some(&term.word),
+    }
+}
+
+fn read_lists(shelf: &Shelf, query: &Query, part: Part, cap: usize) -> Result<Lists> {
+    let read = |lookup, part| shelf.db.postings(lookup, part, shelf.allowed.as_ref(), cap);
+    let by_term = query
+        .terms
+        .iter()
+        .map(|term| read(lookup_of(term), part))
+        .collect::<Result<Vec<_>>>()?;
+    // When every candidate will be read anyway, a better guess at its score is of no use.
+    let listed: usize = by_term
+        .iter()
+        .map(|postings| postings.numbers().len())
+        .sum();
+    let mut emphasised = Vec::new();
+    if part == Part::Text && listed > RESCORED / 4 {
+        emphasised = query
+            .terms
+            .iter()
+            .map(|term| read(lookup_of(term), Part::Emphasised))
+            .collect::<Result<_>>()?;
+    }
+
+    let is_common = |index: &usize| by_term[*index].is_cut && query.terms[*index].tokens.len() == 1;
+    let mut common: Vec<usize> = (0..by_term.len()).filter(is_common).collect();
+    common.sort_by(|a, b| {
+        by_term[*a]
+            .estimated_total()
+            .total_cmp(&by_term[*b].estimated_total())
+    });
+    let mut sizes = vec![common.len(), 2];
+    sizes.dedup();
+    let mut together = Vec::new();
+    for size in sizes
+        .into_iter()
+        .filter(|size| (2..=common.len()).contains(size))
+    {
+        let tokens: Vec<String> = common[..size]
+            .iter()
+            .map(|index| query.terms[*index].tokens[0].clone())
+            .collect();
+        let postings =
+            shelf
+                .db
+                .postings(Lookup::AllOf(&tokens), part, shelf.allowed.as_ref(), cap)?;
+        together.push((common[..size].to_vec(), postings));
+    }
+    let by_exact = query
+        .exacts
+        .iter()
+        .map(|exact| having(shelf, query, exact, part))
+        .collect::<Result<_>>()?;
+    Ok(Lists {
+        by_term,
+        emphasised,
+        together,
+        by_exact,
+    })
+}
+
+/// The index narrows the search down, and the text itself decides.
+fn having(shelf: &Shelf, query: &Query, exact: &Exact, part: Part) -> Result<Vec<i64>> {
+    let mut numbers = Vec::new();
+    if exact.tokens.is_empty() {
+        // Symbols are not indexed. Reading every memory is worth it only when they are the query.
+        if exact.is_decisive || query.terms.len() <= 2 {
+            shelf.db.each_memory(&shelf.filter, |memory| {
+                numbers.extend(
+                    texts(&memory.fields, part)
+                        .any(|text| exact.is_in(text))
+                        .then_some(memory.number),
+                );
+                Ok(())
+            })?;
+        }
+        return Ok(numbers);
+    }
+    let cap = if exact.is_decisive {
+        NEWEST_PER_EXACT
+    } else {
+        NEWEST_PER_TERM
+    };
+    let lookup = if exact.is_contiguous {
+        Lookup::InOrder(&exact.tokens)
+    } else {
+        Lookup::AllOf(&exact.tokens)
+    };
+    let mut candidates: Vec<i64> = shelf
+        .db
+        .postings(lookup, part, shelf.allowed.as_ref(), cap)?
+        .numbers()
+        .collect();
+    if let Some(joined) = &exact.joined {
+        let lookup = Lookup::AllOf(std::slice::from_ref(joined));
+        candidates.extend(
+            shelf
+                .db
+                .postings(lookup, part, shelf.allowed.as_ref(), cap)?
+                .numbers(),
+        );
+        candidates.sort_unstable_by(|a, b| b.cmp(a));
+        candidates.dedup();
+    }
+    for number in candidates {
+        if shelf
+            .db
+            .memory(number)?
+            .is_some_and(|memory| texts(&memory.fields, part).any(|text| exact.is_in(text)))
+        {
+            numbers.push(number);
+        }
+        if numbers.len() == NEWEST_PER_TERM {
+            break;
+        }
+    }
+    Ok(numbers)
+}
+
+fn pooled_scorer<'a>(shelves: &[Shelf], query: &'a Query, lists: &[Lists]) -> Result<Scorer<'a>> {
+    let (mut searched, mut indexed, mut length) = (0, 0, 0);
+    for shelf in shelves {
+        let (documents, total_length) = shelf.db.index_size()?;
+        searched += shelf
+            .allowed
+            .as_ref()
+            .map_or(documents, |allowed| allowed.len() as i64);
+        indexed += documents;
+        length += total_length;
+    }
+    let pool = |count: usize, on_shelf: &dyn Fn(&Lists, usize) -> f64| -> Vec<f64> {
+        (0..count)
+            .map(|index| lists.iter().map(|lists| on_shelf(lists, index)).sum())
+            .collect()
+    };
+    let with_term = pool(query.terms.len(), &|lists, index| {
+        lists.by_term[index].estimated_total()
+    });
+    let with_exact = pool(query.exacts.len(), &|lists, index| {
+        lists.by_exact[index].len() as f64
+    });
+    Ok(Scorer::new(
+        query,
+        searched as f64,
+        length as f64 / indexed.max(1) as f64,
+        &with_term,
+        &with_exact,
+    ))
+}
+
+/// The best `depth` by rough score, each with the exact texts that it has.
+fn rough_hits(
+    shelves: &[Shelf],
+    query: &Query,
+    scorer: &Scorer,
+    lists: &[Lists],
+    depth: usize,
+) -> Vec<(Hit, u32)> {
+    let lengths: Vec<f64> = (0..=u8::MAX).map(Postings::length_of_class).collect();
+    let listed = lists
+        .iter()
+        .flat_map(|lists| &lists.by_term)
+        .map(|postings| postings.numbers().len())
+        .sum();
+    let mut all = FxHashMap::<Place, Rough>::with_capacity_and_hasher(listed, Default::default());
+    for (shelf, lists) in lists.iter().enumerate() {
+        let mut add = |term: usize, postings: &Postings, is_emphasised: bool| {
+            for (number, class) in postings.entries() {
+                let rough = all.entry((shelf, number)).or_default();
+                if rough.terms & (1 << term) == 0 {
+                    rough.terms |= 1 << term;
+                    rough.score +=
+                        scorer.estimate(term, lengths[usize::from(class)], is_emphasised);
+                }
+            }
+        };
+        lists
+            .emphasised
+            .iter()
+            .enumerate()
+            .for_each(|(term, postings)| add(term, postings, true));
+        lists
+            .by_term
+            .iter()
+            .enumerate()
+            .for_each(|(term, postings)| add(term, postings, false));
+        for (terms, postings) in &lists.together {
+            terms.iter().for_each(|term| add(*term, postings, false));
+        }
+        for (exact, numbers) in lists.by_exact.iter().enumerate() {
+            numbers
+                .iter()
+                .for_each(|number| all.entry((shelf, *number)).or_default().exacts |= 1 << exact);
+        }
+    }
+
+    let wanted = all
+        .into_iter()
+        .filter(|(_, rough)| !query.needs_exact || rough.exacts != 0);
+    let total = |shelf: usize, rough: Rough| {
+        let exact = if rough.exacts == 0 {
+            0.0
+        } else {
+            scorer.exact_score(rough.exacts)
+        };
+        (rough.score + exact) * shelves[shelf].weight
+    };
+    let mut ranked: Vec<_> = wanted
+        .map(|(place, rough)| (total(place.0, rough), place, rough))
+        .collect();
+    let order = |a: &(f64, Place, Rough), b: &(f64, Place, Rough)| {
+        b.0.total_cmp(&a.0)
+            .then(a.1.0.cmp(&b.1.0))
+            .then(b.1.1.cmp(&a.1.1))
+    };
+    if ranked.len() > depth {
+        ranked.select_nth_unstable_by(depth, order);
+        ranked.truncate(depth);
+    }
+    ranked.sort_unstable_by(order);
+    let to_hit = |(score, (shelf, number), rough): (f64, Place, Rough)| {
+        let parts = Parts {
+            words: rough.score,
+            exact: scorer.exact_score(rough.exacts),
+            strength: 1.0,
+            ..Parts::default()
+        };
+        (
+            Hit {
+                shelf,
+                number,
+                score,
+                is_exact: scorer.is_decisive(rough.exacts),
+                parts,
+                ..Hit::default()
+            },
+            rough.exacts,
+        )
+    };
+    ranked.into_iter().map(to_hit).collect()
+}
+
+fn rescore(
+    shelves: &[Shelf],
+    query: &Query,
+    scorer: &Scorer,
+    rough: Vec<(Hit, u32)>,
+) -> Result<Vec<Hit>> {
+    let (mut hits, mut texts) = (Vec::new(), Vec::new());
+    for (hit, exacts) in rough {
+        let missing = rusqlite::Error::QueryReturnedNoRows;
+        let tokens = shelves[hit.shelf].db.tokens(hit.number)?.ok_or(missing)?;
+        let (parts, is_strong) = scorer.judge(&Matches::count(query, &tokens, exacts));
+        hits.push(Hit {
+            score: parts.words + parts.exact,
+            is_strong,
+            parts,
+            ..hit
+        });
+        texts.push(tokens);
+    }
+    // One word says too little about which of its holders are the right ones.
+    if query.terms.iter().filter(|term| term.is_typed).count() > 1 {
+        let scores: Vec<f64> = hits.iter().map(|hit| hit.score).collect();
+        for (hit, feedback) in hits.iter_mut().zip(likeness_to_best(&texts, &scores)) {
+            hit.parts.feedback = feedback;
+            hit.score += feedback;
+        }
+    }
+    hits.sort_by(by_rank);
+    Ok(hits)
+}

@@ -1,0 +1,46 @@
+//! `--selftest`: can this binary write to its store and search it?
+
+use serde::Serialize;
+
+use super::Larder;
+use crate::config::Settings;
+use crate::error::{Error, Result};
+
+#[derive(Debug, Serialize)]
+pub struct Selftest {
+    pub ok: bool,
+    pub version: &'static str,
+    pub db_path: Option<String>,
+    pub fts5: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub error: Option<String>,
+    #[serde(skip)]
+    pub could_open: bool,
+}
+
+pub fn selftest(settings: Result<Settings>) -> Selftest {
+    let mut report = Selftest {
+        ok: false,
+        version: env!("CARGO_PKG_VERSION"),
+        db_path: None,
+        fts5: false,
+        error: None,
+        could_open: false,
+    };
+    let run = || -> Result<(), Error> {
+        let larder = Larder::open(settings?)?;
+        let kind = larder.stores.choose(None)?;
+        report.db_path = larder
+            .stores
+            .path(kind)
+            .map(|path| path.display().to_string());
+        report.fts5 = larder.settings.fts;
+        let store = larder.stores.writable(kind)?;
+        let outcome = store.round_trip();
+        report.could_open = !outcome.as_ref().is_err_and(Error::is_about_opening);
+        outcome
+    };
+    report.error = run().err().map(|error| error.to_string());
+    report.ok = report.error.is_none();
+    report
+}

@@ -1,0 +1,70 @@
+//! What a server does between requests.
+
+use super::{Larder, heptabase, meaning, promote};
+use crate::error::Result;
+use crate::model::StoreKind;
+
+/// Copying a store larger than this would keep the client waiting for the server to exit.
+const LARGEST_PARTING_SNAPSHOT: u64 = 64 << 20;
+
+impl Larder {
+    /// One round of every chore. Each says whether it has more to do at once.
+    pub fn upkeep(&self) -> Vec<Result<bool>> {
+        let chores = [
+            tend_stores,
+            heptabase::upkeep,
+            promote::upkeep,
+            meaning::upkeep,
+        ];
+        chores.iter().map(|chore| chore(self)).collect()
+    }
+
+    /// The last thing that a server does.
+    pub fn wind_down(&self) -> Result<()> {
+        let (Some(snapshots), Some(store)) = (
+            &self.stores.snapshots,
+            self.stores.existing(StoreKind::Project)?,
+        ) else {
+            return Ok(());
+        };
+        let is_small = store
+            .path()
+            .metadata()
+            .is_ok_and(|file| file.len() <= LARGEST_PARTING_SNAPSHOT);
+        if is_small {
+            snapshots.take(&store)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// What a user should hear of whatever they asked.
+    pub fn standing_warnings(&self) -> Result<Vec<String>> {
+        let left_out = self
+            .stores
+            .global_fault()
+            .map(|fault| format!("the global store is left out: {fault}"));
+        Ok(self
+            .gone_store_warning()?
+            .into_iter()
+            .chain(left_out)
+            .collect())
+    }
+}
+
+fn tend_stores(larder: &Larder) -> Result<bool> {
+    for (kind, store) in larder.stores.all()? {
+        if !larder.settings.read_only && store.read(|db| db.scrub_is_overdue())? {
+            larder.scrub(kind)?;
+        }
+        if let Some(snapshots) = larder
+            .stores
+            .snapshots
+            .as_ref()
+            .filter(|_| kind == StoreKind::Project)
+        {
+            snapshots.take_if_due(&store)?;
+        }
+    }
+    Ok(false)
+}

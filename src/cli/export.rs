@@ -1,0 +1,91 @@
+//! `larder export` and `larder backup`.
+
+use std::io::{self, BufWriter, ErrorKind, IsTerminal};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use super::{Invocation, output};
+use crate::app::Larder;
+use crate::app::export::ExportRequest;
+use crate::error::{Error, Result};
+use crate::files::{self, Readers};
+use crate::model::StoreKind;
+
+#[derive(clap::Args)]
+pub struct ExportArgs {
+    /// Write to this file in place of stdout
+    #[arg(long, short, value_name = "FILE")]
+    output: Option<PathBuf>,
+    #[command(flatten)]
+    request: ExportRequest,
+}
+
+#[derive(clap::Args)]
+pub struct BackupArgs {
+    /// The new file
+    file: PathBuf,
+    /// The store to copy [default: project]
+    #[arg(long)]
+    store: Option<StoreKind>,
+}
+
+pub fn export(args: ExportArgs, invocation: &Invocation) -> Result<ExitCode> {
+    let larder = invocation.larder()?;
+    let Some(path) = args.output.filter(|path| path != Path::new("-")) else {
+        return to_stdout(&larder, &args.request).map(|()| ExitCode::SUCCESS);
+    };
+    if larder.is_a_store(&path) {
+        return Err(Error::Usage(format!(
+            "{} is the store itself. Name another file",
+            path.display()
+        )));
+    }
+    let mut json = Vec::new();
+    let count = larder.export_to(&args.request, &mut json)?;
+    let kept = if path.is_file() && !is_an_export(&path) {
+        files::back_up(&path)?
+    } else {
+        None
+    };
+    match path.metadata().is_ok_and(|file| !file.is_file()) {
+        // A pipe or a device is written to, and never replaced.
+        true => std::fs::write(&path, json).map_err(Error::io("write", &path))?,
+        false => files::write_atomically(&path, &json, Readers::Owner)?,
+    }
+    let kept = kept.map(|copy| format!("the file that was there is now {}", copy.display()));
+    output::warnings(kept.as_slice());
+    let result = serde_json::json!({"count": count, "path": path.display().to_string()});
+    invocation.show(&result, |_| {
+        format!("Exported {count} memories to {}", path.display())
+    })
+}
+
+pub fn backup(args: BackupArgs, invocation: &Invocation) -> Result<ExitCode> {
+    let copy = invocation.larder()?.backup(args.store, &args.file)?;
+    invocation.show(&copy, |copy| {
+        format!(
+            "Copied the {} store, with {} memories, to {}",
+            copy.store, copy.count, copy.path
+        )
+    })
+}
+
+fn to_stdout(larder: &Larder, request: &ExportRequest) -> Result<()> {
+    if io::stdout().is_terminal() {
+        let mut json = Vec::new();
+        larder.export_to(request, &mut json)?;
+        return output::raw(&String::from_utf8_lossy(&json));
+    }
+    match larder.export_to(request, &mut BufWriter::new(io::stdout().lock())) {
+        Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => Ok(()),
+        exported => exported.map(drop),
+    }
+}
+
+fn is_an_export(path: &Path) -> bool {
+    const START: &[u8] = br#"{"format_version":"#;
+    let mut start = [0; START.len()];
+    let read =
+        std::fs::File::open(path).and_then(|mut file| io::Read::read_exact(&mut file, &mut start));
+    read.is_ok() && start == START
+}

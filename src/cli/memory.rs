@@ -1,0 +1,220 @@
+//! The commands that match the `memory` tools.
+
+use std::io::{IsTerminal, Read};
+use std::process::ExitCode;
+
+use super::{Invocation, output, readable};
+use crate::app::Larder;
+use crate::app::context::ContextRequest;
+use crate::app::forget::{DeleteRequest, RestoreRequest};
+use crate::app::list::ListRequest;
+use crate::app::recall::GetRequest;
+use crate::app::relate::RelateRequest;
+use crate::app::remember::WriteRequest;
+use crate::app::search::{Results, SearchRequest, UnifiedRequest};
+use crate::app::uses::TouchRequest;
+use crate::error::{Error, Result};
+use crate::files;
+use crate::model::fields::MAX_CONTENT_BYTES;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Save a memory, or change one. Reads stdin when given no text
+    Write(Box<WriteRequest>),
+    /// Search the memories, and the notes that are set up
+    Search(SearchArgs),
+    /// Show a memory or a note
+    Get(GetRequest),
+    /// List memories
+    List(ListRequest),
+    /// Delete a memory
+    Delete(DeleteRequest),
+    /// Bring back a deleted or superseded memory, or an earlier revision
+    Restore(RestoreRequest),
+    /// Link two memories, or unlink them
+    Relate(RelateRequest),
+    /// Count a use of a memory
+    Touch(TouchRequest),
+    /// Print the block of memories that an agent would get
+    Context(ContextArgs),
+    /// Count memories, namespaces and tags
+    Stats,
+}
+
+#[derive(clap::Args)]
+pub struct SearchArgs {
+    /// A question, keywords or code. Put -- before one that starts with a dash
+    #[arg(value_name = "QUERY", required = true)]
+    words: Vec<String>,
+    #[command(flatten)]
+    request: SearchRequest,
+    /// Only these: memory, bear, obsidian, heptabase
+    #[arg(long, alias = "source", value_delimiter = ',', conflicts_with_all = ["scope", "kind", "store", "literal"])]
+    sources: Vec<String>,
+}
+
+#[derive(clap::Args)]
+pub struct ContextArgs {
+    /// The task at hand. Without it: the pinned and the strongest memories
+    #[arg(value_name = "QUERY")]
+    words: Vec<String>,
+    #[command(flatten)]
+    request: ContextRequest,
+}
+
+pub fn run(command: Command, invocation: &Invocation) -> Result<ExitCode> {
+    let larder = invocation.larder()?;
+    match command {
+        Command::Write(request) => {
+            let written = larder.write(with_content(*request)?)?;
+            invocation.show_warned(&written, &written.warnings, readable::written)
+        }
+        Command::Search(args) => {
+            let results = search(&larder, args)?;
+            invocation.show_warned(&results, &results.warnings, |results| {
+                readable::entries(&results.results, results.has_more)
+            })
+        }
+        Command::Get(request) => invocation.show(&larder.get(request)?, readable::recalled),
+        Command::List(request) => {
+            let listed = larder.list(request)?;
+            invocation.show_warned(&listed, &listed.warnings, |listed| {
+                readable::entries(&listed.results, listed.has_more)
+            })
+        }
+        Command::Delete(request) => {
+            let deleted = larder.delete(request)?;
+            invocation.show_warned(&deleted, &deleted.warnings, readable::deleted)
+        }
+        Command::Restore(request) => invocation.show(&larder.restore(request)?, readable::memory),
+        Command::Relate(request) => {
+            let related = larder.relate(request)?;
+            invocation.show_warned(&related, &related.warnings, readable::related)
+        }
+        Command::Touch(request) => invocation.show(&larder.touch(request)?, |touched| {
+            format!(
+                "{}: {} uses, strength {:.2}",
+                touched.id, touched.use_count, touched.strength
+            )
+        }),
+        Command::Context(ContextArgs { words, request }) => {
+            let block = larder.context(ContextRequest {
+                query: Some(words.join(" ")),
+                ..request
+            })?;
+            invocation.show_warned(&block, &block.warnings, |block| block.context.clone())
+        }
+        Command::Stats => {
+            let stats = larder.stats()?;
+            invocation.show_warned(&stats, &stats.warnings, readable::stats)
+        }
+    }
+}
+
+/// Notes are left out of a search with a filter that only memories have.
+fn search(
+    larder: &Larder,
+    SearchArgs {
+        words,
+        request,
+        sources,
+    }: SearchArgs,
+) -> Result<Results> {
+    let query = words.join(" ");
+    let is_for_memories = request.scope.is_some()
+        || request.kind.is_some()
+        || request.store.is_some()
+        || request.literal;
+    if is_for_memories || (sources.is_empty() && !larder.has_note_sources()) {
+        return larder.search(SearchRequest { query, ..request });
+    }
+    let SearchRequest {
+        tags,
+        limit,
+        offset,
+        explain,
+        ..
+    } = request;
+    larder.search_unified(UnifiedRequest {
+        query,
+        tags,
+        limit,
+        offset,
+        sources,
+        explain,
+        ..UnifiedRequest::default()
+    })
+}
+
+/// An update reads stdin only when it is given nothing else to change, or `-` as its text.
+fn with_content(mut request: WriteRequest) -> Result<WriteRequest> {
+    let WriteRequest {
+        title,
+        scope,
+        key,
+        kind,
+        data,
+        tags,
+        files,
+        supersedes,
+        importance,
+        ..
+    } = &request;
+    let changes_a_field = [title, scope, key, kind, data]
+        .iter()
+        .any(|field| field.is_some())
+        || [tags, files, supersedes].iter().any(|list| list.is_some())
+        || importance.is_some();
+    // The text may start with a dash, as a list does, so a misspelt flag would be taken for it.
+    if let Some(flag) = request
+        .content
+        .as_ref()
+        .filter(|text| text.starts_with("--") && !text.contains(char::is_whitespace))
+    {
+        return Err(Error::Usage(format!(
+            "unknown option {flag}. To save that as the text, pass it on stdin"
+        )));
+    }
+    let reads_stdin = match request.content.as_deref() {
+        Some(text) => text == "-",
+        None => request.id.is_none() || !changes_a_field,
+    };
+    if reads_stdin {
+        request.content = Some(read_stdin()?);
+    }
+    Ok(request)
+}
+
+fn read_stdin() -> Result<String> {
+    /// Room for UTF-16, which may take twice the bytes.
+    const MOST_BYTES: u64 = 2 * MAX_CONTENT_BYTES as u64 + 2;
+    let failed = |source| Error::Io {
+        action: "read stdin".into(),
+        source,
+    };
+    let mut stdin = std::io::stdin().lock();
+    if stdin.is_terminal() {
+        output::remark("Type the memory, then press Ctrl-D.");
+    }
+    let mut bytes = Vec::new();
+    stdin
+        .by_ref()
+        .take(MOST_BYTES)
+        .read_to_end(&mut bytes)
+        .map_err(failed)?;
+    let is_cut = bytes.len() as u64 == MOST_BYTES;
+    let more = if is_cut {
+        std::io::copy(&mut stdin, &mut std::io::sink()).map_err(failed)?
+    } else {
+        0
+    };
+    match more {
+        0 => files::decode_text(&bytes),
+        more => Err(Error::over_limit(
+            "content",
+            bytes.len() + more as usize,
+            MAX_CONTENT_BYTES,
+            "bytes",
+        )),
+    }
+}

@@ -1,0 +1,267 @@
+//! Results in words, for a person at a terminal.
+
+use crate::app::forget::Deleted;
+use crate::app::recall::{MemoryView, Recalled};
+use crate::app::relate::{Direction, Link, Related};
+use crate::app::remember::Written;
+use crate::app::stats::Stats;
+use crate::app::summary::Summary;
+use crate::model::{StoreKind, short_id};
+use crate::rank::Parts;
+use crate::text::one_line;
+
+pub fn written(written: &Written) -> String {
+    let Written {
+        id,
+        store,
+        scope,
+        revision,
+        ..
+    } = written;
+    let mut lines = vec![match written.created {
+        true => format!("Saved {id} in {scope} ({store} store)"),
+        false => format!("Kept {id} in {scope} ({store} store), at revision {revision}"),
+    }];
+    lines.extend(written.similar.iter().map(|other| {
+        format!(
+            "Similar: {}  {}",
+            short_id(&other.id),
+            one_line(&other.title)
+        )
+    }));
+    lines.join("\n")
+}
+
+pub fn deleted(deleted: &Deleted) -> String {
+    match deleted.hard {
+        true => format!("Erased {}", deleted.id),
+        false => format!(
+            "Deleted {}. `larder restore {}` brings it back",
+            deleted.id,
+            short_id(&deleted.id)
+        ),
+    }
+}
+
+pub fn entries(entries: &[Summary], has_more: bool) -> String {
+    if entries.is_empty() {
+        return "Nothing found.".into();
+    }
+    let mut shown: Vec<String> = entries.iter().map(entry).collect();
+    shown.extend(has_more.then(|| "There are more: use --offset or --limit.".into()));
+    shown.join("\n\n")
+}
+
+fn entry(entry: &Summary) -> String {
+    let id = if entry.store.is_some() {
+        short_id(&entry.id)
+    } else {
+        &entry.id
+    };
+    let title = one_line(&entry.title);
+    let repeats_title = entry.excerpt.starts_with(title.trim_end_matches('…'));
+    let mut lines = match repeats_title && (title.ends_with('…') || entry.excerpt == title) {
+        true => vec![format!("{id}  {}", entry.excerpt)],
+        false => vec![format!("{id}  {title}"), entry.excerpt.clone()],
+    };
+    let mut facts: Vec<String> = entry
+        .scope
+        .iter()
+        .map(|scope| path(scope, entry.key.as_deref()))
+        .collect();
+    facts.extend((entry.store == Some(StoreKind::Global)).then(|| "global".into()));
+    facts.push(entry.updated_at.date());
+    facts.extend((!entry.tags.is_empty()).then(|| hashtags(&entry.tags)));
+    facts.extend(
+        entry
+            .strength
+            .map(|strength| format!("strength {strength:.2}")),
+    );
+    facts.extend(marks(
+        entry.shared,
+        entry.deleted,
+        entry.superseded_by.as_deref(),
+        &entry.stale,
+    ));
+    facts.extend(entry.url.clone().flatten());
+    lines.push(facts.join(" · "));
+    lines.extend(
+        entry
+            .explain
+            .as_ref()
+            .map(|parts| explanation(entry.score.unwrap_or(0.0), parts)),
+    );
+    lines.retain(|line| !line.is_empty());
+    lines.join("\n          ")
+}
+
+fn explanation(score: f64, parts: &Parts) -> String {
+    let meaning = parts
+        .meaning
+        .map(|meaning| format!(", meaning {meaning:.3}"))
+        .unwrap_or_default();
+    format!(
+        "score {score:.3}: words (BM25) {:.3}, exact {:.3}, feedback {:.3}{meaning}, strength ×{:.3}; covers {:.0}% of the query",
+        parts.words,
+        parts.exact,
+        parts.feedback,
+        parts.strength,
+        parts.coverage * 100.0
+    )
+}
+
+pub fn recalled(recalled: &Recalled) -> String {
+    match recalled {
+        Recalled::Memory(view) => memory(view),
+        Recalled::Note(note) => format!(
+            "{}\n{} · {}\n\n{}",
+            one_line(&note.title),
+            note.id,
+            note.url,
+            note.content
+        ),
+    }
+}
+
+pub fn memory(view: &MemoryView) -> String {
+    let fields = &view.fields;
+    let mut facts = vec![
+        path(&fields.scope, fields.key.as_deref()),
+        format!("{} store", view.store),
+        fields.kind.clone(),
+    ];
+    facts.extend((!fields.tags.is_empty()).then(|| hashtags(&fields.tags)));
+    facts.extend(marks(
+        view.shared,
+        view.deleted,
+        view.superseded_by.as_deref(),
+        &view.stale,
+    ));
+    let mut lines = vec![
+        one_line(&fields.shown_title()),
+        format!("{} · {}", view.id, facts.join(" · ")),
+        format!(
+            "revision {} of {} · importance {} · {} uses · strength {:.2}",
+            view.revision,
+            view.updated_at.date(),
+            fields.importance,
+            view.use_count,
+            view.strength
+        ),
+    ];
+    lines.extend((!view.files.is_empty()).then(|| format!("files: {}", view.files.join(", "))));
+    lines.extend(
+        view.promoted_to
+            .iter()
+            .map(|(target, link)| format!("promoted to {target}: {link}")),
+    );
+    lines.push(format!("\n{}", fields.content.trim_end()));
+    match &fields.data {
+        Some(data) => lines.push(format!("\nData:\n{}", data.trim_end())),
+        None if view.has_data => lines.push("\nIt has data: --include-data shows it.".into()),
+        None => {}
+    }
+    lines.extend((!view.relations.is_empty()).then(|| format!("\n{}", links(&view.relations))));
+    for old in view.history.iter().flatten().rev() {
+        lines.push(format!(
+            "\nRevision {} of {}:\n{}",
+            old.revision,
+            old.updated_at,
+            old.fields.content.trim_end()
+        ));
+    }
+    lines.join("\n")
+}
+
+pub fn related(related: &Related) -> String {
+    match related.relations.is_empty() {
+        true => format!("{} has no relations", related.id),
+        false => links(&related.relations),
+    }
+}
+
+fn links(links: &[Link]) -> String {
+    let line = |link: &Link| {
+        let arrow = if link.direction == Direction::Out {
+            "->"
+        } else {
+            "<-"
+        };
+        format!(
+            "{arrow} {}  {}  {}",
+            link.rel,
+            short_id(&link.id),
+            one_line(&link.title)
+        )
+    };
+    links.iter().map(line).collect::<Vec<_>>().join("\n")
+}
+
+pub fn stats(stats: &Stats) -> String {
+    let mut lines = Vec::new();
+    for store in &stats.stores {
+        lines.push(match store.exists {
+            true => format!(
+                "{} store: {} memories, {} deleted, in {}",
+                store.store, store.total, store.deleted, store.path
+            ),
+            false => format!("{} store: none yet at {}", store.store, store.path),
+        });
+    }
+    for source in &stats.sources {
+        let notes = source
+            .notes
+            .map_or("cannot be read".into(), |count| format!("{count} notes"));
+        let promotions: String = source
+            .promotions
+            .iter()
+            .map(|(what, count)| format!(", {count} {what}"))
+            .collect();
+        lines.push(format!("{}: {notes}{promotions}", source.name));
+    }
+    if let Some(model) = stats.model.as_ref().and_then(|model| model.as_object()) {
+        let facts: Vec<String> = model
+            .iter()
+            .map(|(what, value)| format!("{what} {value}"))
+            .collect();
+        lines.push(format!("model: {}", facts.join(", ")));
+    }
+    lines.extend((!stats.scopes.is_empty()).then(|| "\nNamespaces".into()));
+    lines.extend(stats.scopes.iter().map(|scope| {
+        format!(
+            "{:>7}  {}  {}",
+            scope.count,
+            scope.updated_at.date(),
+            scope.scope
+        )
+    }));
+    lines.extend((!stats.top_tags.is_empty()).then(|| "\nTags".into()));
+    lines.extend(
+        stats
+            .top_tags
+            .iter()
+            .map(|tag| format!("{:>7}  {}", tag.count, tag.tag)),
+    );
+    lines.join("\n")
+}
+
+fn path(scope: &str, key: Option<&str>) -> String {
+    key.map_or_else(|| scope.to_owned(), |key| format!("{scope}/{key}"))
+}
+
+fn hashtags(tags: &[String]) -> String {
+    tags.iter()
+        .map(|tag| format!("#{tag}"))
+        .collect::<Vec<_>>()
+        .join(" ")
+}
+
+fn marks(shared: bool, deleted: bool, successor: Option<&str>, stale: &[String]) -> Vec<String> {
+    let marks = [
+        shared.then(|| "shared".into()),
+        deleted.then(|| "deleted".into()),
+        successor.map(|id| format!("superseded by {}", short_id(id))),
+        (!stale.is_empty()).then(|| format!("stale: {} changed", stale.join(", "))),
+    ];
+    marks.into_iter().flatten().collect()
+}

@@ -1,0 +1,112 @@
+//! A server's `Larder`: opened once the project is known, and tended in the background.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use crate::app::Larder;
+use crate::config::{Flags, Settings};
+use crate::error::Result;
+use crate::store::lock;
+
+const UPKEEP_EVERY: Duration = Duration::from_secs(1);
+
+pub struct Session {
+    /// Set when the client's roots may name another project.
+    flags: Option<Flags>,
+    state: Mutex<State>,
+    /// The project is known, so background work may start.
+    is_settled: AtomicBool,
+}
+
+struct State {
+    settings: Settings,
+    larder: Option<Arc<Larder>>,
+}
+
+impl Session {
+    pub fn new(settings: Settings, flags: Option<Flags>) -> Self {
+        Self {
+            is_settled: AtomicBool::new(flags.is_none()),
+            flags,
+            state: Mutex::new(State {
+                settings,
+                larder: None,
+            }),
+        }
+    }
+
+    pub fn needs_roots(&self) -> bool {
+        !self.is_settled.load(Ordering::Acquire)
+    }
+
+    pub fn forget_roots(&self) {
+        self.is_settled
+            .store(self.flags.is_none(), Ordering::Release);
+    }
+
+    pub fn settle(&self, root: Option<PathBuf>) {
+        if let (Some(flags), Some(root)) = (&self.flags, root) {
+            match Settings::resolve(flags, Some(&root)) {
+                Ok(settings) => {
+                    *lock(&self.state) = State {
+                        settings,
+                        larder: None,
+                    }
+                }
+                Err(error) => tracing::warn!("cannot use the client's folder: {error}"),
+            }
+        }
+        self.is_settled.store(true, Ordering::Release);
+    }
+
+    /// A failure is not remembered, so the next call works once its cause is mended.
+    pub fn larder(&self) -> Result<Arc<Larder>> {
+        let mut state = lock(&self.state);
+        if let Some(larder) = &state.larder {
+            return Ok(Arc::clone(larder));
+        }
+        let larder = Arc::new(Larder::open(state.settings.clone())?);
+        for warning in larder.standing_warnings().unwrap_or_default() {
+            tracing::warn!("{warning}");
+        }
+        Ok(Arc::clone(state.larder.insert(larder)))
+    }
+
+    pub fn start_upkeep(self: &Arc<Self>) {
+        let session = Arc::clone(self);
+        std::thread::spawn(move || {
+            let mut reported = HashSet::new();
+            loop {
+                std::thread::sleep(UPKEEP_EVERY);
+                while !session.needs_roots() && session.tend(&mut reported) {}
+            }
+        });
+    }
+
+    pub fn finish(&self) {
+        if !self.needs_roots()
+            && let Err(error) = self.larder().and_then(|larder| larder.wind_down())
+        {
+            tracing::warn!("no snapshot was made: {error}");
+        }
+    }
+
+    /// Says whether there is more to do at once. Each fault is logged once.
+    fn tend(&self, reported: &mut HashSet<String>) -> bool {
+        let outcomes = self
+            .larder()
+            .map_or_else(|error| vec![Err(error)], |larder| larder.upkeep());
+        let mut has_more = false;
+        for outcome in outcomes {
+            match outcome.map_err(|error| error.to_string()) {
+                Ok(more) => has_more |= more,
+                Err(fault) if reported.insert(fault.clone()) => tracing::warn!("{fault}"),
+                Err(_) => {}
+            }
+        }
+        has_more
+    }
+}

@@ -1,0 +1,159 @@
+//! BM25 over counts that are pooled from every searched file, so that scores compare.
+
+use super::Parts;
+use crate::text::{Query, Tokens};
+
+const K1: f64 = 1.2;
+const B: f64 = 0.75;
+/// A word in the title, key or tags counts as this many in a body of usual length.
+const HEAD_WEIGHT: f64 = 3.0;
+/// How often an emphasised word is taken to occur, before its text has been read.
+const EMPHASISED_COUNT: f64 = 2.5;
+/// Exact text within a longer query adds this much of a word as rare as it.
+const EXACT_WEIGHT: f64 = 0.5;
+const LIGHT_WORD_COVERAGE: f64 = 0.25;
+
+/// How often each term of the query is in one text.
+pub struct Matches {
+    pub in_head: Vec<u32>,
+    pub in_body: Vec<u32>,
+    pub length: f64,
+    /// Bit `i` says that it has the query's exact text `i`.
+    pub exacts: u32,
+}
+
+pub struct Scorer<'a> {
+    query: &'a Query,
+    average_length: f64,
+    /// What each term is worth, as a share of the whole query.
+    term_worth: Vec<f64>,
+    exact_worth: Vec<f64>,
+    /// Each term's share of what the query is about.
+    term_coverage: Vec<f64>,
+}
+
+impl Matches {
+    pub fn count(query: &Query, tokens: &Tokens, exacts: u32) -> Self {
+        let count = |text: &str| {
+            let mut counts = vec![0; query.terms.len()];
+            for token in text.split_ascii_whitespace() {
+                for (count, term) in counts.iter_mut().zip(&query.terms) {
+                    *count += u32::from(term.matches(token));
+                }
+            }
+            counts
+        };
+        Self {
+            in_head: count(&tokens.head),
+            in_body: count(&tokens.body),
+            length: tokens.length() as f64,
+            exacts,
+        }
+    }
+}
+
+impl<'a> Scorer<'a> {
+    /// `with_term` and `with_exact` say how many of the `documents` have each.
+    pub fn new(
+        query: &'a Query,
+        documents: f64,
+        average_length: f64,
+        with_term: &[f64],
+        with_exact: &[f64],
+    ) -> Self {
+        let rarity =
+            |with: &f64| (1.0 + (documents - with.min(documents) + 0.5) / (with + 0.5)).ln();
+        let terms = query.terms.iter().zip(with_term);
+        let worth: Vec<f64> = terms
+            .clone()
+            .map(|(term, with)| term.weight * rarity(with))
+            .collect();
+        let present = worth.iter().zip(with_term).filter(|(_, with)| **with > 0.0);
+        let whole: f64 = present.map(|(worth, _)| worth).sum();
+        let whole = if whole > 0.0 { whole } else { 1.0 };
+        // In a small store every word looks common or unknown, so rarity counts only in part.
+        let topicality: Vec<f64> = terms
+            .map(|(term, with)| match term.is_typed {
+                false => 0.0,
+                true if term.is_light() => LIGHT_WORD_COVERAGE * (2.0 + rarity(&with.max(1.0))),
+                true => 2.0 + rarity(&with.max(1.0)),
+            })
+            .collect();
+        let topic: f64 = topicality.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+        Self {
+            query,
+            average_length: average_length.max(1.0),
+            term_worth: worth.iter().map(|worth| worth / whole).collect(),
+            exact_worth: with_exact
+                .iter()
+                .map(|with| EXACT_WEIGHT * (rarity(with) / whole).min(1.0))
+                .collect(),
+            term_coverage: topicality.iter().map(|share| share / topic).collect(),
+        }
+    }
+
+    /// A term's score in a text of which only the length is known.
+    pub fn estimate(&self, term: usize, length: f64, is_emphasised: bool) -> f64 {
+        let count = if is_emphasised { EMPHASISED_COUNT } else { 1.0 };
+        self.term_worth[term] * saturated(count / self.length_factor(length))
+    }
+
+    pub fn exact_score(&self, exacts: u32) -> f64 {
+        let had = self
+            .exact_worth
+            .iter()
+            .enumerate()
+            .filter(|(index, _)| exacts & (1 << index) != 0);
+        had.map(|(_, worth)| worth).sum::<f64>() + f64::from(u8::from(self.is_decisive(exacts)))
+    }
+
+    pub fn is_decisive(&self, exacts: u32) -> bool {
+        let mut all = self.query.exacts.iter().enumerate();
+        all.any(|(index, exact)| exact.is_decisive && exacts & (1 << index) != 0)
+    }
+
+    /// The parts of the score, and whether the match is strong.
+    pub fn judge(&self, matches: &Matches) -> (Parts, bool) {
+        let mut parts = Parts {
+            exact: self.exact_score(matches.exacts),
+            strength: 1.0,
+            ..Parts::default()
+        };
+        let (mut topical, mut is_in_head) = (0, false);
+        for (index, term) in self.query.terms.iter().enumerate() {
+            let (head, body) = (
+                f64::from(matches.in_head[index]),
+                f64::from(matches.in_body[index]),
+            );
+            if head + body == 0.0 {
+                continue;
+            }
+            let count = HEAD_WEIGHT * head + body / self.length_factor(matches.length);
+            parts.words += self.term_worth[index] * saturated(count);
+            parts.coverage += self.term_coverage[index] * term.weight.min(1.0);
+            if !term.is_light() && !term.is_near {
+                topical += 1;
+                is_in_head |= head > 0.0;
+            }
+        }
+        // The more words of substance are shared, the less of the query they need to be.
+        let needed_coverage =
+            match topical + usize::from(is_in_head) + usize::from(matches.exacts != 0) {
+                0 => 0.45,
+                1 => 0.36,
+                2 => 0.2,
+                3 => 0.1,
+                _ => 0.05,
+            };
+        let is_strong = self.is_decisive(matches.exacts) || parts.coverage >= needed_coverage;
+        (parts, is_strong)
+    }
+
+    fn length_factor(&self, length: f64) -> f64 {
+        1.0 - B + B * length / self.average_length
+    }
+}
+
+fn saturated(count: f64) -> f64 {
+    count * (K1 + 1.0) / (count + K1)
+}

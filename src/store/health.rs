@@ -1,0 +1,104 @@
+//! Checking and copying a store's file.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use super::{Db, Lookup, Part, Store, Tx, lock, open};
+use crate::error::{Error, Result};
+use crate::model::{Fields, Memory, Timestamp, new_id};
+use crate::{files, platform, text};
+
+impl Db {
+    /// What SQLite finds wrong with the tables, leaving the search index aside.
+    pub fn damage(&self) -> Result<Vec<String>> {
+        let findings = self.column::<String>("PRAGMA integrity_check (20)", [])?;
+        let is_damage = |finding: &String| {
+            finding != "ok" && !finding.contains("search_index") && !finding.starts_with("fts5:")
+        };
+        Ok(findings.into_iter().filter(is_damage).collect())
+    }
+
+    pub fn uses_log(&self) -> Result<bool> {
+        Ok(open::journal_mode(&self.conn)? == "wal")
+    }
+
+    fn copy_to(&self, destination: &Path) -> Result<()> {
+        let folder = files::folder_of(destination);
+        let draft = tempfile::Builder::new()
+            .prefix(".larder-")
+            .tempfile_in(folder);
+        let draft = draft.map_err(Error::io("write in", folder))?;
+        self.conn
+            .execute("VACUUM INTO ?", [draft.path().to_string_lossy()])?;
+        draft
+            .as_file()
+            .sync_all()
+            .map_err(Error::io("write", destination))?;
+        draft
+            .persist(destination)
+            .map_err(|failed| Error::io("write", destination)(failed.error))?;
+        platform::sync_dir(folder);
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Writes a consistent copy, which appears whole or not at all.
+    pub fn copy_to(&self, destination: &Path) -> Result<()> {
+        // Once the file is deleted, only a connection that is open already can reach it.
+        match self.is_in_place() {
+            true => open::connect(&self.path, self.options)?.copy_to(destination),
+            false => lock(&self.writer).copy_to(destination),
+        }
+    }
+
+    /// The store's id and its count of changes, also after its file was deleted.
+    pub fn state(self: &Arc<Self>) -> Result<(String, i64)> {
+        let state = |db: &Db| Ok((db.store_id()?, db.changes()?));
+        if self.is_in_place() {
+            self.read(state)
+        } else {
+            state(&lock(&self.writer))
+        }
+    }
+
+    /// Writes, finds and removes a probe, in a transaction that leaves the memories as they were.
+    pub fn round_trip(&self) -> Result<()> {
+        let word = format!("probe{}", new_id().replace('-', ""));
+        let fields = Fields {
+            content: word.clone(),
+            ..Fields::default()
+        };
+        let mut probe = Memory::new(fields, Timestamp::now());
+        self.write(|tx| {
+            tx.run("SAVEPOINT probe", [])?;
+            tx.insert(&mut probe)?;
+            let was_found = tx.finds(&probe, self.options.fts)?;
+            tx.remove(&probe)?;
+            let is_gone = !tx.finds(&probe, self.options.fts)?;
+            tx.conn.execute_batch("ROLLBACK TO probe; RELEASE probe")?;
+            // A real change, so that the commit reaches the disk.
+            tx.set_meta("selftest_at", Timestamp::now())?;
+            if was_found && is_gone {
+                return Ok(());
+            }
+            Err(Error::Failed(
+                "the search index is damaged. Run `larder doctor --repair`".into(),
+            ))
+        })
+    }
+}
+
+impl Tx<'_> {
+    fn finds(&self, probe: &Memory, fts: bool) -> Result<bool> {
+        self.touched.take();
+        let is_stored = self.same_as(&probe.fields)?.is_some();
+        if !fts {
+            return Ok(is_stored);
+        }
+        self.index_all([probe.number].into_iter())?;
+        let tokens = [text::stem(&probe.fields.content)];
+        let postings = self.postings(Lookup::AllOf(&tokens), Part::Text, None, 1)?;
+        Ok(postings.numbers().eq([probe.number]))
+    }
+}

@@ -1,0 +1,232 @@
+//! Keeping the search index in step with the memories.
+//!
+//! It is an ordinary FTS5 table of text that `text::IndexEntry` has already split and stemmed.
+//! A row id is the memory's number and a class for its length, so that a term's row ids alone
+//! give a first score.
+
+use rusqlite::params;
+
+use super::{Db, Filter, Status, Store, Tx};
+use crate::error::Result;
+use crate::progress::Progress;
+use crate::text::{self, IndexEntry};
+
+pub(super) const LENGTH_BITS: u32 = 8;
+const VERSION_KEY: &str = "index_version";
+const DOCUMENTS_KEY: &str = "index_documents";
+const LENGTH_KEY: &str = "index_length";
+
+const SCHEMA: &str = "
+    CREATE VIRTUAL TABLE search_index USING fts5 (
+        head, body, data, marks, columnsize = 0, tokenize = \"ascii tokenchars '^~'\"
+    );
+    CREATE TABLE search_words (word TEXT PRIMARY KEY) WITHOUT ROWID;";
+
+const TABLES: [&str; 6] = [
+    "search_index",
+    "search_index_data",
+    "search_index_idx",
+    "search_index_content",
+    "search_index_config",
+    "search_words",
+];
+
+/// Sixteen classes for each doubling.
+fn length_class(length: usize) -> i64 {
+    ((length as f64 + 1.0).log2() * 16.0).round().min(255.0) as i64
+}
+
+pub(super) fn length_of_class(class: u8) -> f64 {
+    (f64::from(class) / 16.0).exp2() - 1.0
+}
+
+pub(super) fn row_range(number: i64) -> [i64; 2] {
+    [number << LENGTH_BITS, ((number + 1) << LENGTH_BITS) - 1]
+}
+
+impl Db {
+    /// Whether every memory can be found through the index.
+    pub fn index_is_current(&self) -> Result<bool> {
+        let waiting = self.column::<i64>("SELECT number FROM unindexed LIMIT 1", [])?;
+        Ok(waiting.is_empty() && self.index_has_our_version()?)
+    }
+
+    /// How many memories the index holds, and the sum of their lengths.
+    pub fn index_size(&self) -> Result<(i64, i64)> {
+        Ok((
+            self.meta(DOCUMENTS_KEY)?.unwrap_or(0),
+            self.meta(LENGTH_KEY)?.unwrap_or(0),
+        ))
+    }
+
+    fn index_has_our_version(&self) -> Result<bool> {
+        Ok(self.meta(VERSION_KEY)? == Some(text::INDEX_VERSION))
+    }
+}
+
+impl Tx<'_> {
+    /// Indexes what this transaction touched. When the index is off or damaged, the memories
+    /// are still committed, and noted for later.
+    pub(super) fn update_index(&self, fts: bool) -> Result<()> {
+        let touched = self.touched.take();
+        if touched.is_empty() {
+            return Ok(());
+        }
+        if fts {
+            self.run("SAVEPOINT indexing", [])?;
+            let indexed = self.index_all(touched.iter().copied());
+            match indexed.and_then(|()| self.run("RELEASE indexing", [])) {
+                Ok(_) => return Ok(()),
+                // A full disk, for one, has already ended the transaction.
+                Err(error) if self.conn.is_autocommit() => return Err(error),
+                Err(error) => tracing::warn!("cannot update the search index: {error}"),
+            }
+            self.conn
+                .execute_batch("ROLLBACK TO indexing; RELEASE indexing")?;
+        }
+        for number in touched {
+            self.run("INSERT OR IGNORE INTO unindexed VALUES (?)", [number])?;
+        }
+        Ok(())
+    }
+
+    /// Empties the index and notes every memory for indexing.
+    pub(super) fn reset_index(&self) -> Result<()> {
+        self.drop_index()?;
+        self.conn.execute_batch(SCHEMA)?;
+        self.run(
+            "INSERT OR IGNORE INTO unindexed SELECT number FROM memories",
+            [],
+        )?;
+        self.set_meta(DOCUMENTS_KEY, 0)?;
+        self.set_meta(LENGTH_KEY, 0)?;
+        self.set_meta(VERSION_KEY, text::INDEX_VERSION)
+    }
+
+    pub(super) fn index_all(&self, numbers: impl Iterator<Item = i64>) -> Result<()> {
+        if !self.index_has_our_version()? {
+            self.reset_index()?;
+        }
+        let (mut documents, mut length) = self.index_size()?;
+        let mut words = std::collections::BTreeSet::new();
+        // All reading comes first, since FTS5 writes out a segment whenever it is read.
+        let numbers: Vec<i64> = numbers.collect();
+        let mut old_rows = Vec::new();
+        for &number in &numbers {
+            old_rows.extend(self.indexed_row(number)?);
+            self.run("DELETE FROM unindexed WHERE number = ?", [number])?;
+        }
+        for (row, old) in old_rows {
+            self.run("DELETE FROM search_index WHERE rowid = ?", [row])?;
+            documents -= 1;
+            length -= old.length() as i64;
+        }
+        for number in numbers {
+            let Some(memory) = self.memory(number)?.filter(|memory| memory.is_current()) else {
+                continue;
+            };
+            let entry = IndexEntry::of(&memory.fields);
+            let row = (number << LENGTH_BITS) + length_class(entry.tokens.length());
+            self.run(
+                "INSERT INTO search_index (rowid, head, body, data, marks) VALUES (?, ?, ?, ?, ?)",
+                params![
+                    row,
+                    entry.tokens.head,
+                    entry.tokens.body,
+                    entry.data,
+                    entry.marks
+                ],
+            )?;
+            documents += 1;
+            length += entry.tokens.length() as i64;
+            words.extend(entry.words);
+        }
+        let mut add_word = self
+            .conn
+            .prepare_cached("INSERT OR IGNORE INTO search_words VALUES (?)")?;
+        for word in words {
+            add_word.execute([word])?;
+        }
+        self.set_meta(DOCUMENTS_KEY, documents)?;
+        self.set_meta(LENGTH_KEY, length)
+    }
+
+    fn drop_index(&self) -> Result<()> {
+        if self
+            .conn
+            .execute_batch("DROP TABLE IF EXISTS search_index")
+            .is_err()
+        {
+            // FTS5 will not even drop a table whose own settings are damaged.
+            self.conn.execute_batch(
+                "PRAGMA writable_schema = ON;
+                 DELETE FROM sqlite_schema WHERE name = 'search_index';
+                 PRAGMA writable_schema = RESET",
+            )?;
+        }
+        for table in TABLES {
+            self.conn
+                .execute_batch(&format!("DROP TABLE IF EXISTS {table}"))?;
+        }
+        Ok(())
+    }
+}
+
+impl Store {
+    /// Indexes what was written while the index was off, or by a version that split words otherwise.
+    pub fn catch_up_index(&self, progress: &dyn Progress) -> Result<()> {
+        const AT_ONCE: usize = 500;
+        let waiting = self.write(|tx| {
+            tx.index_all(std::iter::empty())?;
+            tx.column::<i64>("SELECT number FROM unindexed ORDER BY number", [])
+        })?;
+        self.in_batches(waiting.chunks(AT_ONCE), progress, |tx, numbers| {
+            tx.index_all(numbers.iter().copied())
+        })
+    }
+
+    pub fn rebuild_index(&self, progress: &dyn Progress) -> Result<()> {
+        self.write(|tx| tx.reset_index())?;
+        self.catch_up_index(progress)
+    }
+
+    /// What is wrong with the index, if anything. Reads all of it.
+    pub fn index_fault(self: &std::sync::Arc<Self>) -> Result<Option<String>> {
+        self.read(|db| {
+            if !db.index_has_our_version()? {
+                return Ok(None);
+            }
+            Ok(db
+                .compare_index()
+                .unwrap_or_else(|error| Some(error.to_string())))
+        })
+    }
+}
+
+impl Db {
+    fn compare_index(&self) -> Result<Option<String>> {
+        let verdict = self.column::<String>("PRAGMA integrity_check (search_index)", [])?;
+        if verdict != ["ok"] {
+            return Ok(verdict.into_iter().next());
+        }
+        self.column::<String>("SELECT word FROM search_words LIMIT 1", [])?;
+        let waiting: super::NumberSet = self
+            .column("SELECT number FROM unindexed", [])?
+            .into_iter()
+            .collect();
+        let (mut differing, mut rows) = (0, 0);
+        self.each_memory(&Filter::with_status(Status::Any), |memory| {
+            let indexed = self.indexed_row(memory.number)?.map(|(_, tokens)| tokens);
+            rows += i64::from(indexed.is_some());
+            let expected = memory
+                .is_current()
+                .then(|| IndexEntry::of(&memory.fields).tokens);
+            differing += i64::from(indexed != expected && !waiting.contains(&memory.number));
+            Ok(())
+        })?;
+        if waiting.is_empty() {
+            differing += self.column::<i64>("SELECT count(*) FROM search_index", [])?[0] - rows;
+        }
+        Ok((differing > 0).then(|| format!("it disagrees with {differing} of the memories")))
+    }
+}

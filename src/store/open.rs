@@ -1,0 +1,237 @@
+//! The one way to open a store: identify it, migrate it, or leave it untouched.
+
+use std::cell::Cell;
+use std::io::ErrorKind;
+use std::path::Path;
+use std::time::Duration;
+
+use rusqlite::config::DbConfig;
+use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+
+use super::{Db, documents};
+use crate::error::{Error, Result};
+use crate::{files, platform};
+
+/// Released migrations are never edited. The format version is how many have been applied.
+const MIGRATIONS: [&str; 4] = [
+    include_str!("../../migrations/0001_memories.sql"),
+    include_str!("../../migrations/0002_promotions.sql"),
+    include_str!("../../migrations/0003_sync.sql"),
+    include_str!("../../migrations/0004_imports.sql"),
+];
+pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
+const APPLICATION_ID: i32 = i32::from_be_bytes(*b"LRDR");
+
+const LOCK_POLL: Duration = Duration::from_micros(2500);
+const USUAL_PATIENCE: Duration = Duration::from_secs(20);
+/// SQLite takes a file shorter than its header for an empty database, and writes over it.
+const HEADER_BYTES: u64 = 100;
+
+thread_local! {
+    /// How long this thread waits for another process's lock.
+    static PATIENCE: Cell<Duration> = const { Cell::new(USUAL_PATIENCE) };
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Memories,
+    /// An index of another program's notes, which can be made again.
+    Cache,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Options {
+    pub purpose: Purpose,
+    pub fts: bool,
+}
+
+pub(super) fn open(path: &Path, options: Options) -> Result<Db> {
+    let prepare = || {
+        create_if_missing(path)?;
+        let db = connect(path, options)?;
+        if identify(&db.conn, path)? < FORMAT_VERSION {
+            migrate(&db.conn, path, options)?;
+        }
+        choose_journal(&db.conn, path);
+        Ok(db)
+    };
+    prepare().map_err(|error| cannot_open(path, error))
+}
+
+pub(super) fn connect(path: &Path, options: Options) -> Result<Db> {
+    // Closing a connection folds a log into its file, which must not happen to another's.
+    let had_log = files::with_suffix(path, "-wal").exists();
+    let mut conn = connection(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log)?;
+    match identify(&conn, path) {
+        // In a read-only folder SQLite cannot make the files that reading a log needs.
+        Err(error) if !had_log && error.sqlite_code().is_some() && error.is_about_opening() => {
+            conn = connect_to_frozen(path)?;
+            identify(&conn, path)?;
+        }
+        identified => drop(identified?),
+    }
+    conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
+    conn.execute_batch(match options.purpose {
+        Purpose::Memories => "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON",
+        Purpose::Cache => "PRAGMA synchronous = NORMAL",
+    })?;
+    conn.execute_batch(
+        "PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8388608",
+    )?;
+    Ok(Db { conn })
+}
+
+/// Runs a write that neither waits for the lock nor, where that is safe, for the disk.
+pub(super) fn hurried<T>(conn: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
+    let usual: i32 = conn.pragma_query_value(None, "synchronous", |row| row.get(0))?;
+    if journal_mode(conn)? == "wal" {
+        conn.pragma_update(None, "synchronous", "NORMAL")?;
+    }
+    let done = with_patience(Duration::from_millis(5), work);
+    conn.pragma_update(None, "synchronous", usual)?;
+    done
+}
+
+/// Runs `work` with another limit on the wait for locks.
+pub(super) fn with_patience<T>(limit: Duration, work: impl FnOnce() -> T) -> T {
+    PATIENCE.set(limit);
+    let done = work();
+    PATIENCE.set(USUAL_PATIENCE);
+    done
+}
+
+pub(super) fn refuse_newer(path: &Path, version: u32) -> Result<()> {
+    if version <= FORMAT_VERSION {
+        return Ok(());
+    }
+    Err(Error::CannotOpenStore(format!(
+        "{} was written by a newer Larder (format version {version}; this one reads up to \
+         {FORMAT_VERSION}) and is left untouched. Upgrade Larder",
+        path.display()
+    )))
+}
+
+pub(super) fn journal_mode(conn: &Connection) -> Result<String> {
+    Ok(conn.pragma_query_value(None, "journal_mode", |row| row.get(0))?)
+}
+
+fn connection(name: impl AsRef<Path>, flags: OpenFlags) -> Result<Connection> {
+    let mut conn = Connection::open_with_flags(name, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
+    conn.busy_handler(Some(wait_for_lock))?;
+    conn.set_prepared_statement_cache_capacity(64);
+    Ok(conn)
+}
+
+fn connect_to_frozen(path: &Path) -> Result<Connection> {
+    let name = path.as_os_str().as_encoded_bytes();
+    let name = percent_encoding::percent_encode(name, percent_encoding::NON_ALPHANUMERIC);
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    connection(format!("file:{name}?immutable=1"), flags)
+}
+
+/// SQLite's own back-off sleeps 100 ms at a time, and so misses the gaps between busy writers.
+fn wait_for_lock(tries: i32) -> bool {
+    std::thread::sleep(LOCK_POLL.mul_f64(0.2 + 1.6 * fastrand::f64()));
+    LOCK_POLL * tries.unsigned_abs() < PATIENCE.get()
+}
+
+fn create_if_missing(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        return Err(Error::Invalid(
+            "it is a folder. Name a file inside it".into(),
+        ));
+    }
+    match path.metadata().map(|file| file.len()) {
+        Ok(1..HEADER_BYTES) => return Err(not_a_database(path)),
+        Ok(_) => return Ok(()),
+        Err(_) => {}
+    }
+    let folder = files::folder_of(path);
+    let created = std::fs::create_dir_all(folder)
+        .and_then(|()| platform::private_file().create_new(true).open(path));
+    match created {
+        Ok(_) => platform::sync_dir(folder),
+        Err(error) if error.kind() == ErrorKind::AlreadyExists && folder.is_dir() => {}
+        Err(error) => {
+            return Err(Error::Failed(format!(
+                "the folder {} is not writable: {error}. Make it writable for this user, \
+                 or name another store with --db",
+                folder.display()
+            )));
+        }
+    }
+    Ok(())
+}
+
+/// The format version of a store of ours, which is 0 for an empty file.
+fn identify(conn: &Connection, path: &Path) -> Result<u32> {
+    let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
+               FROM pragma_application_id, pragma_user_version";
+    let found: (i32, i64, i64) = conn.query_row(sql, [], |row| row.try_into())?;
+    match found {
+        (0, 0, 0) => Ok(0),
+        (APPLICATION_ID, version, _) => {
+            let version = u32::try_from(version).unwrap_or(u32::MAX);
+            refuse_newer(path, version).map(|()| version)
+        }
+        _ => Err(Error::CannotOpenStore(format!(
+            "{} is another program's database, not a Larder store, and is left untouched. \
+             Name another file with --db, or bring its memories in with `larder import`",
+            path.display()
+        ))),
+    }
+}
+
+fn migrate(conn: &Connection, path: &Path, options: Options) -> Result<()> {
+    let tx = Transaction::new_unchecked(conn, TransactionBehavior::Immediate)?;
+    // Read again under the lock: another process may have migrated meanwhile.
+    let version = identify(&tx, path)?;
+    for migration in &MIGRATIONS[version as usize..] {
+        tx.execute_batch(migration)?;
+    }
+    if version == 0 && options.purpose == Purpose::Cache {
+        tx.execute_batch(documents::SCHEMA)?;
+    }
+    tx.pragma_update(None, "application_id", APPLICATION_ID)?;
+    tx.pragma_update(None, "user_version", FORMAT_VERSION)?;
+    Ok(tx.commit()?)
+}
+
+/// A store that cannot be switched still works, with its rollback journal.
+fn choose_journal(conn: &Connection, path: &Path) {
+    if journal_mode(conn).is_ok_and(|mode| mode == "wal") {
+        return;
+    }
+    if let Some(mount) = platform::shared_mount(files::folder_of(path)) {
+        tracing::info!(
+            "{} is on a {mount} mount, so it uses a rollback journal",
+            path.display()
+        );
+        return;
+    }
+    // The switch can report a busy file at once, whatever the busy handler says.
+    for tries in 0..1000 {
+        match conn.pragma_update(None, "journal_mode", "WAL") {
+            Err(error) if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) => {
+                wait_for_lock(tries);
+            }
+            _ => return,
+        }
+    }
+}
+
+fn not_a_database(path: &Path) -> Error {
+    Error::CannotOpenStore(format!(
+        "{} is not a database, and is left untouched. Move it away, or name another file with --db",
+        path.display()
+    ))
+}
+
+fn cannot_open(path: &Path, error: Error) -> Error {
+    match error {
+        Error::CannotOpenStore(_) => error,
+        _ if error.sqlite_code() == Some(ErrorCode::NotADatabase) => not_a_database(path),
+        _ => Error::CannotOpenStore(format!("cannot open the store {}: {error}", path.display())),
+    }
+}

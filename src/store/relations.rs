@@ -1,0 +1,58 @@
+//! Typed links between memories.
+
+use rusqlite::params;
+
+use super::{Db, Tx};
+use crate::error::Result;
+use crate::model::Relation;
+
+impl Db {
+    /// The links kept in this store that start or end at `id`, oldest first.
+    pub fn relations(&self, id: &str) -> Result<Vec<Relation>> {
+        let sql = "SELECT from_id, to_id, rel, created_at FROM relations
+                   WHERE from_id = ?1 OR to_id = ?1 ORDER BY position";
+        self.rows(sql, [id], |row| {
+            Ok(Relation {
+                from: row.get(0)?,
+                to: row.get(1)?,
+                rel: row.get(2)?,
+                created_at: row.get(3)?,
+            })
+        })
+    }
+
+    pub fn has_id(&self, id: &str) -> Result<bool> {
+        Ok(!self
+            .column::<i64>("SELECT number FROM memories WHERE id = ?", [id])?
+            .is_empty())
+    }
+}
+
+impl Tx<'_> {
+    /// Says whether the link is new.
+    pub fn relate(&self, relation: &Relation) -> Result<bool> {
+        let Relation {
+            from,
+            to,
+            rel,
+            created_at,
+        } = relation;
+        let sql =
+            "INSERT OR IGNORE INTO relations (from_id, to_id, rel, created_at) VALUES (?, ?, ?, ?)";
+        Ok(self.run(sql, params![from, to, rel, created_at])? > 0)
+    }
+
+    /// Removes the links in one direction, of one name or of all, and counts them.
+    pub fn unrelate(&self, from: &str, to: &str, rel: Option<&str>) -> Result<usize> {
+        let sql =
+            "DELETE FROM relations WHERE from_id = ?1 AND to_id = ?2 AND (?3 IS NULL OR rel = ?3)";
+        self.run(sql, params![from, to, rel])
+    }
+
+    pub fn unrelate_all(&self, id: &str) -> Result<usize> {
+        self.run(
+            "DELETE FROM relations WHERE from_id = ?1 OR to_id = ?1",
+            [id],
+        )
+    }
+}

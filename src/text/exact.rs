@@ -1,0 +1,124 @@
+//! Parts of a query that count for more when a memory has them just as they were typed.
+
+use std::ops::Range;
+
+use super::english::stem;
+use super::fold;
+use super::words::{Role, is_unspaced, words};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Manner {
+    /// The same characters, folded, and not inside a longer word: `src/main.rs`, `C++`.
+    Folded,
+    /// The same capitals too: `NOT`.
+    Cased,
+    /// The same words in the same order, whatever stands between them.
+    Phrase,
+    /// The same characters, folded, anywhere.
+    Literal,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Exact {
+    needle: String,
+    manner: Manner,
+    /// Tokens that any text with it has. Empty for `::`.
+    pub tokens: Vec<String>,
+    /// The one token of an identifier, which a text may have in place of its parts.
+    pub joined: Option<String>,
+    /// Those tokens stand side by side in the index.
+    pub is_contiguous: bool,
+    /// A memory that has it comes before every memory that does not.
+    pub is_decisive: bool,
+}
+
+impl Exact {
+    pub(super) fn code(text: &str, is_decisive: bool) -> Self {
+        Self::new(text, fold(text), Manner::Folded, is_decisive)
+    }
+
+    pub(super) fn cased(text: &str, is_decisive: bool) -> Self {
+        Self::new(text, text.to_owned(), Manner::Cased, is_decisive)
+    }
+
+    pub(super) fn literal(text: &str) -> Self {
+        Self::new(text, fold(text), Manner::Literal, true)
+    }
+
+    pub fn is_literal(&self) -> bool {
+        self.manner == Manner::Literal
+    }
+
+    pub(super) fn phrase(text: &str) -> Self {
+        let is_words = |c: char| c.is_whitespace() || (c.is_alphanumeric() && !is_unspaced(c));
+        match text.chars().all(is_words) {
+            true => Self::new(text, plain_words(text), Manner::Phrase, true),
+            false => Self::code(text, true),
+        }
+    }
+
+    pub fn is_in(&self, text: &str) -> bool {
+        match self.manner {
+            Manner::Folded if self.needle.contains(' ') => {
+                self.position(&super::one_line(&fold(text))).is_some()
+            }
+            Manner::Folded | Manner::Literal => self.position(&fold(text)).is_some(),
+            Manner::Cased => self.position(text).is_some(),
+            Manner::Phrase => self.position(&plain_words(text)).is_some(),
+        }
+    }
+
+    /// Where it stands in the text, when folding has not moved it.
+    pub(super) fn span_in(&self, text: &str) -> Option<Range<usize>> {
+        let start = match self.manner {
+            Manner::Cased => self.position(text),
+            _ => self.position(&text.to_ascii_lowercase()),
+        }?;
+        Some(start..start + self.needle.len())
+    }
+
+    fn new(text: &str, needle: String, manner: Manner, is_decisive: bool) -> Self {
+        let words = words(text);
+        let in_order = words
+            .iter()
+            .filter(|word| matches!(word.role, Role::Plain | Role::Pair));
+        Self {
+            tokens: in_order.map(|word| stem(&word.text)).collect(),
+            joined: words
+                .iter()
+                .find(|word| word.role == Role::Whole && word.span.len() == text.len())
+                .map(|word| stem(&word.text)),
+            is_contiguous: !text.contains(is_unspaced),
+            needle,
+            manner,
+            is_decisive,
+        }
+    }
+
+    fn position(&self, text: &str) -> Option<usize> {
+        let is_letter = |c: char| c.is_alphanumeric() && !is_unspaced(c);
+        let (first, last) = (
+            self.needle.chars().next()?,
+            self.needle.chars().next_back()?,
+        );
+        let starts = text.match_indices(&self.needle).map(|(start, _)| start);
+        starts.into_iter().find(|&start| {
+            let (before, after) = (&text[..start], &text[start + self.needle.len()..]);
+            let continues_before = is_letter(first) && before.ends_with(is_letter);
+            // `v1.2.3` is not in `v1.2.3.4`.
+            let continues_a_number = last.is_ascii_digit()
+                && after
+                    .strip_prefix('.')
+                    .is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()));
+            let continues_after = is_letter(last) && after.starts_with(is_letter);
+            self.is_literal() || !(continues_before || continues_after || continues_a_number)
+        })
+    }
+}
+
+fn plain_words(text: &str) -> String {
+    let words = words(text)
+        .into_iter()
+        .filter(|word| !matches!(word.role, Role::Whole | Role::Piece));
+    words.map(|word| word.text).collect::<Vec<_>>().join(" ")
+}

@@ -1,0 +1,67 @@
+//! Cutting a text down to the place that matched.
+
+use std::collections::BTreeSet;
+
+use super::{Query, shorten};
+
+/// At most `max_chars` characters around the best cluster of matches, with `…` at the cuts.
+pub fn excerpt(text: &str, query: &Query, max_chars: usize) -> String {
+    let text = text.trim();
+    if text.chars().nth(max_chars).is_none() {
+        return text.to_owned();
+    }
+    let after = |start: usize, chars: usize| {
+        text[start..]
+            .char_indices()
+            .nth(chars)
+            .map_or(text.len(), |(offset, _)| start + offset)
+    };
+    let matches = query.matches_in(text);
+    let mut best = (0, 0..0);
+    let mut looked_up_to = 0;
+    for (index, (first, _)) in matches.iter().enumerate() {
+        // Looking at every few matches is enough, and keeps a long, repetitive text cheap.
+        if first.start < looked_up_to {
+            continue;
+        }
+        looked_up_to = first.start + max_chars / 16;
+        let end = after(first.start, max_chars * 3 / 4);
+        let inside = matches[index..]
+            .iter()
+            .take_while(|(span, _)| span.start < end);
+        let terms: BTreeSet<usize> = inside.clone().map(|(_, term)| *term).collect();
+        let worth = terms
+            .iter()
+            .map(|term| if *term < query.terms.len() { 1 } else { 3 })
+            .sum();
+        if worth > best.0 {
+            best = (
+                worth,
+                first.start..inside.map(|(span, _)| span.end).max().unwrap_or(first.end),
+            );
+        }
+    }
+    let place = best.1;
+    if place.end < after(0, max_chars.saturating_sub(1)) {
+        return shorten(text, max_chars);
+    }
+    let lead = text[..place.start]
+        .char_indices()
+        .rev()
+        .take(max_chars / 5)
+        .last();
+    let start = lead.map_or(0, |(start, _)| start);
+    let word_start = text[start..place.start]
+        .find(char::is_whitespace)
+        .map_or(start, |space| start + space);
+    match start {
+        0 => shorten(text, max_chars),
+        _ => shorten(
+            &format!(
+                "…{}",
+                text[word_start..after(word_start, max_chars + 1)].trim_start()
+            ),
+            max_chars,
+        ),
+    }
+}

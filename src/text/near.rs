@@ -1,0 +1,79 @@
+//! Choosing the words that a word with no match may have been meant for.
+
+use super::english::stem;
+
+const MOST_WORDS: usize = 12;
+
+pub struct NearWords<'a> {
+    typed: &'a str,
+    length: usize,
+    most_edits: usize,
+    /// Each with how far off it is.
+    found: Vec<(usize, String)>,
+}
+
+impl<'a> NearWords<'a> {
+    /// `None` for a word so short that anything is near it.
+    pub fn to(typed: &'a str) -> Option<Self> {
+        let length = typed.chars().count();
+        let most_edits = match length {
+            // `8080` and `8081`, or `E0502` and `E0503`, are different things.
+            _ if typed.contains(char::is_numeric) => 0,
+            ..=4 => 0,
+            5..=8 => 1,
+            _ => 2,
+        };
+        let is_number = typed.chars().all(char::is_numeric);
+        (length >= 3 && !is_number).then_some(Self {
+            typed,
+            length,
+            most_edits,
+            found: Vec::new(),
+        })
+    }
+
+    pub fn consider(&mut self, word: &str) {
+        if let Some(distance) = self.distance(word) {
+            self.found.push((distance, word.to_owned()));
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.found.is_empty()
+    }
+
+    /// The stems of the closest words.
+    pub fn into_tokens(mut self) -> Vec<String> {
+        self.found
+            .sort_by(|a, b| (a.0, a.1.len(), &a.1).cmp(&(b.0, b.1.len(), &b.1)));
+        let closest = self.found.first().map_or(0, |(distance, _)| *distance);
+        let close = self
+            .found
+            .iter()
+            .take_while(|(distance, _)| *distance == closest);
+        let mut tokens: Vec<String> = close.take(MOST_WORDS).map(|(_, word)| stem(word)).collect();
+        tokens.sort();
+        tokens.dedup();
+        tokens
+    }
+
+    fn distance(&self, word: &str) -> Option<usize> {
+        if let Some(rest) = word.strip_prefix(self.typed) {
+            // `item1` is not the start of `item17`.
+            let lengthens_a_number =
+                self.typed.ends_with(char::is_numeric) && rest.chars().all(char::is_numeric);
+            return (!lengthens_a_number).then_some(1);
+        }
+        if word.chars().count().abs_diff(self.length) <= self.most_edits
+            && !word.contains(char::is_numeric)
+        {
+            let edits = strsim::osa_distance(self.typed, word);
+            let is_swap =
+                || edits == 1 && self.length == 4 && self.typed.chars().all(|c| word.contains(c));
+            if edits <= self.most_edits || is_swap() {
+                return Some(edits);
+            }
+        }
+        (self.length >= 4 && word.contains(self.typed)).then_some(2)
+    }
+}

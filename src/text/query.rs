@@ -1,0 +1,293 @@
+//! A query as it was typed, read into terms. No text is a syntax error.
+
+use std::ops::Range;
+
+use super::english::{is_light_stem, is_stop_word, stem};
+use super::exact::Exact;
+use super::words::{Role, Word, each_word, is_unspaced, words};
+
+/// A pasted page is searched by its longest words, which keeps the cost bounded.
+const MOST_TERMS: usize = 48;
+const MOST_EXACTS: usize = 8;
+/// Up to this many space-separated chunks, a query with code in it is most likely all code.
+const CODE_CHUNKS: usize = 5;
+
+/// One word of a query, with the tokens that count as it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Term {
+    /// Folded, but not stemmed.
+    pub word: String,
+    pub tokens: Vec<String>,
+    /// Any token that starts with `word` counts too.
+    pub is_prefix: bool,
+    pub weight: f64,
+    /// A word that was typed, and not a second form that we derived.
+    pub is_typed: bool,
+    /// The word itself is nowhere, and `tokens` are those of words like it.
+    pub is_near: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Query {
+    pub text: String,
+    pub terms: Vec<Term>,
+    pub exacts: Vec<Exact>,
+    /// Nothing was typed but quoted phrases, so only memories with one of them are hits.
+    pub needs_exact: bool,
+}
+
+impl Term {
+    fn new(word: &str) -> Self {
+        Self {
+            word: word.to_owned(),
+            tokens: vec![stem(word)],
+            is_prefix: false,
+            weight: 1.0,
+            is_typed: true,
+            is_near: false,
+        }
+    }
+
+    fn prefix(word: &str) -> Self {
+        Self {
+            tokens: Vec::new(),
+            is_prefix: true,
+            ..Self::new(word)
+        }
+    }
+
+    pub fn matches(&self, token: &str) -> bool {
+        self.tokens.iter().any(|own| own == token)
+            || (self.is_prefix && token.starts_with(&self.word))
+    }
+
+    /// What the word's forms start with, for matching without an index.
+    pub fn root(&self) -> &str {
+        let token = self.tokens.first().map_or("", String::as_str);
+        let shared = self
+            .word
+            .bytes()
+            .zip(token.bytes())
+            .take_while(|(a, b)| a == b)
+            .count();
+        self.word
+            .get(..shared)
+            .filter(|root| root.len() >= 3)
+            .unwrap_or(&self.word)
+    }
+
+    /// Fits any subject, like `use` or `thing`.
+    pub fn is_light(&self) -> bool {
+        self.tokens
+            .first()
+            .is_some_and(|token| is_light_stem(token))
+    }
+}
+
+impl Query {
+    pub fn parse(text: &str) -> Self {
+        let mut query = Self {
+            text: text.to_owned(),
+            ..Self::default()
+        };
+        let text = text.replace(['“', '”'], "\"");
+        let pieces: Vec<&str> = text.split('"').collect();
+        let mut chunks = Vec::new();
+        let mut has_loose_text = false;
+        for (index, piece) in pieces
+            .iter()
+            .enumerate()
+            .filter(|(_, piece)| !piece.trim().is_empty())
+        {
+            let is_quoted = index % 2 == 1 && index + 1 < pieces.len();
+            if is_quoted {
+                query.add_exact(Exact::phrase(&super::one_line(piece)));
+            }
+            has_loose_text |= !is_quoted;
+            chunks.extend(piece.split_whitespace());
+        }
+        query.needs_exact = !has_loose_text && !query.exacts.is_empty();
+        query.add_code(&chunks);
+        query.add_terms(&chunks);
+        query
+    }
+
+    /// Finds only texts that hold `text`, in any case.
+    pub fn literal(text: &str) -> Self {
+        let exacts = if text.is_empty() {
+            Vec::new()
+        } else {
+            vec![Exact::literal(text)]
+        };
+        Self {
+            exacts,
+            needs_exact: true,
+            ..Self::parse(text)
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.terms.is_empty() && self.exacts.is_empty()
+    }
+
+    /// Whether the text has every typed word, or every phrase of a query that is only phrases.
+    pub fn is_wholly_in(&self, text: &str) -> bool {
+        if self.needs_exact || self.terms.is_empty() {
+            return self.exacts.iter().all(|exact| exact.is_in(text));
+        }
+        let matches = self.matches_in(text);
+        let mut typed = self
+            .terms
+            .iter()
+            .enumerate()
+            .filter(|(_, term)| term.is_typed);
+        typed.all(|(index, _)| matches.iter().any(|(_, matched)| *matched == index))
+    }
+
+    /// The places that match, in order, each with the index of its term or, counted on from
+    /// the terms, of its exact text.
+    pub fn matches_in(&self, text: &str) -> Vec<(Range<usize>, usize)> {
+        let mut matches = Vec::new();
+        each_word(text, |word| {
+            let token = stem(&word.text);
+            let is_it =
+                |term: &Term| term.matches(&token) || (term.is_prefix && term.matches(&word.text));
+            let found = self
+                .terms
+                .iter()
+                .enumerate()
+                .filter(|(_, term)| is_it(term));
+            matches.extend(found.map(|(index, _)| (word.span.clone(), index)));
+        });
+        for (index, exact) in self.exacts.iter().enumerate() {
+            matches.extend(
+                exact
+                    .span_in(text)
+                    .map(|span| (span, self.terms.len() + index)),
+            );
+        }
+        matches.sort_by_key(|(span, _)| span.start);
+        matches
+    }
+
+    fn add_code(&mut self, chunks: &[&str]) {
+        let is_alone = chunks.len() == 1;
+        let bare: Vec<&str> = chunks
+            .iter()
+            .map(|chunk| without_punctuation(chunk))
+            .collect();
+        let is_code = |chunk: &str| looks_like_code(chunk, is_alone);
+        if !is_alone
+            && chunks.len() <= CODE_CHUNKS
+            && bare.iter().any(|chunk| is_code(chunk))
+            && !self.needs_exact
+        {
+            self.add_exact(Exact::code(without_punctuation(&chunks.join(" ")), true));
+        }
+        for chunk in bare
+            .into_iter()
+            .filter(|_| !self.needs_exact)
+            .collect::<Vec<_>>()
+        {
+            if is_shouted_stop_word(chunk) {
+                self.add_exact(Exact::cased(chunk, is_alone));
+            } else if is_code(chunk) {
+                self.add_exact(Exact::code(chunk, is_alone));
+            }
+        }
+    }
+
+    fn add_terms(&mut self, chunks: &[&str]) {
+        let mut stop_words = Vec::new();
+        for chunk in chunks {
+            let words = words(chunk);
+            let starred_end = chunk
+                .strip_suffix('*')
+                .filter(|_| !chunk.starts_with('*'))
+                .map(str::len);
+            for (index, Word { text, span, role }) in words.iter().enumerate() {
+                let follows_a_pair = index > 0 && words[index - 1].role == Role::Pair;
+                let is_starred = starred_end == Some(span.end);
+                let term = if is_starred {
+                    Term::prefix(text)
+                } else {
+                    Term::new(text)
+                };
+                match role {
+                    Role::Piece => {}
+                    Role::RunEnd if follows_a_pair => {}
+                    Role::RunEnd => self.add_term(Term::prefix(text)),
+                    Role::Whole => self.add_term(Term {
+                        is_typed: false,
+                        ..term
+                    }),
+                    Role::Plain if is_stop_word(text) && !is_starred => stop_words.push(term),
+                    Role::Plain | Role::Pair => self.add_term(term),
+                }
+            }
+        }
+        if self.terms.is_empty() {
+            stop_words.into_iter().for_each(|term| self.add_term(term));
+        }
+        if self.terms.len() > MOST_TERMS {
+            self.terms
+                .sort_by_key(|term| (term.is_light(), std::cmp::Reverse(term.word.len())));
+            self.terms.truncate(MOST_TERMS);
+        }
+    }
+
+    fn add_term(&mut self, term: Term) {
+        let is_same = |known: &Term| match term.is_prefix {
+            true => known.is_prefix && known.word == term.word,
+            false => known.tokens == term.tokens,
+        };
+        if !self.terms.iter().any(is_same) {
+            self.terms.push(term);
+        }
+    }
+
+    fn add_exact(&mut self, exact: Exact) {
+        if self.exacts.len() < MOST_EXACTS && !self.exacts.contains(&exact) {
+            self.exacts.push(exact);
+        }
+    }
+}
+
+/// Takes off what belongs to the sentence around a chunk, unless that is all of it.
+fn without_punctuation(chunk: &str) -> &str {
+    let start = chunk.trim_start_matches(['(', '`', '\'', '‘', '¿', '¡']);
+    let end: &[char] = &[
+        '?', '!', '.', ',', ';', ':', ')', '`', '\'', '’', '？', '。', '，', '！',
+    ];
+    let bare = start.trim_end_matches(end);
+    if bare.contains(char::is_alphanumeric) {
+        bare
+    } else {
+        chunk
+    }
+}
+
+fn is_shouted_stop_word(chunk: &str) -> bool {
+    chunk.len() > 1
+        && chunk.bytes().all(|byte| byte.is_ascii_uppercase())
+        && is_stop_word(&chunk.to_ascii_lowercase())
+}
+
+fn looks_like_code(chunk: &str, is_alone: bool) -> bool {
+    let has_words = chunk.contains(char::is_alphanumeric);
+    if has_words && chunk.ends_with('*') {
+        return false;
+    }
+    if !has_words {
+        // A lone dash or mark in a sentence is only punctuation.
+        return is_alone || chunk.len() > 1 && !chunk.chars().all(|c| "-–—.…?!".contains(c));
+    }
+    // In a sentence, `user's` and `don't` are only grammar.
+    let is_symbol =
+        |c: char| c.is_ascii_punctuation() && (is_alone || c != '\'') || (is_alone && c == '’');
+    let has_letters_and_digits =
+        chunk.contains(char::is_alphabetic) && chunk.contains(char::is_numeric);
+    let is_identifier = words(chunk).iter().any(|word| word.role == Role::Whole);
+    let is_long_run = chunk.chars().filter(|c| is_unspaced(*c)).count() > 2;
+    chunk.contains(is_symbol) || has_letters_and_digits || is_identifier || is_long_run
+}
