@@ -1,11 +1,77 @@
+//! `larder import`
+
+use std::fmt::Write;
 use std::process::ExitCode;
 
 use super::{Invocation, output};
-use crate::error::{Error, Result};
+use crate::app::Larder;
+use crate::app::import::ImportReport;
+pub use crate::app::import::ImportRequest as Args;
+use crate::error::Result;
 
-#[derive(Debug, clap::Args)]
-pub struct Args {}
+/// Of each kind of remark. `--json` has them all.
+const MOST_SHOWN: usize = 50;
 
-pub fn run(_args: Args, _invocation: &Invocation) -> Result<ExitCode> {
-    Err(Error::Usage("this command is not built yet".into()))
+pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
+    let larder = Larder::open_as_is(invocation.settings()?)?;
+    let report = larder.import(&args, &output::Bar::new("Importing"))?;
+    for problem in first_few(&report.problems) {
+        output::remark(&format!("Error: {}: {problem}", args.path.display()));
+    }
+    if !invocation.json {
+        output::warnings(&first_few(&report.warnings));
+    }
+    invocation.show(&report, summary)?;
+    Ok(match report.problems.is_empty() {
+        true => ExitCode::SUCCESS,
+        false => ExitCode::FAILURE,
+    })
+}
+
+fn summary(report: &ImportReport) -> String {
+    if report.refused {
+        return "Nothing was imported. Mend the records named above, \
+                or pass --keep-going to import the others."
+            .into();
+    }
+    let mut text = format!(
+        "{} {} into the {} store: {} created, {} updated, {} unchanged, {} skipped; {} {} added.\n",
+        if report.dry_run {
+            "Dry run of importing"
+        } else {
+            "Imported"
+        },
+        report.format,
+        report.store,
+        report.created,
+        report.updated,
+        report.unchanged,
+        report.skipped,
+        report.relations,
+        if report.relations == 1 {
+            "relation"
+        } else {
+            "relations"
+        },
+    );
+    for remark in first_few(&report.left_out) {
+        let _ = writeln!(text, "Skipped {remark}");
+    }
+    if report.dry_run {
+        text.push_str("Nothing was written.");
+    }
+    text
+}
+
+fn first_few(remarks: &[impl ToString]) -> Vec<String> {
+    let mut shown: Vec<String> = remarks
+        .iter()
+        .take(MOST_SHOWN)
+        .map(ToString::to_string)
+        .collect();
+    if remarks.len() > MOST_SHOWN {
+        let more = remarks.len() - MOST_SHOWN;
+        shown.push(format!("{more} more, which --json lists"));
+    }
+    shown
 }

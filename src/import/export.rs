@@ -1,0 +1,123 @@
+//! Our export, and that of links-enos, which has a subset of its fields.
+
+use std::collections::BTreeSet;
+
+use super::json::Document;
+use super::row::Row;
+use super::{Format, Harvest, links_enos, stored_memory};
+use crate::error::{Error, Result};
+use crate::model::{Record, RecordRelation, Revision, Timestamp, fields};
+
+/// What tools show beside a memory's own fields, and a store works out again.
+const DERIVED_FIELDS: [&str; 3] = ["store", "strength", "stale"];
+
+pub fn read_document(document: &Document) -> Result<Harvest> {
+    let mut harvest = read(document.rows("memories")?);
+    let found = harvest.entries.len() + harvest.problems.len();
+    let count = document.value("count").as_u64();
+    if let Some(count) = count.filter(|count| *count != found as u64) {
+        let warning = format!("the file's count is {count}, and it holds {found} records");
+        harvest.warnings.push(warning);
+    }
+    if document.value("has_more") == true {
+        let warning = "this is one page of a longer export. `larder export` writes all of it";
+        harvest.warnings.push(warning.into());
+    }
+    Ok(harvest)
+}
+
+pub fn read(rows: impl IntoIterator<Item = (String, Result<Row>)>) -> Harvest {
+    let mut harvest = Harvest::new(Format::Larder);
+    let mut unknown = BTreeSet::new();
+    for (place, row) in rows {
+        let record = row.and_then(|mut row| {
+            let record = record(&mut row)?;
+            unknown.extend(row.rest().into_iter().map(|(name, _)| name));
+            Ok(record)
+        });
+        harvest.add(place, record);
+    }
+    let mut ids = harvest
+        .entries
+        .iter()
+        .filter_map(|entry| entry.record.id.as_deref());
+    if ids.next().is_some_and(links_enos::is_id) && ids.all(links_enos::is_id) {
+        harvest.format = Format::LinksEnos;
+    }
+    unknown.retain(|name| !DERIVED_FIELDS.contains(&name.as_str()));
+    if !unknown.is_empty() {
+        let names = Vec::from_iter(unknown).join(", ");
+        let warning = format!("these fields are not known, and were not read: {names}");
+        harvest.warnings.push(warning);
+    }
+    harvest
+}
+
+fn record(row: &mut Row) -> Result<Record> {
+    let written = written_fields(row)?;
+    let id = row.label("id")?;
+    let relations = row.each("relations", relation)?;
+    let history = row.each("history", |row| revision(row, written.scope.as_deref()))?;
+    Ok(Record {
+        id,
+        number: row.count("number")?,
+        aliases: row.list("aliases")?,
+        title_derived: row.flag("title_derived")?
+            && written.title == Some(fields::derived_title(&written.content).trim().to_owned()),
+        revision: row.count("revision")?,
+        created_at: row.time("created_at")?,
+        updated_at: row.time("updated_at")?,
+        last_used_at: row.time("last_used_at")?,
+        use_count: row.count("use_count")?.unwrap_or(0),
+        deleted: row.flag("deleted")?,
+        deleted_at: row.time("deleted_at")?,
+        superseded_by: row.label("superseded_by")?,
+        shared: row.flag("shared")?,
+        files: row.list("files")?,
+        file_hashes: row.map("file_hashes")?,
+        promoted_to: row.map("promoted_to")?,
+        relations,
+        history,
+        ..written
+    })
+}
+
+/// The fields that a record and each of its revisions have.
+fn written_fields(row: &mut Row) -> Result<Record> {
+    let content = row.text("content")?;
+    Ok(Record {
+        content: content.ok_or_else(|| Error::Invalid("it has no content".into()))?,
+        scope: row.label("scope")?.or(row.label("ns")?),
+        key: row.label("key")?,
+        title: row.label("title")?,
+        data: row.value("data").map(|data| match data.as_str() {
+            Some(text) => text.to_owned(),
+            None => data.to_string(),
+        }),
+        tags: row.list("tags")?,
+        kind: row.label("kind")?,
+        importance: row.number("importance")?,
+        ..Record::default()
+    })
+}
+
+fn revision(mut row: Row, scope: Option<&str>) -> Result<Revision> {
+    let written = written_fields(&mut row)?;
+    let scope = scope.unwrap_or(fields::DEFAULT_SCOPE);
+    Ok(Revision {
+        fields: stored_memory(&written, scope, Timestamp::default())?.fields,
+        revision: row
+            .count("revision")?
+            .ok_or_else(|| Error::Invalid("it has no revision".into()))?,
+        updated_at: row.time("updated_at")?.unwrap_or_default(),
+    })
+}
+
+fn relation(mut row: Row) -> Result<RecordRelation> {
+    Ok(RecordRelation {
+        rel: fields::relation_name(&row.label("rel")?.unwrap_or_default())?,
+        to_id: row.required("to_id")?,
+        from_id: row.label("from_id")?,
+        created_at: row.time("created_at")?,
+    })
+}

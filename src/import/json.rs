@@ -1,0 +1,207 @@
+//! JSON and JSON Lines: cutting a file into rows, and telling whose they are.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::Value;
+use serde_json::value::RawValue;
+
+use super::row::{Row, Rows, is_same_name};
+use super::{Harvest, cortexgraph, engram, export, server_memory, unknown_format};
+use crate::error::{Error, Result};
+use crate::files::decode_text;
+
+pub struct Text {
+    text: String,
+    /// Lines that were not UTF-8, in order. They are blank in `text`.
+    undecodable: Vec<usize>,
+}
+
+/// A file that is one JSON object, with its lists not yet parsed.
+pub struct Document<'a> {
+    text: &'a str,
+    fields: BTreeMap<String, &'a RawValue>,
+}
+
+pub fn read(text: Text, path: &Path) -> Result<Harvest> {
+    let whole = text.text.trim_end_matches(is_padding);
+    let start = whole.trim_start();
+    if start.is_empty() && text.undecodable.is_empty() {
+        return Err(unknown_format(path, "it is empty"));
+    }
+    let damage = match Document::parse(whole) {
+        Ok(document) if text.undecodable.is_empty() => match read_document(&document) {
+            Some(harvest) => return harvest,
+            None => None,
+        },
+        Ok(_) => None,
+        Err(error) => Some(error),
+    };
+    if damage.is_none() || !is_meant_as_document(start) {
+        let lines = text.lines();
+        let mut rows = lines.iter().filter_map(|(_, row)| row.as_ref().ok());
+        match rows.find_map(LineFormat::of) {
+            Some(LineFormat::ServerMemory) => return Ok(server_memory::read(lines)),
+            Some(LineFormat::CortexGraph) => return cortexgraph::read(lines, path),
+            Some(LineFormat::Records) => return Ok(export::read(lines)),
+            None => {}
+        }
+    }
+    let damaged = |cause| Error::Invalid(format!("cannot import {}: {cause}", path.display()));
+    Err(match (damage, text.undecodable.first()) {
+        _ if !start.is_empty() && !start.starts_with(['{', '[']) => {
+            unknown_format(path, "it is neither JSON nor a database")
+        }
+        (_, Some(line)) => damaged(format!("line {line}: {}", not_utf8())),
+        (Some(error), _) if error.is_eof() => {
+            damaged(format!("the JSON is cut short ({error}). Export it again"))
+        }
+        (Some(error), _) => damaged(format!("the JSON is damaged ({error}). Mend it there")),
+        (None, None) => unknown_format(path, "its JSON has no list of \"memories\""),
+    })
+}
+
+fn read_document(document: &Document) -> Option<Result<Harvest>> {
+    let has = |name| document.field(name).is_some();
+    if has("memories") {
+        Some(export::read_document(document))
+    } else if has("observations") && !has("name") {
+        Some(engram::read_export(document))
+    } else if has("entities") && has("relations") && !has("content") {
+        Some(server_memory::read_graph(document))
+    } else {
+        None
+    }
+}
+
+/// A damaged export can have whole records on lines of their own, and is still no JSON Lines.
+fn is_meant_as_document(text: &str) -> bool {
+    let first_line = text.lines().next().unwrap_or_default();
+    let head = &text[..text.floor_char_boundary(200)];
+    serde_json::from_str::<&RawValue>(first_line).is_err()
+        && (first_line.trim() == "[" || text.starts_with("[{") || head.contains("\"memories\""))
+}
+
+enum LineFormat {
+    ServerMemory,
+    CortexGraph,
+    Records,
+}
+
+impl LineFormat {
+    fn of(row: &Row) -> Option<Self> {
+        let has_any = |names: &[&str]| names.iter().any(|name| row.has(name));
+        if has_any(&["entityType", "relationType", "observations"]) && !row.has("from_memory_id") {
+            Some(Self::ServerMemory)
+        } else if row.has("id") && has_any(&["meta", "last_used"]) {
+            Some(Self::CortexGraph)
+        } else {
+            row.has("content").then_some(Self::Records)
+        }
+    }
+}
+
+impl Text {
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::decode(std::fs::read(path).map_err(Error::io("read", path))?, path)
+    }
+
+    /// One line that a crash cut within a character must not cost all the others.
+    pub fn decode(bytes: Vec<u8>, path: &Path) -> Result<Self> {
+        let mut undecodable = Vec::new();
+        let mut text = match decode_text(&bytes) {
+            Ok(text) => text,
+            Err(error) if bytes.iter().take(4).any(|byte| *byte == 0) => {
+                return Err(unknown_format(path, &error.to_string()));
+            }
+            Err(_) => {
+                let lines = bytes.split(|byte| *byte == b'\n').zip(1..);
+                let lines = lines.map(|(line, number)| {
+                    str::from_utf8(line).unwrap_or_else(|_| {
+                        undecodable.push(number);
+                        ""
+                    })
+                });
+                let text = lines.collect::<Vec<_>>().join("\n");
+                text.trim_start_matches('\u{feff}').to_owned()
+            }
+        };
+        if !text.contains('\n') && text.contains('\r') {
+            text = text.replace('\r', "\n");
+        }
+        Ok(Self { text, undecodable })
+    }
+
+    /// Every line that is not blank.
+    pub fn lines(&self) -> Rows {
+        let lines = self.text.split('\n').zip(1..);
+        let rows = lines.filter_map(|(line, number)| {
+            let row = match line.trim_matches(is_padding) {
+                "" if self.undecodable.binary_search(&number).is_ok() => Err(not_utf8()),
+                "" => return None,
+                line => parse_row(line),
+            };
+            Some((format!("line {number}"), row))
+        });
+        rows.collect()
+    }
+}
+
+impl<'a> Document<'a> {
+    /// A bare list is taken for a list of memories.
+    fn parse(text: &'a str) -> serde_json::Result<Self> {
+        let fields = match text.trim_start().starts_with('[') {
+            true => BTreeMap::from([("memories".into(), serde_json::from_str(text)?)]),
+            false => serde_json::from_str(text)?,
+        };
+        Ok(Self { text, fields })
+    }
+
+    pub fn value(&self, name: &str) -> Value {
+        let parse = |raw: &RawValue| serde_json::from_str(raw.get()).ok();
+        self.field(name).and_then(parse).unwrap_or_default()
+    }
+
+    /// The objects of a list, parsed one at a time.
+    pub fn rows(&self, name: &str) -> Result<impl Iterator<Item = (String, Result<Row>)>> {
+        let items: Option<Vec<&RawValue>> =
+            serde_json::from_str(self.field(name).map_or("null", RawValue::get))
+                .map_err(|_| Error::Invalid(format!("{name:?} must be a list of records")))?;
+        let (mut line, mut counted) = (1, 0);
+        let items = items.into_iter().flatten().enumerate();
+        Ok(items.map(move |(index, item)| {
+            let offset = item.get().as_ptr().addr() - self.text.as_ptr().addr();
+            line += self.text[counted..offset].matches('\n').count();
+            counted = offset;
+            let place = format!("record {} ({name}[{index}], line {line})", index + 1);
+            (place, parse_row(item.get()))
+        }))
+    }
+
+    fn field(&self, name: &str) -> Option<&'a RawValue> {
+        let mut fields = self.fields.iter();
+        fields.find_map(|(other, raw)| is_same_name(other, name).then_some(*raw))
+    }
+}
+
+fn parse_row(json: &str) -> Result<Row> {
+    let value: Value = serde_json::from_str(json).map_err(|error| {
+        // serde counts lines from the start of this record, which would mislead.
+        let message = error.to_string();
+        let cause = message.split(" at line ").next().unwrap_or_default();
+        let column = error.column();
+        Error::Invalid(format!(
+            "it is not one whole JSON record ({cause} at column {column}). Mend it and import again"
+        ))
+    })?;
+    value.try_into()
+}
+
+/// Besides white space, the marks that Windows leaves where files were joined.
+fn is_padding(c: char) -> bool {
+    c.is_whitespace() || c == '\u{feff}' || c == '\u{1a}'
+}
+
+fn not_utf8() -> Error {
+    Error::Invalid("it is not UTF-8 or UTF-16 text. Save the file in the UTF-8 encoding".into())
+}

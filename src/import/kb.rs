@@ -1,0 +1,47 @@
+//! The database of mcp-kb-sqlite.
+
+use super::database::Database;
+use super::row::Row;
+use super::{Format, Harvest, Link};
+use crate::error::Result;
+use crate::model::Record;
+
+pub fn read(database: &Database) -> Result<Harvest> {
+    let mut harvest = Harvest::new(Format::Kb);
+    harvest.last_number = database.last_id("entries")?;
+    for (place, row) in database.rows("entries")? {
+        harvest.add_row(place, row.and_then(record));
+    }
+    for (place, row) in database.rows("relations")? {
+        let link = harvest.accept(&place, row.and_then(|row| link(&place, row)));
+        harvest.links.extend(link);
+    }
+    Ok(harvest)
+}
+
+fn record(mut row: Row) -> Result<Record> {
+    let number: Option<i64> = row.count("id")?;
+    Ok(Record {
+        id: number.map(|number| number.to_string()),
+        number,
+        scope: row.label("ns")?,
+        key: row.label("key")?,
+        title: row.label("title")?,
+        content: row.text("description")?.unwrap_or_default(),
+        data: row.text("data")?,
+        tags: row.list("tags")?,
+        created_at: row.time("created_at")?,
+        updated_at: row.time("updated_at")?,
+        ..Record::default()
+    })
+}
+
+fn link(place: &str, mut row: Row) -> Result<Link> {
+    Ok(Link {
+        place: place.into(),
+        from: row.required("from_id")?,
+        to: row.required("to_id")?,
+        rel: row.label("rel")?.unwrap_or_default(),
+        created_at: None,
+    })
+}

@@ -1,0 +1,304 @@
+//! Markdown, a memory a file: basic-memory, Claude Code's memory folder, and plain notes.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::Path;
+use std::sync::LazyLock;
+
+use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
+use regex::Regex;
+use serde_json::Value;
+use walkdir::WalkDir;
+
+use super::row::Row;
+use super::{Format, Harvest, Link, Remark, front_matter, unknown_format};
+use crate::error::{Error, Result};
+use crate::files::{decode_text, folder_of};
+use crate::model::fields::{MAX_CONTENT_BYTES, MAX_DATA_BYTES, MAX_TITLE_CHARS};
+use crate::model::{Record, Timestamp};
+use crate::text::fold;
+
+/// Content and front matter at their limits, in UTF-16.
+const MAX_FILE_BYTES: usize = 2 * (MAX_CONTENT_BYTES + MAX_DATA_BYTES);
+
+/// basic-memory's `- [category] text #tag`.
+static OBSERVATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*[-*] \[\w[\w -]+\] .*"));
+static HASHTAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s#(\pL[\w/-]*)"));
+/// What stands before the link in basic-memory's `- rel_type [[Title]]`.
+static RELATION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^\s*[-*] +(\pL[\w-]{0,40}(?: [\w-]{1,20})?) +$"));
+static INDEX_LINE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)^\s*(#.*|[-*] +\[.*\]\([^)]+\.md\).*)?$"));
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("the pattern is valid")
+}
+
+pub fn is_note(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default();
+    extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
+}
+
+pub fn read_file(path: &Path) -> Result<Harvest> {
+    fs::metadata(path).map_err(Error::io("read", path))?;
+    let mut harvest = Harvest::new(Format::Markdown);
+    add_note(&mut harvest, path, folder_of(path));
+    resolve_links(&mut harvest);
+    Ok(harvest)
+}
+
+pub fn read_folder(folder: &Path) -> Result<Harvest> {
+    let mut harvest = Harvest::new(Format::Markdown);
+    let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
+    let walk = walk.filter_entry(|entry| {
+        let name = entry.file_name().to_string_lossy();
+        entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
+    });
+    for entry in walk {
+        match entry {
+            Ok(entry) if entry.file_type().is_file() && is_note(entry.path()) => {
+                add_note(&mut harvest, entry.path(), folder);
+            }
+            Ok(entry) if entry.depth() > 0 && entry.path_is_symlink() => {
+                let place = relative(entry.path(), folder);
+                let remark =
+                    Remark::new(place, "links are not followed. Import it by its own path");
+                let may_hold_notes = is_note(entry.path()) || entry.path().is_dir();
+                harvest.left_out.extend(may_hold_notes.then_some(remark));
+            }
+            Ok(_) => {}
+            Err(error) => {
+                let place = error.path().unwrap_or(folder).display().to_string();
+                harvest.problems.push(Remark::new(place, error));
+            }
+        }
+    }
+    if harvest.entries.is_empty() && harvest.problems.is_empty() && harvest.left_out.is_empty() {
+        let found = "the folder holds no Markdown file and no memories.jsonl";
+        return Err(unknown_format(folder, found));
+    }
+    resolve_links(&mut harvest);
+    Ok(harvest)
+}
+
+fn relative(path: &Path, folder: &Path) -> String {
+    let parts = path.strip_prefix(folder).unwrap_or(path).iter();
+    let parts: Vec<_> = parts.map(|part| part.to_string_lossy()).collect();
+    parts.join("/")
+}
+
+fn add_note(harvest: &mut Harvest, path: &Path, folder: &Path) {
+    let place = relative(path, folder);
+    let Some((text, modified)) = harvest.accept(&place, read_note(path)) else {
+        return;
+    };
+    let (fields, body) = front_matter::split(&text);
+    let is_index = place
+        .rsplit('/')
+        .next()
+        .is_some_and(|name| name.eq_ignore_ascii_case("MEMORY.md"))
+        && body.lines().all(|line| INDEX_LINE.is_match(line));
+    if text.trim().is_empty() || is_index {
+        let reason = if is_index {
+            "it is an index of the other files"
+        } else {
+            "it is empty"
+        };
+        harvest.left_out.push(Remark::new(place, reason));
+        return;
+    }
+    let mut note = Note {
+        fields,
+        unread: Default::default(),
+        warnings: Vec::new(),
+    };
+    let record = note.record(&place, body, modified);
+    let warnings = note
+        .warnings
+        .iter()
+        .map(|warning| format!("{place}: {warning}"));
+    harvest.warnings.extend(warnings);
+    harvest.links.extend(links(&place, body));
+    // By its whole path, a note is the same whether it is imported alone or with its folder.
+    let whole_path = dunce::canonicalize(path).unwrap_or_else(|_| path.into());
+    harvest.add_with_origin(place, Ok(record), |_| {
+        Some(whole_path.display().to_string())
+    });
+}
+
+fn read_note(path: &Path) -> Result<(String, Option<Timestamp>)> {
+    let metadata = fs::metadata(path).map_err(Error::io("read", path))?;
+    let size = usize::try_from(metadata.len()).unwrap_or(usize::MAX);
+    if size > MAX_FILE_BYTES {
+        return Err(Error::over_limit(
+            "the note",
+            size,
+            MAX_CONTENT_BYTES,
+            "bytes",
+        ));
+    }
+    let text = decode_text(&fs::read(path).map_err(Error::io("read", path))?)?;
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    Ok((text, metadata.modified().ok().map(Timestamp::from)))
+}
+
+struct Note {
+    fields: Row,
+    /// Fields with a name that we know and a value that we cannot use.
+    unread: serde_json::Map<String, Value>,
+    warnings: Vec<String>,
+}
+
+impl Note {
+    fn record(&mut self, place: &str, body: &str, modified: Option<Timestamp>) -> Record {
+        let (folder, file) = place.rsplit_once('/').unwrap_or(("", place));
+        let stem = file.rsplit_once('.').map_or(file, |(stem, _)| stem);
+        let name = self.first(&["name"], Row::label);
+        let title = self.first(&["title"], Row::label).or(name.clone());
+        let title = title.unwrap_or_else(|| heading(body).unwrap_or(stem).to_owned());
+        let content = match body.trim() {
+            "" => self
+                .first(&["description"], Row::label)
+                .unwrap_or(title.clone()),
+            _ => body.trim_start_matches('\n').trim_end().to_owned(),
+        };
+        let mut tags = self.first(&["tags", "tag"], tag_list).unwrap_or_default();
+        for observation in OBSERVATION.find_iter(body) {
+            let found = HASHTAG.captures_iter(observation.as_str());
+            tags.extend(found.map(|tag| tag[1].to_owned()));
+        }
+        let old_ids = [
+            self.first(&["permalink"], Row::label),
+            self.first(&["id"], Row::label),
+            name,
+        ];
+        let scope = self.first(&["scope"], Row::label);
+        let created_at = self.first(&["created_at", "created", "date"], Row::time);
+        let updated_at = self.first(&["updated_at", "updated", "modified"], Row::time);
+        let mut record = Record {
+            id: Some(place.to_owned()),
+            aliases: old_ids.into_iter().flatten().collect(),
+            scope: scope.or((!folder.is_empty()).then(|| folder.to_owned())),
+            key: self.first(&["key"], Row::label),
+            title: Some(title),
+            content,
+            tags,
+            kind: self.first(&["kind", "type"], Row::label),
+            importance: self.first(&["importance"], importance),
+            created_at,
+            updated_at: updated_at.or(modified.max(created_at)),
+            last_used_at: self.first(&["last_used_at", "last_used"], Row::time),
+            use_count: self.first(&["use_count"], Row::count).unwrap_or(0),
+            ..Record::default()
+        };
+        let mut rest = std::mem::take(&mut self.fields).rest();
+        rest.append(&mut self.unread);
+        // Claude Code writes the type at either level.
+        let inner_type = rest
+            .get("metadata")
+            .and_then(|metadata| metadata["type"].as_str());
+        record.kind = record.kind.or(inner_type.map(str::to_owned));
+        record.data = (!rest.is_empty()).then(|| Value::from(rest).to_string());
+        record
+    }
+
+    /// The first of these fields that can be read. One odd field does not cost the note.
+    fn first<T>(
+        &mut self,
+        names: &[&str],
+        read: fn(&mut Row, &str) -> Result<Option<T>>,
+    ) -> Option<T> {
+        names.iter().find_map(|name| {
+            let field =
+                serde_json::Map::from_iter([((*name).to_owned(), self.fields.value(name)?)]);
+            read(&mut field.clone().into(), name).unwrap_or_else(|error| {
+                self.warnings
+                    .push(format!("{error}. The value is kept in the memory's data"));
+                self.unread.extend(field);
+                None
+            })
+        })
+    }
+}
+
+fn heading(body: &str) -> Option<&str> {
+    let heading = body.trim_start().lines().next()?.strip_prefix("# ")?.trim();
+    Some(heading).filter(|heading| (1..=MAX_TITLE_CHARS).contains(&heading.chars().count()))
+}
+
+/// Also reads `#one #two`.
+fn tag_list(row: &mut Row, name: &str) -> Result<Option<Vec<String>>> {
+    let items = row.list(name)?;
+    let tags = items.iter().flat_map(|item| item.split(" #"));
+    Ok(Some(tags.map(str::to_owned).collect()))
+}
+
+fn importance(row: &mut Row, name: &str) -> Result<Option<f64>> {
+    match row.number(name)? {
+        Some(number) if !(0.0..=1.0).contains(&number) => Err(Error::Invalid(format!(
+            "{name} is {number}, and not from 0 to 1"
+        ))),
+        number => Ok(number),
+    }
+}
+
+/// The `[[links]]` outside code, with their targets as written.
+fn links(place: &str, body: &str) -> Vec<Link> {
+    let events = Parser::new_ext(body, Options::ENABLE_WIKILINKS).into_offset_iter();
+    let links = events.filter_map(|(event, span)| {
+        let Event::Start(Tag::Link {
+            link_type: LinkType::WikiLink { .. },
+            dest_url,
+            ..
+        }) = event
+        else {
+            return None;
+        };
+        let near = &body[body.floor_char_boundary(span.start.saturating_sub(100))..span.start];
+        let rel = RELATION.captures(near.rsplit('\n').next()?);
+        Some(Link {
+            place: place.into(),
+            from: place.into(),
+            to: Some(dest_url.trim())
+                .filter(|to| !to.starts_with('#'))?
+                .to_owned(),
+            rel: rel.map(|found| found[1].to_owned()).unwrap_or_default(),
+            created_at: None,
+        })
+    });
+    links.collect()
+}
+
+/// A link may name a note by its path, title, permalink or file name, in any letter case.
+fn resolve_links(harvest: &mut Harvest) {
+    let mut places = HashMap::new();
+    for rank in 0..3 {
+        for entry in &harvest.entries {
+            let path = entry.place.rsplit_once('.').map_or("", |(path, _)| path);
+            let names = match rank {
+                0 => vec![entry.place.as_str(), path],
+                1 => entry
+                    .record
+                    .title
+                    .iter()
+                    .chain(&entry.record.aliases)
+                    .map(String::as_str)
+                    .collect(),
+                _ => Vec::from_iter(path.rsplit('/').next()),
+            };
+            for name in names {
+                places.entry(fold(name)).or_insert(&entry.place);
+            }
+        }
+    }
+    for link in &mut harvest.links {
+        let without_heading = link.to.split('#').next().unwrap_or_default();
+        let place = places
+            .get(&fold(&link.to))
+            .or_else(|| places.get(&fold(without_heading)));
+        if let Some(place) = place {
+            link.to.clone_from(place);
+        }
+    }
+    harvest.links.retain(|link| link.from != link.to);
+}

@@ -1,0 +1,207 @@
+//! Named values from JSON, SQLite or front matter, read as people spell them.
+
+use std::collections::BTreeMap;
+
+use serde_json::{Map, Value};
+
+use crate::error::{Error, Result};
+use crate::model::Timestamp;
+use crate::text::shorten;
+
+/// Rows with their places in the source.
+pub type Rows = Vec<(String, Result<Row>)>;
+
+/// Reading a value takes it out, so that what is left is what nobody asked for.
+/// `createdAt`, `created_at` and `Created At` are one name.
+#[derive(Debug, Default)]
+pub struct Row(Vec<(String, Value)>);
+
+impl From<Map<String, Value>> for Row {
+    fn from(object: Map<String, Value>) -> Self {
+        Self(object.into_iter().collect())
+    }
+}
+
+impl TryFrom<Value> for Row {
+    type Error = Error;
+
+    fn try_from(value: Value) -> Result<Self> {
+        match value {
+            Value::Object(object) => Ok(object.into()),
+            other => Err(mismatch("a record", "an object with named fields", &other)),
+        }
+    }
+}
+
+impl Row {
+    pub fn has(&self, name: &str) -> bool {
+        self.position(name).is_some()
+    }
+
+    /// Any value but `null`.
+    pub fn value(&mut self, name: &str) -> Option<Value> {
+        let (_, value) = self.0.remove(self.position(name)?);
+        Some(value).filter(|value| !value.is_null())
+    }
+
+    /// Text exactly as it stands.
+    pub fn text(&mut self, name: &str) -> Result<Option<String>> {
+        self.value(name)
+            .map(|value| match value {
+                Value::String(text) => Ok(text),
+                other => Err(mismatch(name, "text", &other)),
+            })
+            .transpose()
+    }
+
+    /// An id, a name or a title: trimmed, absent when blank, and possibly written as a number.
+    pub fn label(&mut self, name: &str) -> Result<Option<String>> {
+        let label = self.filled(name).map(|value| scalar(name, value));
+        Ok(label.transpose()?.map(|text| text.trim().to_owned()))
+    }
+
+    pub fn required(&mut self, name: &str) -> Result<String> {
+        self.label(name)?
+            .ok_or_else(|| Error::Invalid(format!("it has no {name}")))
+    }
+
+    /// A list, a list in JSON text, or text with commas.
+    pub fn list(&mut self, name: &str) -> Result<Vec<String>> {
+        let items = match self.filled(name) {
+            None => Vec::new(),
+            Some(Value::Array(items)) => items,
+            Some(Value::String(text)) => serde_json::from_str(&text).unwrap_or_else(|_| {
+                let items = text.split(',').map(str::trim);
+                let items = items.filter(|item| !item.is_empty());
+                items.map(Value::from).collect()
+            }),
+            Some(other) => return Err(mismatch(name, "a list", &other)),
+        };
+        let items = items.into_iter().filter(|item| !item.is_null());
+        items.map(|item| scalar(name, item)).collect()
+    }
+
+    pub fn number(&mut self, name: &str) -> Result<Option<f64>> {
+        let read = |value: Value| {
+            let number = value
+                .as_f64()
+                .or_else(|| value.as_str()?.trim().parse().ok());
+            number
+                .filter(|number| number.is_finite())
+                .ok_or_else(|| mismatch(name, "a number", &value))
+        };
+        self.filled(name).map(read).transpose()
+    }
+
+    /// A whole number that is not negative.
+    pub fn count<T: TryFrom<u64>>(&mut self, name: &str) -> Result<Option<T>> {
+        /// Past this, JSON readers round a number.
+        const MOST: f64 = (1_u64 << 53) as f64;
+        let read = |number: f64| {
+            let is_whole = number.fract() == 0.0 && (0.0..MOST).contains(&number);
+            T::try_from(number as u64)
+                .ok()
+                .filter(|_| is_whole)
+                .ok_or_else(|| mismatch(name, "a whole number, 0 or more", &number.into()))
+        };
+        self.number(name)?.map(read).transpose()
+    }
+
+    pub fn flag(&mut self, name: &str) -> Result<bool> {
+        let Some(text) = self.label(name)? else {
+            return Ok(false);
+        };
+        match text.to_lowercase().as_str() {
+            "true" | "yes" | "1" => Ok(true),
+            "false" | "no" | "0" => Ok(false),
+            _ => Err(mismatch(name, "true or false", &text.into())),
+        }
+    }
+
+    pub fn time(&mut self, name: &str) -> Result<Option<Timestamp>> {
+        let read = |text: String| {
+            text.parse()
+                .map_err(|error| Error::Invalid(format!("{name}: {error}")))
+        };
+        self.label(name)?.map(read).transpose()
+    }
+
+    pub fn row(&mut self, name: &str) -> Result<Row> {
+        match self.filled(name) {
+            None => Ok(Row::default()),
+            Some(Value::Object(object)) => Ok(object.into()),
+            Some(other) => Err(mismatch(name, "an object", &other)),
+        }
+    }
+
+    /// A list of objects, each read with `read`.
+    pub fn each<T>(&mut self, name: &str, read: impl Fn(Row) -> Result<T>) -> Result<Vec<T>> {
+        let items = match self.filled(name) {
+            None => Vec::new(),
+            Some(Value::Array(items)) => items,
+            Some(other) => return Err(mismatch(name, "a list", &other)),
+        };
+        let read = |(index, item)| {
+            Row::try_from(item)
+                .and_then(&read)
+                .map_err(|error| Error::Invalid(format!("{name}[{index}]: {error}")))
+        };
+        items.into_iter().enumerate().map(read).collect()
+    }
+
+    pub fn map(&mut self, name: &str) -> Result<BTreeMap<String, String>> {
+        let pairs = self.row(name)?.0.into_iter();
+        pairs
+            .map(|(key, value)| Ok((key, scalar(name, value)?)))
+            .collect()
+    }
+
+    /// The values that were not read and say something.
+    pub fn rest(self) -> Map<String, Value> {
+        let pairs = self.0.into_iter();
+        pairs.filter(|(_, value)| !is_empty(value)).collect()
+    }
+
+    fn filled(&mut self, name: &str) -> Option<Value> {
+        self.value(name).filter(|value| !is_empty(value))
+    }
+
+    fn position(&self, name: &str) -> Option<usize> {
+        let mut names = self.0.iter().map(|(name, _)| name);
+        names
+            .clone()
+            .position(|other| other == name)
+            .or_else(|| names.position(|other| is_same_name(other, name)))
+    }
+}
+
+pub fn is_same_name(one: &str, other: &str) -> bool {
+    fn letters(name: &str) -> impl Iterator<Item = u8> {
+        let letters = name.bytes().filter(|byte| !b"_- ".contains(byte));
+        letters.map(|byte| byte.to_ascii_lowercase())
+    }
+    letters(one).eq(letters(other))
+}
+
+pub fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(items) => items.is_empty(),
+        Value::Object(object) => object.is_empty(),
+        _ => false,
+    }
+}
+
+fn scalar(name: &str, value: Value) -> Result<String> {
+    match value {
+        Value::String(text) => Ok(text),
+        Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
+        other => Err(mismatch(name, "text", &other)),
+    }
+}
+
+fn mismatch(name: &str, expected: &str, value: &Value) -> Error {
+    let given = shorten(&value.to_string(), 60);
+    Error::Invalid(format!("{name} must be {expected}, and it is {given}"))
+}

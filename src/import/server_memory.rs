@@ -1,0 +1,117 @@
+//! The knowledge graph of @modelcontextprotocol/server-memory. An entity is one memory.
+
+use std::collections::HashMap;
+
+use serde_json::Value;
+
+use super::json::Document;
+use super::row::{Row, Rows};
+use super::{Entry, Format, Harvest, Link};
+use crate::error::{Error, Result};
+use crate::model::Record;
+use crate::text::one_line;
+
+/// What its `read_graph` tool answers.
+pub fn read_graph(document: &Document) -> Result<Harvest> {
+    let rows = document
+        .rows("entities")?
+        .chain(document.rows("relations")?);
+    Ok(read(rows.collect()))
+}
+
+pub fn read(rows: Rows) -> Harvest {
+    let mut graph = Graph {
+        harvest: Harvest::new(Format::ServerMemory),
+        entities: HashMap::new(),
+    };
+    for (place, row) in rows {
+        let added = row.and_then(|row| graph.add(&place, row));
+        graph.harvest.accept(&place, added);
+    }
+    for Entry { record, .. } in &mut graph.harvest.entries {
+        if record.content.is_empty() {
+            record.content = record.title.clone().unwrap_or_default();
+        }
+    }
+    graph.harvest
+}
+
+struct Graph {
+    harvest: Harvest,
+    /// Name to index among the entries.
+    entities: HashMap<String, usize>,
+}
+
+impl Graph {
+    fn add(&mut self, place: &str, mut row: Row) -> Result<()> {
+        let kind = row.label("type")?.map(|kind| kind.to_lowercase());
+        match (kind.as_deref(), row.has("from")) {
+            (Some("entity"), _) | (None, false) => self.add_entity(place, row),
+            (Some("relation"), _) | (None, true) => self.add_relation(place, row),
+            (Some(other), _) => Err(Error::Invalid(format!(
+                "its type is {other:?}, where \"entity\" or \"relation\" was expected"
+            ))),
+        }
+    }
+
+    /// Writers that race leave an entity on two lines, whose observations both count.
+    fn add_entity(&mut self, place: &str, mut row: Row) -> Result<()> {
+        let name = row.required("name")?;
+        let kind = row.label("entityType")?.map(|kind| one_line(&kind));
+        let observations = observations(&mut row)?;
+        let entries = &mut self.harvest.entries;
+        let index = *self.entities.entry(name.clone()).or_insert(entries.len());
+        let is_repeat = index < entries.len();
+        if !is_repeat {
+            entries.push(Entry {
+                place: place.into(),
+                origin: Some(name.clone()),
+                record: Record {
+                    id: Some(name.clone()),
+                    title: Some(name),
+                    kind,
+                    ..Record::default()
+                },
+            });
+        }
+        let content = &mut entries[index].record.content;
+        for observation in observations {
+            let item = format!("- {observation}");
+            if is_repeat && content.lines().any(|line| line == item) {
+                continue;
+            }
+            if !content.is_empty() {
+                content.push('\n');
+            }
+            content.push_str(&item);
+        }
+        Ok(())
+    }
+
+    fn add_relation(&mut self, place: &str, mut row: Row) -> Result<()> {
+        self.harvest.links.push(Link {
+            place: place.into(),
+            from: row.required("from")?,
+            to: row.required("to")?,
+            rel: row.label("relationType")?.unwrap_or_default(),
+            created_at: None,
+        });
+        Ok(())
+    }
+}
+
+/// Unlike a list of tags, a lone observation is not split at its commas.
+fn observations(row: &mut Row) -> Result<Vec<String>> {
+    let items = match row.value("observations") {
+        Some(Value::Array(items)) => items,
+        other => Vec::from_iter(other),
+    };
+    let items = items.into_iter().filter(|item| !super::row::is_empty(item));
+    items
+        .map(|item| match item {
+            Value::String(text) => Ok(text),
+            Value::Number(number) => Ok(number.to_string()),
+            _ => Err(Error::Invalid("an observation is not text".into())),
+        })
+        .collect()
+}

@@ -1,0 +1,115 @@
+//! Folders of Markdown.
+
+use rstest::rstest;
+use serde_json::json;
+
+use super::*;
+use crate::harness::{assert_fields, assert_mentions};
+
+const BASIC_MEMORY: &str = "---
+title: 'Pool: 20'
+type: note
+permalink: main/pool-20
+tags:
+- db
+created: 2025-03-01
+---
+
+- [decision] Raised #postgres (after the outage)
+- caused_by [[march OUTAGE]]
+
+See [[runbook#Steps|the runbook]], `[[not a link]]` and [[Nowhere]].
+";
+
+#[test]
+fn notes_keep_their_fields_folders_and_links() {
+    for bytes in spellings(BASIC_MEMORY) {
+        let sandbox = Sandbox::new();
+        sandbox.file("notes/shop/db/pool.md", bytes);
+        sandbox.file("notes/Outage.MD", "# March outage\n\nCheckout timed out.");
+        sandbox.file("notes/runbook.md", "Restart it.");
+        sandbox.file("notes/empty.md", "\n");
+        sandbox.file("notes/.trash/old.md", "Thrown away");
+        let report = import_thoroughly(&sandbox, &sandbox.root.join("notes"));
+        assert_eq!(counts(&report), [3, 0, 0, 1, 2]);
+        assert_eq!(report["warnings"].as_array().unwrap().len(), 1, "{report}");
+        let expected = json!({
+            "title": "Pool: 20", "scope": "shop/db", "tags": ["db", "postgres"], "data": null,
+            "created_at": "2025-03-01T00:00:00Z",
+            "content": BASIC_MEMORY.split("---").nth(2).unwrap().trim(),
+        });
+        assert_fields(&get(&sandbox, "main/pool-20"), expected);
+        assert_eq!(
+            relations(&sandbox),
+            [
+                "Pool: 20 caused_by March outage",
+                "Pool: 20 related runbook"
+            ]
+        );
+    }
+}
+
+#[test]
+fn claude_codes_folder_comes_in_without_its_index() {
+    let sandbox = Sandbox::new();
+    sandbox.file(
+        "memory/MEMORY.md",
+        "# Memory\n\n- [Tests](feedback_tests.md) — no mocks\n",
+    );
+    let note = "---\nname: real-db\ndescription: Tests: no mocks\nmetadata:\n  type: feedback\n---\nUse a real database, as [[role]] asks.";
+    sandbox.file("memory/feedback_tests.md", note);
+    sandbox.file(
+        "memory/user_role.md",
+        "---\nname: role\ntype: user\ndescription: A DBA\n---\n",
+    );
+    let folder = sandbox.root.join("memory");
+    assert_eq!(
+        counts(&import_thoroughly(&sandbox, &folder)),
+        [2, 0, 0, 1, 1]
+    );
+    let memory = get(&sandbox, "real-db");
+    assert_eq!(memory["kind"], "feedback");
+    assert_mentions(memory["data"].as_str().unwrap(), &["Tests: no mocks"]);
+    assert_fields(
+        &get(&sandbox, "role"),
+        json!({"kind": "user", "content": "A DBA"}),
+    );
+
+    sandbox.file(
+        "memory/MEMORY.md",
+        "# Memory\n\n- The build needs Node 22\n",
+    );
+    sandbox.file(
+        "memory/feedback_tests.md",
+        note.replace("Use", "Always use"),
+    );
+    assert_eq!(counts(&import(&sandbox, &folder)), [1, 1, 1, 0, 0]);
+}
+
+#[rstest]
+#[case::version("title: 1.10", json!({"title": "1.10"}))]
+#[case::colon("Title: Plan: step 1\nTags:\n  - a\n  - b", json!({"title": "Plan: step 1", "tags": ["a", "b"]}))]
+#[case::hash("title: Fix #12\ntags: #a #b", json!({"title": "Fix #12", "tags": ["a", "b"]}))]
+#[case::hashes_in_a_list("tags: [#a, #b]", json!({"tags": ["a", "b"]}))]
+#[case::norway("tags: [no, se]", json!({"tags": ["no", "se"]}))]
+#[case::odd_date("date: 01/02/2026", json!({"data": r#"{"date":"01/02/2026"}"#}))]
+#[case::only_a_rule("Just words", json!({"content": "---\nJust words\n---\nBody"}))]
+fn front_matter_is_read_as_it_was_meant(#[case] yaml: &str, #[case] expected: Value) {
+    let sandbox = Sandbox::new();
+    import(
+        &sandbox,
+        &sandbox.file("note.md", format!("---\n{yaml}\n---\nBody")),
+    );
+    assert_fields(&exported(&sandbox)[0], expected);
+}
+
+#[test]
+fn an_unreadable_note_is_named_and_the_rest_comes_in() {
+    let sandbox = Sandbox::new();
+    sandbox.file("notes/good.md", "Fine");
+    sandbox.file("notes/latin.md", b"caf\xe9");
+    let finished = sandbox.run(&["import", "../notes"]);
+    assert_eq!(finished.code, 1);
+    assert_mentions(&finished.stderr, &["latin.md", "UTF-8"]);
+    assert_mentions(&finished.stdout, &["1 created", "1 skipped"]);
+}
