@@ -1,0 +1,193 @@
+//! `get`, `get_relations`, `list`, `list_namespaces` and `search`.
+
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::condition::Condition;
+use super::{ById, entry};
+use crate::app::{Larder, Paging, search};
+use crate::error::Result;
+use crate::model::{Memory, Timestamp, fields};
+use crate::store::{Db, Filter, ScopeCount};
+
+const LONGEST_PAGE: usize = 100;
+const EXCERPT_CHARS: usize = 160;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Get {
+    pub id: i64,
+    /// Also return the payload
+    #[serde(default)]
+    pub include_data: bool,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Search {
+    pub query: String,
+    /// Only this namespace and those under it
+    pub ns: Option<String>,
+    /// Default 10, at most 100
+    pub limit: Option<i64>,
+    pub offset: Option<i64>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct List {
+    /// Only this namespace and those under it
+    pub ns: Option<String>,
+    /// Default 20, at most 100
+    pub limit: Option<i64>,
+    pub offset: Option<i64>,
+}
+
+pub struct Entry {
+    pub memory: Memory,
+    /// Newest first.
+    pub neighbours: Vec<Neighbour>,
+}
+
+pub struct Neighbour {
+    pub rel: String,
+    pub is_outgoing: bool,
+    pub memory: Memory,
+}
+
+#[derive(Default)]
+pub struct Listing {
+    pub memories: Vec<Memory>,
+    pub offset: usize,
+    pub total: u64,
+}
+
+pub struct Excerpt {
+    pub text: String,
+    /// In order of their starts. They may overlap.
+    pub matches: Vec<Range<usize>>,
+}
+
+impl Larder {
+    /// Counts a use.
+    pub fn kb_get(&self, request: Get) -> Result<Entry> {
+        let store = self.kb_store_with(request.id)?;
+        let mut found = store.read(|db| {
+            let memory = entry(db, request.id)?;
+            Ok(Entry {
+                neighbours: neighbours(db, &memory)?,
+                memory,
+            })
+        })?;
+        self.count_read(&store, &mut found.memory, Timestamp::now());
+        found.memory.fields.data.take_if(|_| !request.include_data);
+        Ok(found)
+    }
+
+    /// An entry that does not exist has none.
+    pub fn kb_relations(&self, request: &ById) -> Result<Vec<Neighbour>> {
+        self.kb_read(
+            |db| match db.memory(request.id)?.filter(Memory::is_current) {
+                Some(memory) => neighbours(db, &memory),
+                None => Ok(Vec::new()),
+            },
+        )
+    }
+
+    pub fn kb_list(&self, request: List) -> Result<Listing> {
+        let Paging { offset, limit } = paging(request.limit, request.offset, 20);
+        let filter = filter(request.ns);
+        self.kb_read(|db| {
+            let numbers = db.kb_page(&filter, limit, offset)?.into_iter();
+            let memories = numbers.map(|number| entry(db, number).map(without_data));
+            Ok(Listing {
+                memories: memories.collect::<Result<_>>()?,
+                offset,
+                total: db.count(&filter)?,
+            })
+        })
+    }
+
+    pub fn kb_namespaces(&self) -> Result<Vec<ScopeCount>> {
+        let mut namespaces = self.kb_read(|db| db.scope_counts(&Filter::default()))?;
+        namespaces.sort_by(|one, other| one.scope.cmp(&other.scope));
+        Ok(namespaces)
+    }
+
+    pub fn kb_search(&self, request: Search) -> Result<Vec<(Memory, Excerpt)>> {
+        let kind = self.stores.choose(None)?;
+        let condition = Condition::parse(&request.query);
+        let wanted = condition.as_ref().map_or(request.query, Condition::wanted);
+        let search = search::Search {
+            filter: filter(request.ns),
+            store: Some(kind),
+            by_meaning: condition.is_none(),
+            ..search::Search::new(&wanted, paging(request.limit, request.offset, 10))
+        };
+        let page = self.find(&search, &|found| {
+            condition
+                .as_ref()
+                .is_none_or(|condition| condition.holds_for(&found.memory.fields))
+        })?;
+        let hits = page.found.into_iter().map(|found| {
+            let text = self
+                .summarise(kind, &found.memory, &page.query, EXCERPT_CHARS)
+                .excerpt;
+            let matches = page
+                .query
+                .matches_in(&text)
+                .into_iter()
+                .map(|(span, _)| span)
+                .collect();
+            (without_data(found.memory), Excerpt { text, matches })
+        });
+        Ok(hits.collect())
+    }
+}
+
+/// A link to the other store is left out, since its id would mean something else here.
+fn neighbours(db: &Db, memory: &Memory) -> Result<Vec<Neighbour>> {
+    let mut neighbours = Vec::new();
+    for relation in db.relations(&memory.id)?.into_iter().rev() {
+        let is_outgoing = relation.from == memory.id;
+        let other = db.by_id(if is_outgoing {
+            &relation.to
+        } else {
+            &relation.from
+        })?;
+        if let Some(other) = other.filter(Memory::is_current) {
+            neighbours.push(Neighbour {
+                rel: relation.rel,
+                is_outgoing,
+                memory: without_data(other),
+            });
+        }
+    }
+    Ok(neighbours)
+}
+
+fn without_data(mut memory: Memory) -> Memory {
+    memory.fields.data = None;
+    memory
+}
+
+/// Not tidied like a scope: as in mcp-kb-sqlite, `shop/` is no namespace.
+fn filter(ns: Option<String>) -> Filter {
+    let scope = ns
+        .filter(|ns| !ns.is_empty())
+        .map(|ns| fields::composed(&ns));
+    Filter {
+        scope,
+        ..Filter::default()
+    }
+}
+
+/// Any number is accepted, as it is there.
+fn paging(limit: Option<i64>, offset: Option<i64>, usual_limit: usize) -> Paging {
+    let limit = limit.map_or(usual_limit, |limit| {
+        limit.try_into().unwrap_or(LONGEST_PAGE)
+    });
+    Paging {
+        limit: limit.min(LONGEST_PAGE),
+        offset: offset.unwrap_or(0).clamp(0, i32::MAX.into()) as usize,
+    }
+}
