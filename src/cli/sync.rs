@@ -1,11 +1,74 @@
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{Invocation, output};
-use crate::error::{Error, Result};
+use crate::app::Larder;
+use crate::app::sync::{Counts, SyncReport, SyncRequest};
+use crate::error::Result;
 
 #[derive(Debug, clap::Args)]
-pub struct Args {}
+pub struct Args {
+    /// The folder [default: .larder/memories, or for --global, memories beside that store]
+    dir: Option<PathBuf>,
+    /// Exchange only this scope and those below it
+    #[arg(long, alias = "ns")]
+    scope: Option<String>,
+    /// Say what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+}
 
-pub fn run(_args: Args, _invocation: &Invocation) -> Result<ExitCode> {
-    Err(Error::Usage("this command is not built yet".into()))
+pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
+    let request = SyncRequest {
+        folder: args.dir,
+        scope: args.scope,
+        dry_run: args.dry_run,
+    };
+    let open = if args.dry_run {
+        Larder::open_as_is
+    } else {
+        Larder::open
+    };
+    let report = open(invocation.settings()?)?.sync(request, &output::Bar::new("Syncing"))?;
+    if !invocation.json {
+        output::warnings(&report.warnings);
+    }
+    let shown = invocation.show(&report, readable)?;
+    Ok(if report.skipped.is_empty() {
+        shown
+    } else {
+        ExitCode::FAILURE
+    })
+}
+
+fn readable(report: &SyncReport) -> String {
+    let counts =
+        |Counts {
+             created,
+             updated,
+             deleted,
+         }: &Counts| { format!("{created} created, {updated} updated, {deleted} deleted") };
+    let verb = if report.dry_run {
+        "Would sync"
+    } else {
+        "Synced"
+    };
+    let mut lines = vec![
+        format!("{verb} the {} store with {}", report.store, report.folder),
+        format!("  store:  {}", counts(&report.received)),
+        format!("  folder: {}", counts(&report.sent)),
+        format!("  {} unchanged", report.unchanged),
+    ];
+    if report.received.deleted > 0 {
+        lines.push(
+            "Deleted memories are kept: see `larder list --deleted` and `larder restore`".into(),
+        );
+    }
+    let conflicts = report.conflicts.iter();
+    lines.extend(
+        conflicts.map(|conflict| format!("Conflict in {}: {}", conflict.file, conflict.reason)),
+    );
+    let skipped = report.skipped.iter();
+    lines.extend(skipped.map(|skipped| format!("Skipped {}: {}", skipped.file, skipped.reason)));
+    lines.join("\n")
 }

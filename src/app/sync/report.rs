@@ -1,0 +1,101 @@
+use std::path::Path;
+
+use serde::Serialize;
+
+use super::step::{Fate, Step};
+use crate::model::StoreKind;
+
+#[derive(Debug, Serialize)]
+pub struct SyncReport {
+    pub store: StoreKind,
+    pub folder: String,
+    pub dry_run: bool,
+    /// Memories changed in the store.
+    pub received: Counts,
+    /// Files changed in the folder.
+    pub sent: Counts,
+    pub unchanged: usize,
+    pub conflicts: Vec<Conflict>,
+    pub skipped: Vec<Skipped>,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Counts {
+    pub created: usize,
+    pub updated: usize,
+    pub deleted: usize,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Change {
+    Create,
+    Update,
+    Delete,
+}
+
+/// A disagreement that sync has settled without losing text, for someone to look at.
+#[derive(Debug, Clone, Serialize)]
+pub struct Conflict {
+    pub id: String,
+    pub file: String,
+    pub reason: String,
+    /// The memory that holds the other side's text.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub other_id: Option<String>,
+}
+
+/// A file that was left as it is, and its memory with it.
+#[derive(Debug, Serialize)]
+pub struct Skipped {
+    pub file: String,
+    pub reason: String,
+}
+
+impl SyncReport {
+    pub(super) fn new(store: StoreKind, folder: &Path, dry_run: bool) -> Self {
+        Self {
+            store,
+            folder: folder.display().to_string(),
+            dry_run,
+            received: Counts::default(),
+            sent: Counts::default(),
+            unchanged: 0,
+            conflicts: Vec::new(),
+            skipped: Vec::new(),
+            warnings: Vec::new(),
+        }
+    }
+
+    /// Takes in a step that is done, all but its file, which is counted as it is written.
+    pub(super) fn note(&mut self, step: Step) {
+        let change = step.store_change();
+        self.received.add(change);
+        let is_shared = matches!(step.fate, Fate::Shared(_));
+        self.unchanged += usize::from(is_shared && change.or(step.file_change()).is_none());
+        self.conflicts.extend(step.conflicts);
+        if let Some(file) = step.file.filter(|_| is_shared) {
+            let warnings = file.warnings.iter();
+            self.warnings
+                .extend(warnings.map(|warning| format!("{}: {warning}", file.path)));
+        }
+    }
+
+    pub(super) fn skip(&mut self, file: &str, reason: impl ToString) {
+        self.skipped.push(Skipped {
+            file: file.to_owned(),
+            reason: reason.to_string(),
+        });
+    }
+}
+
+impl Counts {
+    pub(super) fn add(&mut self, change: Option<Change>) {
+        match change {
+            Some(Change::Create) => self.created += 1,
+            Some(Change::Update) => self.updated += 1,
+            Some(Change::Delete) => self.deleted += 1,
+            None => {}
+        }
+    }
+}

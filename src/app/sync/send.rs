@@ -1,0 +1,105 @@
+//! Carries out the folder's half of a plan.
+
+use super::folder::{Folder, TOMBSTONE_SUFFIX};
+use super::report::{Change, SyncReport};
+use super::step::{Fate, Step};
+use crate::error::Result;
+use crate::markdown::shared::{OtherKeys, render};
+use crate::model::digest;
+use crate::progress::{Progress, Unwatched};
+use crate::store::Store;
+use crate::store::sync::{Base, Presence};
+
+/// Files written between two records of what was written.
+const FILES_AT_A_TIME: usize = 1000;
+
+/// A base is saved only once its file is on disk. A file that cannot be changed is reported.
+pub fn send(
+    store: &Store,
+    folder: &Folder,
+    steps: &[Step],
+    report: &mut SyncReport,
+    progress: &dyn Progress,
+) -> Result<()> {
+    let due: Vec<_> = steps
+        .iter()
+        .filter(|step| step.file_change().is_some())
+        .collect();
+    let mut done = 0;
+    for some in due.chunks(FILES_AT_A_TIME) {
+        let mut bases = Vec::new();
+        for step in some {
+            match change_file(folder, step) {
+                Ok(base) => {
+                    report.sent.add(step.file_change());
+                    bases.extend(base.map(|base| (&step.id, base)));
+                }
+                Err(error) => report.skip(&step.path(), error),
+            }
+            done += 1;
+            progress.report(done, Some(due.len() as u64))?;
+        }
+        folder.flush();
+        store.in_batches(bases, &Unwatched, |tx, (id, base)| {
+            tx.save_sync_base(&folder.name, id, &base)
+        })?;
+    }
+    Ok(())
+}
+
+fn change_file(folder: &Folder, step: &Step) -> Result<Option<Base>> {
+    let (path, file) = (step.path(), step.file.as_ref());
+    if let Fate::Shared(entry) = &step.fate {
+        let no_keys = OtherKeys::new();
+        let text = render(
+            &step.id,
+            entry,
+            file.map_or(&no_keys, |file| &file.other_keys),
+        );
+        folder.write(&path, &text, file.map(|file| file.digest.as_str()))?;
+        return Ok(Some(Base::of(&path, entry)));
+    }
+    let Some(file) = file else {
+        return Ok(None);
+    };
+    folder.remove(&path, &file.digest)?;
+    // A file that only repeated another never became a memory, and needs no record.
+    let fresh = || step.ours.as_ref().map(|_| Base::of(&path, &file.entry));
+    let base = step.base.clone().or_else(fresh);
+    Ok(base.map(|base| Base {
+        presence: Presence::Deleted,
+        ..base
+    }))
+}
+
+/// An empty folder deletes nothing elsewhere, so the last deletions are spelt out in it.
+/// Any memory's file makes that needless.
+pub fn update_tombstones(
+    folder: &Folder,
+    steps: &[Step],
+    existing: &[String],
+    report: &mut SyncReport,
+) {
+    let is_removed = |step: &&Step| step.file_change() == Some(Change::Delete);
+    let has_file = |step: &Step| {
+        matches!(step.fate, Fate::Shared(_)) || (step.file.is_some() && !is_removed(&step))
+    };
+    let is_empty = !steps.iter().any(has_file);
+    let ids: Vec<_> = match is_empty {
+        true => steps
+            .iter()
+            .filter(is_removed)
+            .map(|step| &step.id)
+            .filter(|id| !existing.contains(id))
+            .collect(),
+        false => existing.iter().collect(),
+    };
+    for id in ids {
+        let path = format!("{id}{TOMBSTONE_SUFFIX}");
+        let done = match is_empty {
+            true => folder.write(&path, "", None),
+            false => folder.remove(&path, &digest("")),
+        };
+        done.unwrap_or_else(|error| report.skip(&path, error));
+    }
+}
