@@ -5,7 +5,7 @@ use crate::error::Error;
 /// Why a backup cannot be read. No message quotes the file, which may not be a backup at all.
 #[derive(Debug, thiserror::Error)]
 pub enum Fault {
-    #[error("it is not a Heptabase backup: its JSON has no cardList or whiteBoardList")]
+    #[error("it is not a Heptabase backup, which is a JSON object with a cardList")]
     NotABackup,
     #[error("it holds no All-Data.json, so it is unfinished or not a Heptabase backup")]
     NoData,
