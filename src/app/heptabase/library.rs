@@ -1,7 +1,7 @@
 //! Which backup is read.
 
 use std::path::{Component, Path, PathBuf};
-use std::sync::{MutexGuard, PoisonError};
+use std::sync::MutexGuard;
 
 use rusqlite::ErrorCode;
 use serde::Serialize;
@@ -13,6 +13,7 @@ use crate::heptabase::Backup;
 use crate::model::Timestamp;
 use crate::progress::Progress;
 use crate::store::heptabase::{Cache, Cached, Snapshot};
+use crate::store::lock;
 use crate::text::shorten;
 
 /// So many unreadable backups are named in one answer.
@@ -70,10 +71,7 @@ pub struct Answer<T> {
 
 impl Larder {
     pub(super) fn heptabase_session(&self) -> MutexGuard<'_, Session> {
-        self.heptabase
-            .session
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
+        lock(&self.heptabase.session)
     }
 
     pub(super) fn heptabase_settings(&self) -> HeptabaseSettings {
@@ -101,9 +99,7 @@ impl Larder {
     ) -> Result<Answer<T>> {
         let mut current = self.current_backup(progress)?;
         let body = match read(&current.snapshot) {
-            Err(Error::Sqlite(error))
-                if error.sqlite_error_code() == Some(ErrorCode::DatabaseCorrupt) =>
-            {
+            Err(error) if error.sqlite_code() == Some(ErrorCode::DatabaseCorrupt) => {
                 current.snapshot.discard();
                 current = self.current_backup(progress)?;
                 read(&current.snapshot)?

@@ -1,9 +1,10 @@
 //! Keeps an agent in a loop from loading and comparing without end.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
+use crate::store::lock;
 
 const BURST: u32 = 20;
 const INTERVAL: Duration = Duration::from_secs(2);
@@ -14,7 +15,7 @@ pub(super) struct Limiter(Mutex<Option<Instant>>);
 
 impl Limiter {
     pub fn admit(&self, now: Instant) -> Result<()> {
-        let mut paid_until = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut paid_until = lock(&self.0);
         let next = paid_until.map_or(now, |until| until.max(now)) + INTERVAL;
         let wait = next.saturating_duration_since(now + INTERVAL * BURST);
         if !wait.is_zero() {

@@ -29,11 +29,11 @@ impl Source for Cards<'_> {
 
     fn stamp(&self) -> Result<Option<String>> {
         let current = self.0.current_backup(&Unwatched)?;
-        // Only a scan can pass warnings on.
-        Ok(current
-            .warnings()
-            .is_empty()
-            .then(|| current.snapshot.file.display().to_string()))
+        Ok(Some(format!(
+            "{} {:?}",
+            current.snapshot.file.display(),
+            current.fallbacks
+        )))
     }
 
     fn scan(

@@ -158,7 +158,8 @@ impl Snapshot {
                 }
                 wanted.take()
             });
-            wanted.add("o.kind = ?", Kind::Whiteboard as i64);
+            let whiteboard = Kind::Whiteboard as i64;
+ wanted.add("o.kind = ?", whiteboard);
             wanted.during(filter.period);
             if let Some(space) = filter.space {
                 wanted.add("o.space = ?", space.to_owned());
@@ -175,10 +176,11 @@ impl Snapshot {
             let sql = match hits {
                 None => format!("SELECT {OBJECT} FROM objects o WHERE {tests} ORDER BY edited DESC, number"),
                 Some(hits) => format!(
-                    "WITH hits AS (SELECT id FROM objects o WHERE {hits}),
+                    "WITH hits AS (SELECT id, kind FROM objects o WHERE {hits}),
                      reasons (board, own) AS (
                          SELECT id, 1 FROM hits
                          UNION ALL SELECT whiteboard, 0 FROM hits CROSS JOIN placements ON object = hits.id
+                         WHERE hits.kind != {whiteboard}
                      )
                      SELECT {OBJECT} FROM reasons CROSS JOIN objects o ON o.id = board WHERE {tests}
                      GROUP BY o.number ORDER BY max(own) DESC, count(*) DESC, o.number"

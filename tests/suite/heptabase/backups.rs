@@ -228,8 +228,14 @@ fn a_load_that_waits_reports_progress_can_be_cancelled_and_holds_up_no_memory() 
     let id = client.write_memory("written meanwhile");
     assert_eq!(client.search_ids("meanwhile"), [id]);
     client.send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": load}}));
-    let succeeded = |message: &Value| message["result"]["structuredContent"].is_object();
-    assert!(!client.close().iter().any(succeeded));
+    client.request("ping", json!({}));
+    drop(lock);
+    client.close();
+    let cache = fs::read_dir(sandbox.home.join(".cache/larder/heptabase")).unwrap();
+    assert_eq!(
+        Vec::from_iter(cache.map(|entry| entry.unwrap().file_name())),
+        ["lock"]
+    );
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn finds_whiteboards_by_every_filter() {
     let (_sandbox, mut client) = serving(&garden());
     let cases: &[(Value, &[&str])] = &[
         (json!({}), &["garden", "shed", "shelf"]),
-        (json!({"query": "shed"}), &["shed", "garden"]),
+        (json!({"query": "shed"}), &["shed"]),
         (json!({"query": "slugs"}), &["garden"]),
         (json!({"query": "gnome"}), &["garden"]),
         (json!({"query": "raised"}), &["garden"]),
