@@ -96,17 +96,15 @@ pub fn remove(text: &str, path: &[&str]) -> Edit<String> {
     }
     let mut text = text.to_owned();
     for statement in statements.iter().rev().filter(|found| found.is_under(path)) {
-        let before = &text[..line_start(&text, statement.range.start)];
-        let after = &text[end_of_line(&text, statement.range.end)..];
-        let Some(mut before) = without_line_end(before) else {
-            let rest = after.trim_start_matches('\r');
-            text = rest.strip_prefix('\n').unwrap_or(rest).to_owned();
-            continue;
-        };
+        let mut before = &text[..line_start(&text, statement.range.start)];
         if statement.is_header() {
-            before = without_line_end(before).unwrap_or(before);
+            let without_blank_line = without_line_end(before).filter(|rest| rest.ends_with('\n'));
+            before = without_blank_line.unwrap_or(before);
         }
-        text = format!("{before}{after}");
+        text = match text[statement.range.end..].split_once('\n') {
+            Some((_, after)) => format!("{before}{after}"),
+            None => without_line_end(before).unwrap_or(before).to_owned(),
+        };
     }
     Ok(text)
 }
