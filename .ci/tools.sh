@@ -18,3 +18,8 @@ selftest() {
   rm -rf "$scratch"
   return "$status"
 }
+
+# debian_tool NAME: installs the Debian package of that name, unless its program is there.
+debian_tool() {
+  command -v "$1" >/dev/null || { apt-get update -qq && apt-get install -qq --yes "$1"; }
+}
