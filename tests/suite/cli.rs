@@ -152,6 +152,7 @@ fn a_failure_has_its_exit_code_and_says_why_on_stderr(#[case] command: &[&str], 
     assert_mentions(&finished.stderr, &["error"]);
 }
 
+/// An export is exact in a pipe, so `tests/e2e/terminal.py` tries that one in a real terminal.
 #[test]
 fn escapes_in_a_memory_are_shown_harmlessly() {
     let sandbox = Sandbox::new();
@@ -168,7 +169,6 @@ fn escapes_in_a_memory_are_shown_harmlessly() {
         &["delete", &id],
         &["restore", &id],
         &["context", "heron"],
-        &["export"],
     ] {
         let finished = sandbox.run(command);
         let shown = finished.stdout + &finished.stderr;

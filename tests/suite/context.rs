@@ -82,7 +82,9 @@ fn the_block_fits_any_budget_and_closes_its_fences(
         "Deploy with\n~~~~\na fence that its author left open".to_owned(),
         format!("Nested\n````md\n```\ndeploy\n```\n{code}````"),
     ]
-    .map(|text| server.write_memory(json!({"content": text, "scope": "ops/ünïcode"})));
+    .map(|text| {
+        server.write_memory(json!({"content": text, "scope": "ops/ünïcode", "tags": ["deploy"]}))
+    });
 
     let mut counts = Vec::new();
     for max_chars in (1..3000).step_by(23).chain([20_000]) {

@@ -91,23 +91,27 @@ impl Run {
         let key = self.pick(&[None, None, Some("x"), Some("y")]);
         let arguments =
             json!({"content": text.content, "tags": text.tags, "scope": scope, "key": key});
-        let in_scope = || self.memories.iter().filter(|memory| memory.scope == scope);
-        let holder = in_scope().find(|memory| key.is_some() && memory.key == key);
-        if let Some(holder) = holder.filter(|holder| holder.text().content != text.content) {
-            return assert!(
-                self.server
-                    .refusal("memory_write", arguments)
-                    .contains(&holder.id)
-            );
+        let holds_key =
+            |memory: &Memory| memory.scope == scope && key.is_some() && memory.key == key;
+        if let Some(holder) = self.memories.iter_mut().find(|memory| holds_key(memory))
+            && holder.text().content != text.content
+        {
+            if !holder.deleted {
+                return assert!(
+                    self.server
+                        .refusal("memory_write", arguments)
+                        .contains(&holder.id)
+                );
+            }
+            // A deleted memory gives up its key, and keeps its text.
+            holder.key = None;
+            holder.revisions.push(holder.text().clone());
         }
         // Edits can leave several with one content, and then any of them may be the same memory.
-        let same: Vec<_> = in_scope()
-            .filter(|memory| memory.text().content == text.content)
-            .filter(|memory| {
-                holder.map_or(key.is_none() || memory.key.is_none(), |holder| {
-                    holder.id == memory.id
-                })
-            })
+        let is_held = self.memories.iter().any(holds_key);
+        let same: Vec<_> = (self.memories.iter())
+            .filter(|memory| memory.scope == scope && memory.text().content == text.content)
+            .filter(|memory| holds_key(memory) || (!is_held && key.and(memory.key).is_none()))
             .map(|memory| memory.id.clone())
             .collect();
 

@@ -107,7 +107,7 @@ fn strength_follows_the_formula(
         );
     };
     assert_strength(
-        &server.call("memory_list", json!({}))["results"][0],
+        &server.call("memory_list", json!({"sort": "strength"}))["results"][0],
         expected,
     );
 
