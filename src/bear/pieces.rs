@@ -1,0 +1,62 @@
+//! Cutting a long text into pieces for Bear, and telling how much of it a note holds.
+
+use super::url::{Mode, Url, encoded_length};
+use crate::platform::Platform;
+
+/// A longer new note is created with this much and then appended to.
+const OPENING_CHARS: usize = 2_000;
+/// After encoding. Bear documents no limit, and every system can pass a URL of this size.
+const PIECE_CHARS: usize = 30_000;
+
+/// Where the piece that creates a note ends.
+pub fn opening_end(text: &str) -> usize {
+    cut(text, OPENING_CHARS, |_| 1)
+}
+
+/// Where the piece ends that starts to add `text` to a note: at its end, if one URL can carry it.
+pub fn first_end(id: &str, mode: Mode, text: &str) -> usize {
+    match Url::add_text(id, mode, text).fits(Platform::CURRENT) {
+        true => text.len(),
+        false => next_end(text, 0),
+    }
+}
+
+/// Where the piece that starts at `from` ends.
+pub fn next_end(text: &str, from: usize) -> usize {
+    from + cut(&text[from..], PIECE_CHARS, encoded_length)
+}
+
+/// Equal, but for what an editor may change on saving: line ends, and white space at the end.
+pub fn same_text(stored: &str, sent: &str) -> bool {
+    let (stored, sent) = (stored.trim_end(), sent.trim_end());
+    stored == sent || held(stored, sent) == Some(sent.len())
+}
+
+/// How many bytes of `text` a note holds, if it holds nothing else.
+pub fn held(stored: &str, text: &str) -> Option<usize> {
+    if text.starts_with(stored) {
+        return Some(stored.len());
+    }
+    let mut rest = text;
+    for letter in stored.chars() {
+        let without_return = || rest.strip_prefix("\r\n").filter(|_| letter == '\n');
+        rest = rest.strip_prefix(letter).or_else(without_return)?;
+    }
+    Some(text.len() - rest.len())
+}
+
+/// Prefers the middle of a blank line, which is right whether or not Bear ends a note with a
+/// line break, then a line's end, then a space, so that no half of a tag becomes a tag.
+fn cut(text: &str, budget: usize, cost: impl Fn(char) -> usize) -> usize {
+    let mut spent = 0;
+    let over = text.trim_end().char_indices().find(|(_, letter)| {
+        spent += cost(*letter);
+        spent > budget
+    });
+    let Some((end, _)) = over else {
+        return text.len();
+    };
+    let late_enough = |gap| text[..end].rfind(gap).filter(|at| *at > end / 4);
+    let gap = ["\n\n", "\n", " "].into_iter().find_map(late_enough);
+    gap.map_or(end, |at| at + 1)
+}

@@ -1,0 +1,263 @@
+//! Sending URLs and reading their effect back. Bear gives no answer and ignores no repeat.
+
+use std::cell::Cell;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use super::database::{Database, Note};
+use super::opener::{Handover, Opener, is_running};
+use super::pieces::{self, same_text};
+use super::url::{Mode, Url};
+use crate::error::Result;
+
+const TRIES: u32 = 3;
+const COLD_START: Duration = Duration::from_secs(15);
+const LEAST_TIME_FOR_OPENER: Duration = Duration::from_secs(2);
+/// After so many timeouts in a row, a batch stops waiting for each of its URLs.
+const MISSES_BEFORE_HURRY: u32 = 3;
+
+/// What is known of a write.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Fate {
+    /// It was read back.
+    Seen,
+    /// It may have arrived, or may yet.
+    Unseen(String),
+    /// It did not leave.
+    Failed(String),
+}
+
+pub struct Receipt {
+    pub fate: Fate,
+    pub note_id: Option<String>,
+}
+
+pub struct Writer {
+    database: PathBuf,
+    opener: Opener,
+    timeout: Duration,
+    misses: Cell<u32>,
+}
+
+impl Writer {
+    pub fn new(database: PathBuf, opener: Opener, timeout: Duration) -> Self {
+        Self {
+            database,
+            opener,
+            timeout,
+            misses: Cell::new(0),
+        }
+    }
+
+    pub fn database(&self) -> Result<Database> {
+        Database::open(&self.database)
+    }
+
+    /// Sends `url` and waits until `arrived` says so. It goes again only when the opener
+    /// refused it and Bear's database, read after a pause, shows nothing of it.
+    pub fn send(&self, url: &Url, arrived: &dyn Fn() -> Result<bool>) -> Fate {
+        let fate = self.try_sending(url, self.patience(), arrived);
+        let missed = matches!(fate, Fate::Unseen(_));
+        self.misses
+            .set(if missed { self.misses.get() + 1 } else { 0 });
+        if let Fate::Unseen(cause) | Fate::Failed(cause) = &fate {
+            tracing::warn!("Bear action {}: {cause}", url.action);
+        }
+        fate
+    }
+
+    /// For a URL that is harmless twice and leaves no trace. Gives the cause if it did not leave.
+    pub fn send_unchecked(&self, url: &Url) -> Option<String> {
+        match self.try_sending(url, Duration::ZERO, &|| Ok(false)) {
+            Fate::Failed(cause) => {
+                tracing::warn!("Bear action {}: {cause}", url.action);
+                Some(cause)
+            }
+            Fate::Seen | Fate::Unseen(_) => None,
+        }
+    }
+
+    /// Like `send`, for a change to one note.
+    pub fn change(&self, id: &str, url: &Url, shows: impl Fn(&Note) -> bool) -> Fate {
+        self.send(url, &|| Ok(self.note(id)?.is_some_and(|note| shows(&note))))
+    }
+
+    /// Waits for a URL that was sent earlier, for the timeout less `waited`.
+    pub fn watch(&self, waited: Duration, arrived: &dyn Fn() -> Result<bool>) -> Result<bool> {
+        let seen = poll(self.patience().saturating_sub(waited), arrived)?;
+        self.misses
+            .set(if seen { 0 } else { self.misses.get() + 1 });
+        Ok(seen)
+    }
+
+    /// Fails only before anything is sent.
+    pub fn create(&self, title: &str, text: &str) -> Result<Receipt> {
+        let opening = &text[..pieces::opening_end(text)];
+        let url = Url::create(opening);
+        url.check_size()?;
+        let start = opening.lines().next().unwrap_or_default();
+        let resembling = || self.database()?.resembling(title, start, None);
+        let earlier: Vec<String> = resembling()?.into_iter().map(|note| note.id).collect();
+        let created = Cell::new(None);
+        let fate = self.send(&url, &|| {
+            let is_ours = |note: &Note| !earlier.contains(&note.id) && holds(note, opening);
+            let id = resembling()?.into_iter().find(is_ours).map(|note| note.id);
+            let is_there = id.is_some();
+            created.set(id);
+            Ok(is_there)
+        });
+        let note_id = created.take();
+        let fate = match &note_id {
+            Some(id) if opening.len() < text.len() => self.finish(id, text),
+            _ => fate,
+        };
+        Ok(Receipt { fate, note_id })
+    }
+
+    pub fn replace(&self, id: &str, text: &str) -> Fate {
+        let first = &text[..pieces::first_end(id, Mode::ReplaceAll, text)];
+        let url = Url::add_text(id, Mode::ReplaceAll, first);
+        match self.change(id, &url, |note| holds(note, first)) {
+            Fate::Seen if first.len() < text.len() => self.finish(id, text),
+            fate => fate,
+        }
+    }
+
+    /// Appends or prepends. `before` is the note's text now.
+    pub fn add(&self, id: &str, before: &str, mode: Mode, text: &str) -> Fate {
+        let end = match mode {
+            Mode::Append => pieces::first_end(id, mode, text),
+            _ => text.len(),
+        };
+        let added = text[..end].trim().replace("\r\n", "\n");
+        let count = |note: &str| note.replace("\r\n", "\n").matches(&added).count();
+        let earlier = count(before);
+        let after = Cell::new(String::new());
+        let fate = self.change(id, &Url::add_text(id, mode, &text[..end]), |note| {
+            let now = note.text.clone().unwrap_or_default();
+            let has_grown = count(&now) > earlier;
+            after.set(now);
+            has_grown
+        });
+        match fate {
+            Fate::Seen if end < text.len() => self.finish(id, &(after.take() + &text[end..])),
+            fate => fate,
+        }
+    }
+
+    /// Appends the rest of `text` to a note that holds its start, each piece after the last is seen.
+    fn finish(&self, id: &str, text: &str) -> Fate {
+        let mut from = 0;
+        let cause = loop {
+            let stored = match self.note(id) {
+                Ok(note) => note.and_then(|note| note.text).unwrap_or_default(),
+                Err(error) => break error.to_string(),
+            };
+            if same_text(&stored, text) {
+                return Fate::Seen;
+            }
+            match pieces::held(&stored, text).filter(|held| *held > from) {
+                Some(held) => from = held,
+                None => break "the note no longer holds just what was sent".into(),
+            }
+            let end = pieces::next_end(text, from);
+            let url = Url::add_text(id, Mode::Continue, &text[from..end]);
+            let has_piece =
+                |note: &Note| note.text.as_ref() != Some(&stored) && holds(note, &text[..end]);
+            if let Fate::Unseen(cause) | Fate::Failed(cause) = self.change(id, &url, has_piece) {
+                break cause;
+            }
+        };
+        Fate::Unseen(format!(
+            "the note is incomplete: {} of {} characters were read back, and then {cause}",
+            text[..from].chars().count(),
+            text.chars().count()
+        ))
+    }
+
+    fn try_sending(
+        &self,
+        url: &Url,
+        patience: Duration,
+        arrived: &dyn Fn() -> Result<bool>,
+    ) -> Fate {
+        let mut backoff = (self.timeout / 4).clamp(Duration::from_millis(250), COLD_START);
+        let mut tries = 1;
+        loop {
+            let time_for_opener = patience.max(LEAST_TIME_FOR_OPENER);
+            let cause = match self.opener.hand_over(url, time_for_opener) {
+                Handover::Done => return await_effect(patience, arrived, None),
+                Handover::Unknown(cause) => return await_effect(patience, arrived, Some(cause)),
+                Handover::NotStarted(cause) => return Fate::Failed(cause),
+                Handover::Refused(cause) => cause,
+            };
+            tracing::warn!("Bear action {}, try {tries}: {cause}", url.action);
+            match poll(backoff, arrived) {
+                Ok(true) => return Fate::Seen,
+                Err(error) => return Fate::Unseen(format!("{cause}, and {error}")),
+                Ok(false) if tries == TRIES => {
+                    return Fate::Failed(format!(
+                        "{cause}, {TRIES} times. Check that Bear is installed and starts"
+                    ));
+                }
+                Ok(false) => {}
+            }
+            backoff = backoff * 3 / 2;
+            tries += 1;
+        }
+    }
+
+    fn patience(&self) -> Duration {
+        if self.misses.get() >= MISSES_BEFORE_HURRY {
+            return self.timeout.min(Duration::from_millis(200));
+        }
+        match self.opener.is_system && is_running() == Some(false) {
+            true => self.timeout + COLD_START,
+            false => self.timeout,
+        }
+    }
+
+    fn note(&self, id: &str) -> Result<Option<Note>> {
+        self.database()?.note(id)
+    }
+}
+
+fn holds(note: &Note, sent: &str) -> bool {
+    let stored = note.text.as_deref();
+    stored.is_some_and(|stored| same_text(stored, sent))
+}
+
+fn await_effect(
+    patience: Duration,
+    arrived: &dyn Fn() -> Result<bool>,
+    doubt: Option<String>,
+) -> Fate {
+    let cause = match poll(patience, arrived) {
+        Ok(true) => return Fate::Seen,
+        Ok(false) => format!(
+            "the change was not seen in Bear's database within {} ms",
+            patience.as_millis()
+        ),
+        Err(error) => format!("the change could not be read back: {error}"),
+    };
+    Fate::Unseen(match doubt {
+        Some(doubt) => format!("{doubt}, and {cause}"),
+        None => cause,
+    })
+}
+
+/// Asks less and less often, as each look blocks Bear's saves. Fails if the last look failed.
+fn poll(patience: Duration, arrived: &dyn Fn() -> Result<bool>) -> Result<bool> {
+    let started = Instant::now();
+    loop {
+        let look = Instant::now();
+        let seen = arrived();
+        let left = patience.saturating_sub(started.elapsed());
+        if matches!(seen, Ok(true)) || left.is_zero() {
+            return seen;
+        }
+        let pause = (started.elapsed() / 8).max(look.elapsed() * 2);
+        let pause = pause.clamp(Duration::from_millis(5), Duration::from_millis(250));
+        std::thread::sleep(pause.min(left));
+    }
+}
