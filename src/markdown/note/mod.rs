@@ -1,0 +1,144 @@
+//! The note that a memory is promoted to, and the Markdown of Bear's and Obsidian's own notes.
+
+mod attachments;
+mod code;
+mod hashtags;
+mod layout;
+
+use unicode_segmentation::UnicodeSegmentation;
+
+pub use attachments::without_attachments;
+pub use code::open_fence;
+pub use hashtags::{obsidian_tags, tag_line};
+pub use layout::{compose, split_front_matter, split_heading};
+
+use crate::model::{Fields, Memory, Timestamp, digest};
+
+const TITLE_CHARS: usize = 50;
+const METADATA: &str = "\n---\n**Metadata**\n";
+const ID_LABEL: &str = "STM ID: ";
+/// These move with every use, which is no reason to write a note again.
+const PASSING_LINES: [&str; 3] = ["- Last Used: ", "- Use Count: ", "- Promoted: "];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Dialect {
+    Bear,
+    Obsidian,
+}
+
+pub struct Note<'a> {
+    pub memory: &'a Memory,
+    pub title: &'a str,
+    /// To the notes of related memories, as the app writes a link.
+    pub links: &'a [String],
+    pub tag_prefix: &'a str,
+    pub promoted_at: Timestamp,
+}
+
+impl Note<'_> {
+    pub fn render(&self, dialect: Dialect) -> String {
+        let Memory { fields, .. } = self.memory;
+        let mut blocks = vec![heading(self.title)];
+        if !fields.content.trim().is_empty() {
+            blocks.push(body(&fields.content));
+        }
+        blocks.extend(fields.data.as_deref().map(code::fenced));
+        if !self.links.is_empty() {
+            blocks.push(format!("Related: {}", self.links.join(", ")));
+        }
+        let front_matter = match dialect {
+            Dialect::Bear => String::new(),
+            Dialect::Obsidian => self.front_matter(),
+        };
+        format!(
+            "{front_matter}{}\n{METADATA}- Created: {}\n- Last Used: {}\n- Use Count: {}\n\
+             - {}\n- Promoted: {}\n\n{}\n",
+            blocks.join("\n\n"),
+            self.memory.created_at.date(),
+            self.memory.last_used_at.date(),
+            self.memory.use_count,
+            mark(&self.memory.id),
+            self.promoted_at.date(),
+            tag_line(self.tags(), dialect),
+        )
+    }
+
+    fn tags(&self) -> impl Iterator<Item = &str> {
+        let prefix = self.tag_prefix.trim_matches(['#', '/']);
+        std::iter::once(prefix).chain(self.memory.fields.tags.iter().map(String::as_str))
+    }
+
+    /// JSON's strings and lists are YAML too.
+    fn front_matter(&self) -> String {
+        let line = tag_line(self.tags(), Dialect::Obsidian);
+        let tags: Vec<&str> = line
+            .split([' ', '#'])
+            .filter(|tag| !tag.is_empty())
+            .collect();
+        format!(
+            "---\ntitle: {}\nstm_id: {}\ncreated: {}\nlast_used: {}\nuse_count: {}\ntags: {}\n---\n",
+            serde_json::Value::from(self.title),
+            self.memory.id,
+            self.memory.created_at.date(),
+            self.memory.last_used_at.date(),
+            self.memory.use_count,
+            serde_json::Value::from(tags),
+        )
+    }
+}
+
+/// The memory's title, or else its first characters, on one line.
+pub fn title(fields: &Fields) -> String {
+    let one_line = |text: &str| {
+        let words = text.split(|c: char| c.is_whitespace() || c.is_control());
+        let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
+        words.join(" ")
+    };
+    if let Some(title) = &fields.title {
+        return one_line(title);
+    }
+    let lines = fields.content.split(['\n', '\r']);
+    let line = lines.map(one_line).find(|line| !line.is_empty());
+    let line = line.unwrap_or_else(|| "Untitled".into());
+    let line = split_heading(&line).map_or(line.as_str(), |(heading, _)| heading);
+    let mut chars = 0;
+    let fits = |(start, letter): &(usize, &str)| {
+        chars += letter.chars().count();
+        chars <= TITLE_CHARS || *start == 0
+    };
+    let kept = line.grapheme_indices(true).take_while(fits);
+    one_line(&kept.map(|(_, letter)| letter).collect::<String>())
+}
+
+/// The first line of the note with this title.
+pub fn heading(title: &str) -> String {
+    hashtags::escape(&format!("# {title}"))
+}
+
+/// The words that tie a note to its memory.
+pub fn mark(memory_id: &str) -> String {
+    format!("{ID_LABEL}{memory_id}")
+}
+
+/// The memory that a note was promoted from. Its content may quote another note's ending.
+pub fn memory_id(text: &str) -> Option<&str> {
+    let (_, rest) = text.rsplit_once(ID_LABEL)?;
+    rest.split_whitespace().next()
+}
+
+/// Equal for two notes that say the same, whenever each was written.
+pub fn essence(text: &str) -> String {
+    let text = split_front_matter(text).1.replace("\r\n", "\n");
+    let (body, ending) = text.rsplit_once(METADATA).unwrap_or((&text, ""));
+    let is_lasting = |line: &&str| !PASSING_LINES.iter().any(|label| line.starts_with(label));
+    let lasting: Vec<&str> = ending.trim_end().lines().filter(is_lasting).collect();
+    digest(format!("{body}\n{}", lasting.join("\n")))
+}
+
+fn body(content: &str) -> String {
+    let mut body = hashtags::escape(content.strip_suffix('\n').unwrap_or(content));
+    if let Some(fence) = open_fence(&body) {
+        body = format!("{body}\n{fence}");
+    }
+    body
+}
