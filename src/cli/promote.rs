@@ -1,11 +1,51 @@
+//! `larder promote`
+
 use std::process::ExitCode;
 
 use super::{Invocation, output};
-use crate::error::{Error, Result};
+use crate::app::bear::Status;
+use crate::app::promote::{Promoted, Promotions};
+use crate::error::Result;
+use crate::model::short_id;
 
-#[derive(Debug, clap::Args)]
-pub struct Args {}
+pub use crate::app::promote::Promote as Args;
 
-pub fn run(_args: Args, _invocation: &Invocation) -> Result<ExitCode> {
-    Err(Error::Usage("this command is not built yet".into()))
+/// Exits 1 unless every note is known to be in place, or is only planned.
+pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
+    let larder = invocation.larder()?;
+    let promotions = larder.promote_with_progress(args, &output::Bar::new("Promoting"))?;
+    invocation.show(&promotions, readable)?;
+    let is_done = |result: &Promoted| result.success || result.status == Status::Planned;
+    Ok(match promotions.results.iter().all(is_done) {
+        true => ExitCode::SUCCESS,
+        false => ExitCode::FAILURE,
+    })
+}
+
+fn readable(promotions: &Promotions) -> String {
+    if promotions.results.is_empty() {
+        return "No memory is used enough to promote. `larder promote ID --force` promotes any."
+            .into();
+    }
+    promotions.results.iter().map(entry).collect()
+}
+
+fn entry(result: &Promoted) -> String {
+    let status = format!("{:?}", result.status).to_lowercase();
+    let id = short_id(&result.memory_id);
+    let mut entry = format!("{status:<9}  {id}  {}\n", result.title);
+    for detail in [&result.reason, &result.url, &result.error]
+        .into_iter()
+        .flatten()
+    {
+        entry += &format!("           {detail}\n");
+    }
+    if let Some(markdown) = result
+        .markdown
+        .as_ref()
+        .filter(|_| result.status == Status::Planned)
+    {
+        entry += &format!("\n{markdown}\n");
+    }
+    entry
 }

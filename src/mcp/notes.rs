@@ -1,5 +1,25 @@
+//! The `notes` toolset: one search over everything, and promotion.
+
 use super::tool::{Effect, Tool};
+use crate::app::Larder;
 
 pub fn tools() -> Vec<Tool> {
-    Vec::new()
+    vec![
+        Tool::new(
+            "search_unified",
+            "Search memories and the user's own notes (Bear, Obsidian, Heptabase) in one ranking. \
+             Plain words work. Read a hit whole with memory_get.",
+            Effect::Reads,
+            Larder::search_unified,
+        ),
+        Tool::with_progress(
+            "promote_memory",
+            "Turn a much-used memory into a note that its owner reads, in Bear or Obsidian. \
+             Safe to repeat: it never makes a second note or overwrites the owner's edits. \
+             Give memory_id or auto_detect.",
+            Effect::Sets,
+            Larder::promote_with_progress,
+        )
+        .alias("id", "memory_id"),
+    ]
 }

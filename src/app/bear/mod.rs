@@ -1,0 +1,76 @@
+//! Reading and writing Bear, and the set-up of Bear and Obsidian.
+
+mod doctor;
+mod read;
+mod write;
+
+use std::path::PathBuf;
+use std::sync::Mutex;
+
+pub(super) use doctor::{checks, roundtrip};
+pub use write::Status;
+
+use super::Larder;
+use super::promote::Rounds;
+use crate::bear::{self, Database, Opener, Writer};
+use crate::error::{Error, Result};
+use crate::obsidian::Vault;
+use crate::platform::Platform;
+use crate::sources::Source;
+use crate::sources::bear::BearSource;
+use crate::sources::obsidian::{Look, ObsidianSource};
+
+#[derive(Default)]
+pub(super) struct State {
+    last_vault_look: Mutex<Option<Look>>,
+    pub rounds: Mutex<Rounds>,
+}
+
+/// The sources that are set up. One that cannot be read fails in its methods, not here.
+pub(super) fn sources(larder: &Larder) -> Vec<Box<dyn Source + '_>> {
+    let notes = &larder.settings.notes;
+    let mut sources: Vec<Box<dyn Source>> = Vec::new();
+    if notes.has_bear() {
+        sources.push(Box::new(BearSource {
+            database: notes.bear.database.clone(),
+            home: larder.settings.home.clone(),
+        }));
+    }
+    if let Some(root) = &notes.vault {
+        sources.push(Box::new(ObsidianSource {
+            vault: Vault::new(root),
+            last_look: &larder.bear.last_vault_look,
+        }));
+    }
+    sources
+}
+
+impl Larder {
+    fn bear_path(&self) -> Result<PathBuf> {
+        let settings = &self.settings.notes.bear;
+        if !settings.enabled {
+            return Err(Error::Invalid(
+                "Bear is off. Set LARDER_BEAR_ENABLED=true to turn it on".into(),
+            ));
+        }
+        let detect = || bear::locate(self.settings.home.as_deref(), Platform::CURRENT);
+        settings.database.clone().map_or_else(detect, Ok)
+    }
+
+    fn bear_database(&self) -> Result<Database> {
+        Database::open(&self.bear_path()?)
+    }
+
+    fn bear_opener(&self) -> Opener {
+        Opener::new(self.settings.notes.bear.opener.as_deref())
+    }
+
+    /// One that only reads needs no opener.
+    pub(super) fn bear_writer(&self, will_write: bool) -> Result<Writer> {
+        let (path, opener) = (self.bear_path()?, self.bear_opener());
+        if will_write {
+            opener.check()?;
+        }
+        Ok(Writer::new(path, opener, self.settings.notes.bear.timeout))
+    }
+}

@@ -1,0 +1,227 @@
+//! The read tools of the `bear` toolset.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::app::Larder;
+use crate::bear::names::bare_tag;
+use crate::bear::{Database, Listing, Note, url};
+use crate::error::{Error, Result};
+use crate::model::Timestamp;
+use crate::text::shorten;
+
+const DEFAULT_LIMIT: usize = 25;
+const MAX_LIMIT: usize = 1000;
+
+#[derive(Deserialize, JsonSchema)]
+pub struct SearchNotes {
+    /// Exact text, in any letter case.
+    term: Option<String>,
+    /// Covers its nested tags.
+    tag: Option<String>,
+    /// Default 25.
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ListByTag {
+    tag: String,
+    /// Default 25.
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ListArchived {
+    /// Default 25.
+    limit: Option<usize>,
+    offset: Option<usize>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct ListTags {}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct GetNote {
+    note_id: Option<String>,
+    /// The whole title, in place of noteId.
+    title: Option<String>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NoteSummary {
+    id: String,
+    title: String,
+    tags: Vec<String>,
+    created_at: Option<Timestamp>,
+    modified_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_locked: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WholeNote {
+    #[serde(flatten)]
+    summary: NoteSummary,
+    /// Empty for a locked note.
+    content: String,
+    is_trashed: bool,
+    is_archived: bool,
+    url: String,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct NotePage {
+    notes: Vec<NoteSummary>,
+    count: usize,
+    limit: usize,
+    offset: usize,
+    has_more: bool,
+}
+
+#[derive(Serialize)]
+pub struct Tags {
+    tags: Vec<TagCount>,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct TagCount {
+    name: String,
+    note_count: usize,
+}
+
+impl Larder {
+    pub fn bear_search(&self, request: SearchNotes) -> Result<NotePage> {
+        let listing = Listing {
+            term: given(&request.term),
+            tag: given(&request.tag).map(tag_name).transpose()?,
+            archived: false,
+        };
+        self.note_page(&listing, request.limit, request.offset)
+    }
+
+    pub fn bear_list_by_tag(&self, request: ListByTag) -> Result<NotePage> {
+        let listing = Listing {
+            tag: Some(tag_name(&request.tag)?),
+            ..Listing::default()
+        };
+        self.note_page(&listing, request.limit, request.offset)
+    }
+
+    pub fn bear_list_archived(&self, request: ListArchived) -> Result<NotePage> {
+        let listing = Listing {
+            archived: true,
+            ..Listing::default()
+        };
+        self.note_page(&listing, request.limit, request.offset)
+    }
+
+    pub fn bear_list_tags(&self, _: ListTags) -> Result<Tags> {
+        let counts = self.bear_database()?.tag_counts()?.into_iter();
+        let tags = counts.map(|(name, note_count)| TagCount { name, note_count });
+        Ok(Tags {
+            tags: tags.collect(),
+        })
+    }
+
+    pub fn bear_get_note(&self, request: GetNote) -> Result<WholeNote> {
+        let note = match (given(&request.note_id), given(&request.title)) {
+            (Some(id), _) => note_by_id(&self.bear_database()?, id)?,
+            (None, Some(title)) => note_by_title(&self.bear_database()?, title.trim())?,
+            (None, None) => return Err(Error::Invalid("give noteId or title".into())),
+        };
+        Ok(WholeNote {
+            summary: summary(&note),
+            url: url::link(&note.id),
+            content: note.text.unwrap_or_default(),
+            is_trashed: note.trashed,
+            is_archived: note.archived,
+        })
+    }
+
+    fn note_page(
+        &self,
+        listing: &Listing,
+        limit: Option<usize>,
+        offset: Option<usize>,
+    ) -> Result<NotePage> {
+        let limit = limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
+        let offset = offset.unwrap_or(0);
+        let database = self.bear_database()?;
+        let rows = database.list(listing)?;
+        let has_more = rows.len() > offset.saturating_add(limit);
+        let notes = database.in_rows(rows.into_iter().skip(offset).take(limit))?;
+        Ok(NotePage {
+            count: notes.len(),
+            notes: notes.iter().map(summary).collect(),
+            limit,
+            offset,
+            has_more,
+        })
+    }
+}
+
+/// Takes the id as `search_unified` gives it, too.
+pub(super) fn note_by_id(database: &Database, id: &str) -> Result<Note> {
+    let id = id.trim();
+    let note = database.note(id.strip_prefix("bear:").unwrap_or(id))?;
+    note.ok_or_else(|| {
+        Error::NotFound(format!(
+            "Bear note {:?} not found. Get its id from bear_search",
+            shorten(id, 100)
+        ))
+    })
+}
+
+/// A live note comes before an archived one, and the exact spelling before another.
+fn note_by_title(database: &Database, title: &str) -> Result<Note> {
+    let mut notes = database.titled(title)?;
+    notes.retain(|note| !note.trashed);
+    let distance = |note: &Note| (note.archived, note.title != title);
+    let nearest = notes.iter().map(distance).min();
+    notes.retain(|note| Some(distance(note)) == nearest);
+    let title = shorten(title, 100);
+    if notes.len() > 1 {
+        let ids: Vec<&str> = notes.iter().take(20).map(|note| note.id.as_str()).collect();
+        return Err(Error::Invalid(format!(
+            "{} Bear notes have the title {title:?}. Give the noteId of one: {}",
+            notes.len(),
+            ids.join(", ")
+        )));
+    }
+    notes.pop().ok_or_else(|| {
+        Error::NotFound(format!(
+            "Bear note {title:?} not found. Look for it with bear_search"
+        ))
+    })
+}
+
+pub(super) fn tag_name(given: &str) -> Result<&str> {
+    match bare_tag(given) {
+        "" => Err(Error::Invalid(
+            "the tag is blank. Give a name such as work or #my tag#".into(),
+        )),
+        name => Ok(name),
+    }
+}
+
+fn given(text: &Option<String>) -> Option<&str> {
+    text.as_deref().filter(|text| !text.trim().is_empty())
+}
+
+fn summary(note: &Note) -> NoteSummary {
+    NoteSummary {
+        id: note.id.clone(),
+        title: note.title.clone(),
+        tags: note.tags.clone(),
+        created_at: note.created_at,
+        modified_at: note.modified_at,
+        is_locked: note.text.is_none(),
+    }
+}
