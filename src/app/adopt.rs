@@ -125,7 +125,7 @@ fn is_adoptable(path: &Path) -> bool {
     )
 }
 
-fn is_taken_in(larder: &Larder, kind: StoreKind, path: &Path) -> Result<bool> {
+pub(super) fn is_taken_in(larder: &Larder, kind: StoreKind, path: &Path) -> Result<bool> {
     let name = larder.source_name(kind, path);
     Ok(sources(larder, kind)?
         .iter()

@@ -75,11 +75,13 @@ fn record(id: String, mut row: Row) -> Result<Record> {
     let mut details = meta.rest();
     let entities = row.value("entities").filter(|entities| !is_empty(entities));
     details.extend(entities.map(|entities| ("entities".to_owned(), entities)));
+    let mut details = serde_json::Value::from(details);
+    details.sort_all_objects();
     let note = row.label("promoted_to")?;
     Ok(Record {
         id: Some(id),
         content: row.text("content")?.unwrap_or_default(),
-        data: (!details.is_empty()).then(|| serde_json::Value::from(details).to_string()),
+        data: (!is_empty(&details)).then(|| details.to_string()),
         tags,
         importance: row.number("strength")?.map(importance),
         created_at: row.time("created_at")?,

@@ -11,8 +11,12 @@ use crate::model::{Record, RecordRelation, Revision, Timestamp, fields};
 /// What tools show beside a memory's own fields, and a store works out again.
 const DERIVED_FIELDS: [&str; 3] = ["store", "strength", "stale"];
 
-pub fn read_document(document: &Document) -> Result<Harvest> {
-    let mut harvest = read(document.rows("memories")?);
+/// `rows` are the document's memories.
+pub fn read_document(
+    document: &Document,
+    rows: impl Iterator<Item = (String, Result<Row>)>,
+) -> Harvest {
+    let mut harvest = read(rows);
     let found = harvest.entries.len() + harvest.problems.len();
     let count = document.value("count").as_u64();
     if let Some(count) = count.filter(|count| *count != found as u64) {
@@ -23,7 +27,7 @@ pub fn read_document(document: &Document) -> Result<Harvest> {
         let warning = "this is one page of a longer export. `larder export` writes all of it";
         harvest.warnings.push(warning.into());
     }
-    Ok(harvest)
+    harvest
 }
 
 pub fn read(rows: impl IntoIterator<Item = (String, Result<Row>)>) -> Harvest {

@@ -30,7 +30,7 @@ pub fn read(text: Text, path: &Path) -> Result<Harvest> {
         return Err(unknown_format(path, "it is empty"));
     }
     let damage = match Document::parse(whole) {
-        Ok(document) if text.undecodable.is_empty() => match read_document(&document) {
+        Ok(document) if text.undecodable.is_empty() => match read_document(&document, path) {
             Some(harvest) => return harvest,
             None => None,
         },
@@ -40,11 +40,8 @@ pub fn read(text: Text, path: &Path) -> Result<Harvest> {
     if damage.is_none() || !is_meant_as_document(start) {
         let lines = text.lines();
         let mut rows = lines.iter().filter_map(|(_, row)| row.as_ref().ok());
-        match rows.find_map(LineFormat::of) {
-            Some(LineFormat::ServerMemory) => return Ok(server_memory::read(lines)),
-            Some(LineFormat::CortexGraph) => return cortexgraph::read(lines, path),
-            Some(LineFormat::Records) => return Ok(export::read(lines)),
-            None => {}
+        if let Some(format) = rows.find_map(RowFormat::of) {
+            return format.read(lines, path);
         }
     }
     let damaged = |cause| Error::Invalid(format!("cannot import {}: {cause}", path.display()));
@@ -61,16 +58,26 @@ pub fn read(text: Text, path: &Path) -> Result<Harvest> {
     })
 }
 
-fn read_document(document: &Document) -> Option<Result<Harvest>> {
+fn read_document(document: &Document, path: &Path) -> Option<Result<Harvest>> {
     let has = |name| document.field(name).is_some();
     if has("memories") {
-        Some(export::read_document(document))
+        Some(read_memories(document, path))
     } else if has("observations") && !has("name") {
         Some(engram::read_export(document))
     } else if has("entities") && has("relations") && !has("content") {
         Some(server_memory::read_graph(document))
     } else {
         None
+    }
+}
+
+/// An export, or another tool's lines that someone has joined into a list.
+fn read_memories(document: &Document, path: &Path) -> Result<Harvest> {
+    let mut rows = document.rows("memories")?.peekable();
+    let first = rows.peek().and_then(|(_, row)| row.as_ref().ok());
+    match first.and_then(RowFormat::of) {
+        None | Some(RowFormat::Records) => Ok(export::read_document(document, rows)),
+        Some(format) => format.read(rows.collect(), path),
     }
 }
 
@@ -82,21 +89,34 @@ fn is_meant_as_document(text: &str) -> bool {
         && (first_line.trim() == "[" || text.starts_with("[{") || head.contains("\"memories\""))
 }
 
-enum LineFormat {
+enum RowFormat {
     ServerMemory,
     CortexGraph,
     Records,
 }
 
-impl LineFormat {
+impl RowFormat {
     fn of(row: &Row) -> Option<Self> {
         let has_any = |names: &[&str]| names.iter().any(|name| row.has(name));
-        if has_any(&["entityType", "relationType", "observations"]) && !row.has("from_memory_id") {
+        if has_any(&["entityType", "relationType", "observations"])
+            && !has_any(&["from_memory_id", "content"])
+        {
             Some(Self::ServerMemory)
-        } else if row.has("id") && has_any(&["meta", "last_used"]) {
+        } else if row.has("id")
+            && has_any(&["meta", "last_used"])
+            && !has_any(&["scope", "title", "tags"])
+        {
             Some(Self::CortexGraph)
         } else {
             row.has("content").then_some(Self::Records)
+        }
+    }
+
+    fn read(self, rows: Rows, path: &Path) -> Result<Harvest> {
+        match self {
+            Self::ServerMemory => Ok(server_memory::read(rows)),
+            Self::CortexGraph => cortexgraph::read(rows, path),
+            Self::Records => Ok(export::read(rows)),
         }
     }
 }

@@ -9,7 +9,7 @@ use super::row::{Row, Rows};
 use super::{Entry, Format, Harvest, Link};
 use crate::error::{Error, Result};
 use crate::model::Record;
-use crate::text::one_line;
+use crate::text::{fold, one_line};
 
 /// What its `read_graph` tool answers.
 pub fn read_graph(document: &Document) -> Result<Harvest> {
@@ -33,6 +33,7 @@ pub fn read(rows: Rows) -> Harvest {
             record.content = record.title.clone().unwrap_or_default();
         }
     }
+    graph.correct_spellings();
     graph.harvest
 }
 
@@ -86,6 +87,20 @@ impl Graph {
             content.push_str(&item);
         }
         Ok(())
+    }
+
+    /// The server never checks a relation's ends, so `postgres` may stand for `Postgres`.
+    fn correct_spellings(&mut self) {
+        let mut names: HashMap<String, Vec<&String>> = HashMap::new();
+        for name in self.entities.keys() {
+            names.entry(fold(name)).or_default().push(name);
+        }
+        let links = self.harvest.links.iter_mut();
+        for end in links.flat_map(|link| [&mut link.from, &mut link.to]) {
+            if let Some([only]) = names.get(&fold(end)).map(Vec::as_slice) {
+                end.clone_from(only);
+            }
+        }
     }
 
     fn add_relation(&mut self, place: &str, mut row: Row) -> Result<()> {

@@ -69,6 +69,25 @@ max=20";
 }
 
 #[test]
+fn doctor_and_import_both_point_to_the_store_that_took_it_in() {
+    let (sandbox, mut server) = moved_in();
+    say(&mut server, "list", json!({}));
+    let path = sandbox.home.join(".ai-memory/kb.db");
+    database(
+        &path,
+        "INSERT INTO entries (ns, key, title) VALUES ('late', 'k', 'Late')",
+    );
+    assert_mentions(
+        &sandbox.run(&["doctor"]).stdout,
+        &["has changed", "--global"],
+    );
+    let import = |flag| sandbox.run(&["import", path.to_str().unwrap(), flag]);
+    assert_mentions(&import("--dry-run").stderr, &["add --global"]);
+    assert_mentions(&import("--global").stdout, &["1 created", "4 unchanged"]);
+    assert_eq!(ids(&say(&mut server, "list", json!({"ns": "late"}))), [7]);
+}
+
+#[test]
 fn db_path_names_the_database_which_stays_as_it_was() {
     let mut sandbox = Sandbox::new();
     let path = sandbox.root.join("kb.db");

@@ -210,7 +210,12 @@ impl Draft {
         let needs_origin = format != Format::Larder || !has_uuid || memory.deleted_at.is_some();
         let origin = origin.filter(|_| needs_origin);
         let mut aliases = record.aliases;
-        aliases.extend(record.id.clone().filter(|_| !has_uuid));
+        aliases.extend(
+            record
+                .id
+                .clone()
+                .filter(|id| !id.eq_ignore_ascii_case(&memory.id)),
+        );
         Ok(Self {
             origin: origin.map(|origin| digest([format.name(), &within, &origin].join("\0"))),
             is_dated: record.updated_at.or(record.created_at).is_some(),

@@ -73,7 +73,14 @@ impl Larder {
         if !request.dry_run {
             adopt::take_in_except(self, Some((kind, &request.path)))?;
         }
-        self.load(harvest, kind, request, progress)
+        let mut report = self.load(harvest, kind, request, progress)?;
+        let global = adopt::is_taken_in(self, StoreKind::Global, &request.path);
+        if kind == StoreKind::Project && global.unwrap_or(false) {
+            let advice =
+                "the global store took this file in before. To catch up there, add --global";
+            report.warnings.push(advice.into());
+        }
+        Ok(report)
     }
 
     pub(super) fn load(

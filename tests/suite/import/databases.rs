@@ -26,9 +26,7 @@ const ENGRAM: &str = "
 #[test]
 fn kb_entries_keep_their_ids_times_and_relations() {
     let sandbox = Sandbox::new();
-    let path = sandbox
-        .root
-        .join("old 100%?/kb.db".replace('?', if cfg!(windows) { "" } else { "?" }));
+    let path = sandbox.root.join("old #1 at 100%/kb.db");
     drop(database(&path, KB));
     assert_eq!(counts(&import_thoroughly(&sandbox, &path)), [4, 0, 0, 0, 3]);
     let expected = json!({

@@ -7,7 +7,7 @@ use crate::harness::{assert_fields, assert_mentions, column};
 
 const GRAPH: &str = r#"{"type":"entity","name":"Shop API","entityType":"Service","observations":["In Rust, mostly","数据库"]}
 {"type":"entity","name":"Postgres","entityType":"database","observations":[]}
-{"type":"relation","from":"Shop API","to":"Postgres","relationType":"depends_on"}
+{"type":"relation","from":"Shop API","to":"postgres","relationType":"depends_on"}
 {"type":"relation","from":"Nobody","to":"Postgres","relationType":"knows"}"#;
 
 #[test]
@@ -20,6 +20,22 @@ fn an_entity_is_one_memory_and_a_dangling_relation_a_warning() {
         let expected = json!({"content": "- In Rust, mostly\n- 数据库", "kind": "service"});
         assert_fields(&get(&sandbox, "Shop API"), expected);
         assert_eq!(relations(&sandbox), ["Shop API depends_on Postgres"]);
+    }
+}
+
+#[test]
+fn the_same_graph_is_read_from_a_list_and_from_read_graph() {
+    let lines: Vec<&str> = GRAPH.lines().collect();
+    let (entities, links) = (lines[..2].join(","), lines[2..].join(","));
+    for text in [
+        format!("[{entities},{links}]"),
+        format!(r#"{{"entities":[{entities}],"relations":[{links}]}}"#),
+    ] {
+        let sandbox = Sandbox::new();
+        assert_eq!(
+            counts(&import(&sandbox, &sandbox.file("graph.json", text))),
+            [2, 0, 0, 0, 1]
+        );
     }
 }
 
