@@ -1,1 +1,39 @@
+//! The optional embedding model: getting it, running it, and comparing its vectors.
 
+mod baseline;
+mod encoder;
+mod folder;
+pub mod hub;
+mod matrix;
+mod packed;
+mod passages;
+
+use std::fmt::Display;
+
+pub use baseline::Baseline;
+pub use encoder::Encoder;
+pub use folder::Folder;
+pub use matrix::{Likeness, Matrix, Probe};
+pub use packed::pack;
+
+/// Why a model cannot be used. It is kept and repeated, so it holds only the words.
+#[derive(Debug, Clone, thiserror::Error)]
+#[error("{0}")]
+pub struct ModelError(String);
+
+impl ModelError {
+    fn new(cause: impl Into<String>) -> Self {
+        Self(cause.into())
+    }
+
+    /// For `map_err`. Only the first line is kept: candle may append a backtrace.
+    fn in_file<E: Display>(name: &str) -> impl FnOnce(E) -> Self {
+        move |error| {
+            let cause = error.to_string();
+            Self(format!(
+                "{name}: {}",
+                cause.lines().next().unwrap_or_default()
+            ))
+        }
+    }
+}

@@ -1,0 +1,162 @@
+//! What a model sees in any text at all, and its removal.
+//!
+//! Some models, e5 among them, give every pair of texts a cosine over 0.7, and a bland text a
+//! higher one than a fitting text. No cut-off can work on that. With the directions of the
+//! average question and the average passage taken out, unrelated texts score about 0 under every
+//! model. The averages come from the texts below, which are about nothing in particular. Changing
+//! them changes every vector: see `RECIPE`.
+
+use super::ModelError;
+use super::encoder::Encoder;
+
+const QUESTIONS: [&str; 24] = [
+    "when did the bridge open",
+    "how long should rice soak",
+    "who painted the ceiling",
+    "why do leaves change colour",
+    "cheap train tickets",
+    "what does the contract say about notice",
+    "rules of chess openings",
+    "how do I sort a list",
+    "is the museum open on Sundays",
+    "sore knee after running",
+    "what did the council decide",
+    "convert miles to kilometres",
+    "meaning of an old proverb",
+    "which cable fits the printer",
+    "where did we leave the keys",
+    "interest on a savings account",
+    "how are glaciers formed",
+    "rename a file",
+    "ideas for a birthday present",
+    "what went wrong yesterday",
+    "lighthouse",
+    "can you explain that again",
+    "spelling of a surname",
+    "how does a compiler work",
+];
+
+const PASSAGES: [&str; 24] = [
+    "The ferry leaves the harbour twice a day in summer",
+    "Whisk the eggs and fold in the flour",
+    "The committee postponed its vote until March",
+    "This function returns the length of a string",
+    "Copper conducts heat better than steel",
+    "She moved to Lisbon and teaches mathematics there",
+    "The tenant pays for water and electricity",
+    "Press the reset button for ten seconds",
+    "Our side lost the match in extra time",
+    "The novel follows three sisters through a war",
+    "Take one tablet after each meal",
+    "Prices rose by two percent over the quarter",
+    "The default value is zero unless an option is given",
+    "I had a lovely weekend, thank you for asking",
+    "Owls hunt at dusk and swallow their prey whole",
+    "Remember to return the library books",
+    "The second chapter needs a clearer diagram",
+    "We decided to paint the hallway grey",
+    "Version 3 removes an obsolete setting",
+    "The choir rehearses in the old town hall",
+    "A triangle's angles add up to 180 degrees",
+    "Heavy rain closed the mountain road",
+    "Keep the receipt in case the shoes do not fit",
+    "The folder holds drafts, sketches and photographs",
+];
+
+/// A vector shorter than this is rounding noise, which must not be scaled up.
+const NOISE: f32 = 1e-3;
+/// The most that a passage is marked down for being unusual.
+const LEAST_WEIGHT: f32 = 0.8;
+
+pub struct Baseline {
+    /// At right angles. One that the model does not have is all zeros.
+    directions: [Vec<f32>; 2],
+    /// How much of a usual passage is left without them.
+    usual_rest: f32,
+}
+
+impl Baseline {
+    /// Takes most of a second, so the outcome is kept beside the vectors.
+    pub fn measure(encoder: &Encoder) -> Result<Self, ModelError> {
+        let passages = encoder.passages(&PASSAGES)?;
+        let first = scaled_to(1.0, average(&encoder.queries(&QUESTIONS)?));
+        let second = scaled_to(1.0, without(average(&passages), &first));
+        let mut baseline = Self {
+            directions: [first, second],
+            usual_rest: 0.0,
+        };
+        let rests = passages
+            .into_iter()
+            .map(|vector| length(&baseline.rest_of(vector)));
+        baseline.usual_rest = rests.sum::<f32>() / PASSAGES.len() as f32;
+        Ok(baseline)
+    }
+
+    pub fn from_bytes(bytes: &[u8], dimensions: usize) -> Option<Self> {
+        let numbers: Vec<f32> = bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|x| f32::from_le_bytes(*x))
+            .collect();
+        let is_sound =
+            numbers.len() == 2 * dimensions + 1 && numbers.iter().all(|x| x.abs() <= 1.0);
+        is_sound.then(|| Self {
+            directions: [0, dimensions].map(|start| numbers[start..][..dimensions].to_vec()),
+            usual_rest: numbers[2 * dimensions],
+        })
+    }
+
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let numbers = self.directions.iter().flatten().chain([&self.usual_rest]);
+        numbers.flat_map(|x| x.to_le_bytes()).collect()
+    }
+
+    /// What is particular to a question: a unit vector, or zeros when nothing is.
+    pub fn of_question(&self, vector: Vec<f32>) -> Vec<f32> {
+        scaled_to(1.0, self.rest_of(vector))
+    }
+
+    /// The same for a passage, but a little shorter for one that is far from all usual text.
+    /// The model's own cosine marks those down too, and recall is a point lower without it.
+    pub fn of_passage(&self, vector: Vec<f32>) -> Vec<f32> {
+        let rest = self.rest_of(vector);
+        let weight = self.usual_rest / length(&rest).max(NOISE);
+        scaled_to(weight.clamp(LEAST_WEIGHT, 1.0), rest)
+    }
+
+    fn rest_of(&self, vector: Vec<f32>) -> Vec<f32> {
+        self.directions
+            .iter()
+            .fold(vector, |vector, direction| without(vector, direction))
+    }
+}
+
+fn dot(a: &[f32], b: &[f32]) -> f32 {
+    a.iter().zip(b).map(|(a, b)| a * b).sum()
+}
+
+fn average(vectors: &[Vec<f32>]) -> Vec<f32> {
+    let mean =
+        |index| vectors.iter().map(|vector| vector[index]).sum::<f32>() / vectors.len() as f32;
+    (0..vectors[0].len()).map(mean).collect()
+}
+
+fn without(vector: Vec<f32>, direction: &[f32]) -> Vec<f32> {
+    let along = dot(&vector, direction);
+    vector
+        .into_iter()
+        .zip(direction)
+        .map(|(x, d)| x - along * d)
+        .collect()
+}
+
+fn length(vector: &[f32]) -> f32 {
+    dot(vector, vector).sqrt()
+}
+
+fn scaled_to(wanted: f32, vector: Vec<f32>) -> Vec<f32> {
+    let length = length(&vector);
+    let scale = if length < NOISE { 0.0 } else { wanted / length };
+    vector.into_iter().map(|x| x * scale).collect()
+}

@@ -1,0 +1,299 @@
+//! A shelf's vectors in memory, and the search for those nearest to a question.
+//!
+//! A passage is kept twice: as a byte a dimension, and as the sign of each dimension. In a big
+//! shelf the signs, an eighth of the size, pick a shortlist, and only that is scored in full.
+
+use std::ops::Range;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::packed::{self, Passage};
+
+/// Up to this many passages, every one is scored in full.
+const EXACT_UP_TO: usize = 16_384;
+const SHORTLIST: usize = 4_096;
+
+/// An entry's passage that is most like the question.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Likeness {
+    pub entry: i64,
+    /// The cosine: near 0 for unrelated texts, 1 for the same.
+    pub similarity: f32,
+    /// Where the passage starts in the content, in bytes.
+    pub start: usize,
+}
+
+/// A question's vector in the forms that the kernels take.
+pub struct Probe {
+    values: Vec<i16>,
+    scale: f32,
+    signs: Vec<u64>,
+}
+
+impl Probe {
+    pub fn new(vector: &[f32]) -> Self {
+        // Finer than a byte, and coarse enough that no sum of products overflows 32 bits.
+        let (scale, values) = packed::quantise(vector, 2047.0);
+        let values: Vec<i16> = values.map(|value| value as i16).collect();
+        let signs = signs(&values).collect();
+        Self {
+            values,
+            scale,
+            signs,
+        }
+    }
+}
+
+struct Row {
+    entry: i64,
+    scale: f32,
+    start: u32,
+}
+
+pub struct Matrix {
+    dimensions: usize,
+    values: Vec<i8>,
+    signs: Vec<u64>,
+    rows: Vec<Row>,
+    /// The rows in force for each entry. Those of its earlier texts stay behind, unused.
+    current: FxHashMap<i64, Range<u32>>,
+    unused_rows: usize,
+}
+
+impl Matrix {
+    pub fn new(dimensions: usize) -> Self {
+        Self {
+            dimensions,
+            values: Vec::new(),
+            signs: Vec::new(),
+            rows: Vec::new(),
+            current: FxHashMap::default(),
+            unused_rows: 0,
+        }
+    }
+
+    /// Takes an entry's packed passages, in place of any that it had.
+    pub fn set(&mut self, entry: i64, packed: &[u8]) {
+        let first = self.rows.len() as u32;
+        for Passage {
+            start,
+            scale,
+            values,
+        } in packed::unpack(packed, self.dimensions)
+        {
+            let offset = self.values.len();
+            self.values
+                .extend(values.iter().map(|byte| byte.cast_signed()));
+            self.signs.extend(signs(&self.values[offset..]));
+            self.rows.push(Row {
+                entry,
+                scale,
+                start,
+            });
+        }
+        let earlier = self.current.insert(entry, first..self.rows.len() as u32);
+        self.unused_rows += earlier.map_or(0, |rows| rows.len());
+    }
+
+    /// How many entries it has held vectors for.
+    pub fn entries(&self) -> usize {
+        self.current.len()
+    }
+
+    /// Edits have left more unused rows than there are entries, so it should be loaded afresh.
+    pub fn is_wasteful(&self) -> bool {
+        self.unused_rows > self.current.len()
+    }
+
+    pub fn likeness(&self, probe: &Probe, entry: i64) -> Option<Likeness> {
+        let rows: Vec<u32> = self.current.get(&entry)?.clone().collect();
+        self.best(probe, &rows, 1).pop()
+    }
+
+    /// The `limit` entries most like the question, best first: of all, or of those `among`.
+    pub fn nearest(
+        &self,
+        probe: &Probe,
+        limit: usize,
+        among: Option<&FxHashSet<i64>>,
+    ) -> Vec<Likeness> {
+        let mut rows: Vec<u32> = (0..self.rows.len() as u32).collect();
+        if let Some(among) = among {
+            rows.retain(|&row| among.contains(&self.rows[row as usize].entry));
+        }
+        if rows.len() > EXACT_UP_TO {
+            rows = self.shortlist(probe, &rows, SHORTLIST.max(limit * 4));
+        }
+        self.best(probe, &rows, limit)
+    }
+
+    /// The `length` rows whose signs differ least from the question's, with any that tie.
+    fn shortlist(&self, probe: &Probe, rows: &[u32], length: usize) -> Vec<u32> {
+        let distances = with_vector_instructions(
+            #[inline(always)]
+            || sign_distances(&self.signs, &probe.signs, rows),
+        );
+        let mut counts = vec![0; self.dimensions + 1];
+        for &distance in &distances {
+            counts[distance as usize] += 1;
+        }
+        let mut taken = 0;
+        let furthest = counts.iter().position(|count| {
+            taken += count;
+            taken >= length
+        });
+        let furthest = furthest.unwrap_or(self.dimensions) as u32;
+        let close = rows.iter().zip(distances).filter(|(_, d)| *d <= furthest);
+        close.map(|(&row, _)| row).collect()
+    }
+
+    fn best(&self, probe: &Probe, rows: &[u32], limit: usize) -> Vec<Likeness> {
+        let products = with_vector_instructions(
+            #[inline(always)]
+            || dot_products(&self.values, &probe.values, rows),
+        );
+        let similarity =
+            |row: u32, product: i32| product as f32 * self.rows[row as usize].scale * probe.scale;
+        let mut scored: Vec<(f32, u32)> = (rows.iter().zip(products))
+            .map(|(&row, product)| (similarity(row, product), row))
+            .collect();
+
+        // Only as many rows are sorted as it takes to find enough different entries.
+        let better = |a: &(f32, u32), b: &(f32, u32)| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1));
+        let mut seen = FxHashSet::default();
+        let mut found = Vec::new();
+        let mut rest = scored.as_mut_slice();
+        while found.len() < limit && !rest.is_empty() {
+            let count = limit.max(256).min(rest.len());
+            rest.select_nth_unstable_by(count - 1, better);
+            let (next, later) = rest.split_at_mut(count);
+            next.sort_unstable_by(better);
+            for &(similarity, index) in &*next {
+                let Row { entry, start, .. } = &self.rows[index as usize];
+                if self.current[entry].contains(&index) && seen.insert(*entry) {
+                    let start = *start as usize;
+                    found.push(Likeness {
+                        entry: *entry,
+                        similarity,
+                        start,
+                    });
+                }
+            }
+            rest = later;
+        }
+        found.truncate(limit);
+        found
+    }
+}
+
+fn signs<T: Copy + Into<i16>>(values: &[T]) -> impl Iterator<Item = u64> {
+    let push = |word: u64, &value: &T| (word << 1) | u64::from(value.into() > 0);
+    values
+        .chunks(64)
+        .map(move |chunk| chunk.iter().fold(0, push))
+}
+
+/// Runs a kernel compiled for AVX2 and POPCNT where the CPU has them. A portable x86-64 build
+/// may assume neither; on ARM64 the compiler always uses NEON.
+fn with_vector_instructions<T>(kernel: impl FnOnce() -> T) -> T {
+    #[cfg(target_arch = "x86_64")]
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
+        #[target_feature(enable = "avx2,popcnt")]
+        fn widened<T>(kernel: impl FnOnce() -> T) -> T {
+            kernel()
+        }
+        // SAFETY: both features were detected just above.
+        return unsafe { widened(kernel) };
+    }
+    kernel()
+}
+
+// The kernels are plain loops, inlined so that they are vectorised with their caller's features.
+
+#[inline(always)]
+fn sign_distances(signs: &[u64], probe: &[u64], rows: &[u32]) -> Vec<u32> {
+    let mut distances = vec![0; rows.len()];
+    for (distance, &row) in distances.iter_mut().zip(rows) {
+        for (a, b) in signs[row as usize * probe.len()..].iter().zip(probe) {
+            *distance += (a ^ b).count_ones();
+        }
+    }
+    distances
+}
+
+#[inline(always)]
+fn dot_products(values: &[i8], probe: &[i16], rows: &[u32]) -> Vec<i32> {
+    let mut products = vec![0; rows.len()];
+    for (product, &row) in products.iter_mut().zip(rows) {
+        for (&a, &b) in values[row as usize * probe.len()..].iter().zip(probe) {
+            *product += i32::from(a) * i32::from(b);
+        }
+    }
+    products
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const DIMENSIONS: usize = 96;
+
+    fn random_unit(random: &mut fastrand::Rng) -> Vec<f32> {
+        let vector: Vec<f32> = (0..DIMENSIONS).map(|_| random.f32() - 0.5).collect();
+        let length = cosine(&vector, &vector).sqrt();
+        vector.iter().map(|x| x / length).collect()
+    }
+
+    fn cosine(a: &[f32], b: &[f32]) -> f32 {
+        a.iter().zip(b).map(|(a, b)| a * b).sum()
+    }
+
+    fn packed(vectors: &[&[f32]]) -> Vec<u8> {
+        packed::pack(vectors.iter().enumerate().map(|(i, v)| (i, v.to_vec())))
+    }
+
+    fn filled(count: usize) -> (Matrix, Vec<Vec<f32>>) {
+        let mut random = fastrand::Rng::with_seed(1);
+        let vectors: Vec<_> = (0..count).map(|_| random_unit(&mut random)).collect();
+        let mut matrix = Matrix::new(DIMENSIONS);
+        for (entry, vector) in (0..).zip(&vectors) {
+            matrix.set(entry, &packed(&[vector]));
+        }
+        (matrix, vectors)
+    }
+
+    #[test]
+    fn quantised_cosines_are_close_to_the_exact_ones() {
+        let (matrix, vectors) = filled(600);
+        let found = matrix.nearest(&Probe::new(&vectors[0]), 1000, None);
+        assert_eq!(found.len(), 600);
+        assert!(found.is_sorted_by(|a, b| a.similarity >= b.similarity));
+        for hit in found {
+            let exact = cosine(&vectors[0], &vectors[hit.entry as usize]);
+            assert!((hit.similarity - exact).abs() < 0.003);
+        }
+    }
+
+    #[test]
+    fn the_shortlist_keeps_the_nearest_entries() {
+        let (matrix, vectors) = filled(EXACT_UP_TO + 1);
+        let probe = Probe::new(&vectors[5]);
+        let every_row: Vec<u32> = (0..vectors.len() as u32).collect();
+        assert!(matrix.shortlist(&probe, &every_row, SHORTLIST).len() < every_row.len() / 2);
+        assert_eq!(
+            matrix.nearest(&probe, 5, None),
+            matrix.best(&probe, &every_row, 5)
+        );
+    }
+
+    #[test]
+    fn an_entry_is_found_once_by_the_best_passage_of_its_latest_text() {
+        let (mut matrix, vectors) = filled(3);
+        matrix.set(0, &packed(&[&vectors[1], &vectors[2]]));
+        let only_the_first = FxHashSet::from_iter([0]);
+        let found = matrix.nearest(&Probe::new(&vectors[2]), 9, Some(&only_the_first));
+        assert_eq!(found.len(), 1);
+        assert_eq!(found[0].start, 1);
+        assert!(matrix.nearest(&Probe::new(&vectors[0]), 1, None)[0].similarity < 0.5);
+    }
+}
