@@ -1,1 +1,172 @@
+//! The vectors of a file's memories. They are derived data: the tables are made on first use,
+//! outside the migrations, and may be dropped at any time.
 
+use rusqlite::params;
+
+use super::values::Json;
+use super::{Db, Filter, NumberSet, Tx};
+use crate::error::Result;
+use crate::model::Timestamp;
+
+/// Rows name their model, so that two servers with different models do not undo each other's
+/// work in the global store. A position is never reused: readers load only what is past theirs.
+const SCHEMA: &str = "
+    CREATE TABLE IF NOT EXISTS vector_models (
+        model      TEXT PRIMARY KEY,
+        baseline   BLOB NOT NULL,
+        worker     INTEGER NOT NULL,
+        busy_until INTEGER NOT NULL
+    );
+    CREATE TABLE IF NOT EXISTS vectors (
+        position     INTEGER PRIMARY KEY AUTOINCREMENT,
+        number       INTEGER NOT NULL REFERENCES memories ON DELETE CASCADE,
+        model        TEXT NOT NULL,
+        content_hash TEXT NOT NULL,
+        title        TEXT,
+        passages     BLOB NOT NULL,
+        UNIQUE (number, model)
+    );";
+
+/// A condition on `memories`: it has vectors of its present text, by model `?1`.
+const IS_EMBEDDED: &str = "EXISTS (
+    SELECT 1 FROM vectors v WHERE v.number = memories.number AND v.model = ?1
+    AND v.content_hash = memories.content_hash AND v.title IS memories.title)";
+
+/// A memory's text as it was when it was read for embedding.
+pub struct Text {
+    pub number: i64,
+    pub title: Option<String>,
+    pub content: String,
+    content_hash: String,
+}
+
+impl Db {
+    fn has_vector_tables(&self) -> Result<bool> {
+        let sql = "SELECT count(*) FROM sqlite_schema WHERE name IN ('vectors', 'vector_models')";
+        Ok(self.column::<i64>(sql, [])? == [2])
+    }
+
+    /// `None` when the model has never been used on this file.
+    pub fn vector_baseline(&self, model: &str) -> Result<Option<Vec<u8>>> {
+        if !self.has_vector_tables()? {
+            return Ok(None);
+        }
+        Ok(self
+            .column(
+                "SELECT baseline FROM vector_models WHERE model = ?",
+                [model],
+            )?
+            .pop())
+    }
+
+    /// Whether another process is at work on the same backlog.
+    pub fn is_being_embedded(&self, model: &str, now: Timestamp) -> Result<bool> {
+        // A claim far in the future is from a clock that has been set back since.
+        let sql = "SELECT 1 FROM vector_models
+                   WHERE model = ? AND worker != ? AND busy_until - ? BETWEEN 1 AND 60000";
+        Ok(self.has_vector_tables()?
+            && !self
+                .column::<i64>(sql, params![model, std::process::id(), now])?
+                .is_empty())
+    }
+
+    /// The number and size in bytes of each searchable memory that lacks vectors, oldest first.
+    pub fn unembedded(&self, model: &str) -> Result<Vec<(i64, u32)>> {
+        let is_embedded = if self.has_vector_tables()? {
+            IS_EMBEDDED
+        } else {
+            "?1 IS NULL"
+        };
+        let (is_searchable, _) = Filter::default().to_sql();
+        let sql = format!(
+            "SELECT number, octet_length(content) FROM memories NOT INDEXED
+             WHERE {is_searchable} AND NOT {is_embedded} ORDER BY number"
+        );
+        self.rows(&sql, [model], |row| row.try_into())
+    }
+
+    /// Those of `numbers` that are searchable and whose vectors are of their present text.
+    pub fn embedded_among(&self, model: &str, numbers: &[i64]) -> Result<NumberSet> {
+        let (is_searchable, _) = Filter::default().to_sql();
+        let sql = format!(
+            "SELECT number FROM json_each(?2) wanted CROSS JOIN memories ON number = wanted.value
+             WHERE {is_searchable} AND {IS_EMBEDDED}"
+        );
+        Ok(self
+            .column(&sql, params![model, Json(numbers)])?
+            .into_iter()
+            .collect())
+    }
+
+    pub fn text_to_embed(&self, number: i64) -> Result<Option<Text>> {
+        let sql = "SELECT title, content, content_hash FROM memories WHERE number = ?";
+        let read = |row: &rusqlite::Row| {
+            Ok(Text {
+                number,
+                title: row.get(0)?,
+                content: row.get(1)?,
+                content_hash: row.get(2)?,
+            })
+        };
+        Ok(self.rows(sql, [number], read)?.pop())
+    }
+
+    /// The highest position that was ever given out. It falls only when the tables are replaced.
+    pub fn last_vector_position(&self) -> Result<i64> {
+        let sql = "SELECT seq FROM sqlite_sequence WHERE name = 'vectors'";
+        Ok(self.column(sql, [])?.pop().unwrap_or(0))
+    }
+
+    /// Visits the number and packed passages of each row past `position`.
+    pub fn vectors_after(
+        &self,
+        model: &str,
+        position: i64,
+        mut visit: impl FnMut(i64, &[u8]),
+    ) -> Result<()> {
+        let sql = "SELECT number, passages FROM vectors WHERE position > ? AND +model = ?";
+        self.rows(sql, params![position, model], |row| {
+            visit(row.get(0)?, row.get_ref(1)?.as_blob()?);
+            Ok(())
+        })?;
+        Ok(())
+    }
+}
+
+impl Tx<'_> {
+    /// Readies the file for a model's vectors, and tells other processes to leave its backlog
+    /// to this one for a while.
+    pub fn claim_embedding(&self, model: &str, baseline: &[u8], until: Timestamp) -> Result<()> {
+        if !self.has_vector_tables()? {
+            self.conn.execute_batch(SCHEMA)?;
+        }
+        let sql = "INSERT OR REPLACE INTO vector_models VALUES (?, ?, ?, ?)";
+        self.run(sql, params![model, baseline, std::process::id(), until])?;
+        Ok(())
+    }
+
+    /// Does nothing when the memory was changed or erased while it was being embedded.
+    pub fn put_vectors(&self, model: &str, text: &Text, passages: &[u8]) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO vectors (number, model, content_hash, title, passages)
+                   SELECT number, ?, content_hash, title, ? FROM memories
+                   WHERE number = ? AND content_hash = ? AND title IS ?";
+        self.run(
+            sql,
+            params![model, passages, text.number, text.content_hash, text.title],
+        )?;
+        Ok(())
+    }
+
+    pub fn drop_vectors_except(&self, model: &str) -> Result<()> {
+        if self.has_vector_tables()? {
+            self.run("DELETE FROM vectors WHERE model != ?", [model])?;
+            self.run("DELETE FROM vector_models WHERE model != ?", [model])?;
+        }
+        Ok(())
+    }
+
+    pub fn drop_vectors(&self) -> Result<()> {
+        let sql = "DROP TABLE IF EXISTS vectors; DROP TABLE IF EXISTS vector_models";
+        Ok(self.conn.execute_batch(sql)?)
+    }
+}

@@ -1,7 +1,14 @@
+//! Adds what the model finds to what the words found.
+
 use super::Shelf;
 use crate::app::Larder;
+use crate::app::meaning::REBUILD;
+use crate::app::meaning::model::Model;
+use crate::app::meaning::nearest::Question;
 use crate::error::Result;
 use crate::rank::Hit;
+use crate::rank::fusion::{self, Meanings, Similar};
+use crate::store::lock;
 use crate::text::Query;
 
 pub struct Fused {
@@ -12,10 +19,81 @@ pub struct Fused {
 }
 
 /// `hits` are the best by words, best first: at most 100, and the same for every page.
-pub fn fuse(_larder: &Larder, _query: &Query, _shelves: &[Shelf], hits: Vec<Hit>) -> Result<Fused> {
-    Ok(Fused {
+pub fn fuse(larder: &Larder, query: &Query, shelves: &[Shelf], hits: Vec<Hit>) -> Result<Fused> {
+    let by_words = |hits, warning| Fused {
         hits,
         used_model: false,
-        warning: None,
-    })
+        warning,
+    };
+    // Punctuation alone means nothing.
+    if query.terms.is_empty() {
+        return Ok(by_words(hits, None));
+    }
+    Ok(
+        match larder.with_model(|model| compare(larder, model, query, shelves, &hits)) {
+            Ok(Some(meanings)) => Fused {
+                hits: fusion::fuse(hits, meanings),
+                used_model: true,
+                warning: None,
+            },
+            Ok(None) => by_words(hits, None),
+            Err(error) => {
+                let warning = format!(
+                    "the vectors are damaged ({error}), so this search went by words alone. {REBUILD}"
+                );
+                by_words(hits, Some(warning))
+            }
+        },
+    )
+}
+
+fn compare(
+    larder: &Larder,
+    model: &Model,
+    query: &Query,
+    shelves: &[Shelf],
+    hits: &[Hit],
+) -> Result<Meanings> {
+    model.load()?;
+    let mut meanings = Meanings::default();
+    let mut asked = None;
+    for (
+        index,
+        Shelf {
+            store, db, allowed, ..
+        },
+    ) in shelves.iter().enumerate()
+    {
+        if db.vector_baseline(model.identity())?.is_none() {
+            continue;
+        }
+        let question = match &asked {
+            Some(question) => question,
+            None => asked.insert(Question {
+                probe: model.probe(&query.text, model.baseline(db)?)?,
+                least: fusion::LEAST_SIMILARITY as f32,
+            }),
+        };
+        let state = larder.file_state(store, model);
+        let mut loaded = lock(&state.loaded);
+        loaded.catch_up(db, model)?;
+        let by_words = hits
+            .iter()
+            .filter(|hit| hit.shelf == index)
+            .map(|hit| hit.number)
+            .collect();
+        let likenesses = loaded.compare(db, model, question, allowed.as_ref(), &by_words)?;
+        meanings.compared += allowed
+            .as_ref()
+            .map_or(loaded.entries(), |allowed| allowed.len());
+        meanings
+            .similar
+            .extend(likenesses.into_iter().map(|likeness| Similar {
+                shelf: index,
+                number: likeness.entry,
+                similarity: likeness.similarity.into(),
+                passage: likeness.start,
+            }));
+    }
+    Ok(meanings)
 }

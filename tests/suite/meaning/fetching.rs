@@ -1,0 +1,194 @@
+//! `larder model fetch`, against a Hub on the loopback interface.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::net::{TcpListener, TcpStream};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+
+use rstest::rstest;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::{DEPLOYS, tiny_model};
+use crate::harness::Sandbox;
+
+const NAME: &str = "acme/tiny";
+
+/// Serves the folders under `hub/` as models, and keeps the head of each request.
+struct Hub {
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+impl Hub {
+    fn start(sandbox: &mut Sandbox) -> Self {
+        let root = sandbox.root.join("hub");
+        tiny_model::write(&root.join(NAME), 1);
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        sandbox.set(
+            "HF_ENDPOINT",
+            format!("http://{}/", listener.local_addr().unwrap()),
+        );
+        let requests = Arc::new(Mutex::new(Vec::new()));
+        let kept = Arc::clone(&requests);
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let head = read_head(&stream);
+                kept.lock().unwrap().push(head.clone());
+                let _ = stream.write_all(&answer(&head, &root));
+            }
+        });
+        Self { requests }
+    }
+
+    fn take_requests(&self) -> Vec<String> {
+        std::mem::take(&mut self.requests.lock().unwrap())
+    }
+}
+
+fn read_head(stream: &TcpStream) -> String {
+    let lines = BufReader::new(stream).lines().map_while(Result::ok);
+    lines
+        .take_while(|line| !line.is_empty())
+        .map(|line| line + "\n")
+        .collect()
+}
+
+fn answer(head: &str, root: &Path) -> Vec<u8> {
+    let path = head.split(' ').nth(1).unwrap()[1..].replace("/resolve/main", "");
+    let Ok(file) = fs::read(root.join(path)) else {
+        return b"HTTP/1.1 404 Not Found\r\nconnection: close\r\ncontent-length: 0\r\n\r\n".into();
+    };
+    let range = head
+        .lines()
+        .find_map(|line| line.strip_prefix("range: bytes="))
+        .unwrap();
+    let (first, last) = range.split_once('-').unwrap();
+    let first: usize = first.parse().unwrap();
+    let last = last.parse::<usize>().unwrap().min(file.len() - 1);
+    let etag: String = Sha256::digest(&file)
+        .iter()
+        .map(|byte| format!("{byte:02x}"))
+        .collect();
+    let head = format!(
+        "HTTP/1.1 206 Partial Content\r\nconnection: close\r\netag: \"{etag}\"\r\n\
+         x-repo-commit: 0123abcd\r\ncontent-range: bytes {first}-{last}/{}\r\n\
+         content-length: {}\r\n\r\n",
+        file.len(),
+        last + 1 - first
+    );
+    [head.as_bytes(), &file[first..=last]].concat()
+}
+
+fn fetch(sandbox: &Sandbox) -> PathBuf {
+    sandbox.json(&["model", "fetch", NAME])["path"]
+        .as_str()
+        .unwrap()
+        .into()
+}
+
+fn settings_file(sandbox: &Sandbox) -> PathBuf {
+    sandbox.home.join(".config/larder/config.toml")
+}
+
+#[test]
+fn a_fetched_model_is_on_and_nothing_else_asks_the_hub() {
+    let mut sandbox = Sandbox::new();
+    let hub = Hub::start(&mut sandbox);
+    sandbox.file(settings_file(&sandbox), "# mine\nscope = \"work\"\n");
+    assert!(fetch(&sandbox).starts_with(sandbox.home.join(".cache/huggingface/hub")));
+    let settings = fs::read_to_string(settings_file(&sandbox)).unwrap();
+    assert!(
+        settings.starts_with("# mine\nscope = \"work\"\n"),
+        "{settings}"
+    );
+    assert!(!sandbox.store().exists());
+    hub.take_requests();
+
+    sandbox.json(&["write", DEPLOYS]);
+    sandbox.json(&["model", "index"]);
+    assert_eq!(
+        sandbox.json(&["search", "ship"])["results"][0]["title"],
+        DEPLOYS
+    );
+    assert_eq!(hub.take_requests(), [""; 0]);
+
+    sandbox.set("LARDER_MODEL", "off");
+    assert_eq!(sandbox.json(&["search", "ship"])["results"], json!([]));
+}
+
+#[rstest]
+#[case::home("HF_HOME", "hub")]
+#[case::cache("HF_HUB_CACHE", "")]
+#[case::xdg("XDG_CACHE_HOME", "huggingface/hub")]
+fn the_usual_variables_are_honoured(#[case] variable: &str, #[case] below: &str) {
+    let mut sandbox = Sandbox::new();
+    let hub = Hub::start(&mut sandbox);
+    let place = sandbox.root.join("elsewhere");
+    sandbox.set(variable, &place).set("HF_TOKEN", "made-up");
+    assert!(fetch(&sandbox).starts_with(place.join(below).join("models--acme--tiny")));
+    assert!(hub.take_requests()[0].contains("authorization: Bearer made-up"));
+}
+
+#[test]
+fn fetching_again_downloads_only_what_is_damaged() {
+    let mut sandbox = Sandbox::new();
+    let hub = Hub::start(&mut sandbox);
+    let weights = fetch(&sandbox).join("model.safetensors");
+    let sound = fs::read(&weights).unwrap();
+    let mut damaged = sound.clone();
+    *damaged.last_mut().unwrap() ^= 1;
+    fs::write(&weights, damaged).unwrap();
+    hub.take_requests();
+
+    fetch(&sandbox);
+    assert_eq!(fs::read(&weights).unwrap(), sound);
+    let mut downloads = hub.take_requests();
+    downloads.retain(|head| !head.contains("bytes=0-0\n"));
+    assert!(matches!(&downloads[..], [only] if only.contains("model.safetensors")));
+}
+
+#[test]
+fn offline_only_the_cache_is_used() {
+    let mut sandbox = Sandbox::new();
+    let hub = Hub::start(&mut sandbox);
+    let folder = fetch(&sandbox);
+    hub.take_requests();
+    sandbox.set("HF_HUB_OFFLINE", "1");
+    assert_eq!(fetch(&sandbox), folder);
+    let other = sandbox.run(&["model", "fetch", "multilingual"]);
+    assert_eq!(other.code, 1);
+    assert!(other.stderr.contains("HF_HUB_OFFLINE"), "{other:?}");
+    assert_eq!(hub.take_requests(), [""; 0]);
+}
+
+#[rstest]
+#[case::unknown("acme/none", 1, "HTTP 404")]
+#[case::other_architecture("acme/llama", 1, "only BERT")]
+#[case::unusable_weights("acme/broken", 1, "model.safetensors")]
+#[case::a_path("../acme", 2, "not a model's name")]
+fn a_failed_fetch_turns_nothing_on(#[case] name: &str, #[case] code: i32, #[case] cause: &str) {
+    let mut sandbox = Sandbox::new();
+    Hub::start(&mut sandbox);
+    sandbox.file("hub/acme/llama/config.json", r#"{"model_type": "llama"}"#);
+    tiny_model::write(&sandbox.root.join("hub/acme/broken"), 1);
+    sandbox.file("hub/acme/broken/model.safetensors", "not weights");
+    let fetched = sandbox.run(&["model", "fetch", name]);
+    assert_eq!(fetched.code, code, "{fetched:?}");
+    assert!(fetched.stderr.contains(cause), "{fetched:?}");
+    assert!(!settings_file(&sandbox).exists());
+}
+
+#[test]
+fn a_silent_hub_is_given_up_on() {
+    let mut sandbox = Sandbox::new();
+    let silent = TcpListener::bind("127.0.0.1:0").unwrap();
+    sandbox.set(
+        "HF_ENDPOINT",
+        format!("http://{}", silent.local_addr().unwrap()),
+    );
+    sandbox.set("HF_HUB_DOWNLOAD_TIMEOUT", "1");
+    let fetched = sandbox.run(&["model", "fetch"]);
+    assert_eq!(fetched.code, 1);
+    assert!(fetched.stderr.contains("nothing arrived"), "{fetched:?}");
+}
