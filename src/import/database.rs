@@ -176,11 +176,7 @@ impl Database {
         }
         let sql = format!("SELECT rowid, * FROM {table} ORDER BY rowid");
         let mut statement = self.0.prepare(&sql)?;
-        let names: Vec<String> = statement
-            .column_names()
-            .into_iter()
-            .map(Into::into)
-            .collect();
+        let names: Vec<String> = statement.column_names().map(Into::into).collect();
         let rows = statement.query_map([], |row| {
             let place = format!("{table}, row {}", row.get::<_, i64>(0)?);
             let cells = names.iter().enumerate().skip(1);
