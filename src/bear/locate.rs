@@ -14,7 +14,10 @@ const OLDER_PLACES: [&str; 2] = [
     "Library/Application Support/net.shinyfrog.bear",
 ];
 
-pub fn locate(home: Option<&Path>, platform: Platform) -> Result<PathBuf> {
+pub fn locate(named: Option<&Path>, home: Option<&Path>) -> Result<PathBuf> {
+    if let Some(path) = named {
+        return Ok(path.to_owned());
+    }
     // A file that macOS hides is most likely there, and opening it gives the right advice.
     let may_exist = |path: &PathBuf| match fs::metadata(path) {
         Ok(_) => true,
@@ -22,7 +25,7 @@ pub fn locate(home: Option<&Path>, platform: Platform) -> Result<PathBuf> {
     };
     let found = home.and_then(|home| places(home).into_iter().find(may_exist));
     found.ok_or_else(|| {
-        Error::NotFound(match platform {
+        Error::NotFound(match Platform::CURRENT {
             Platform::MacOs => "Bear's database was not found under ~/Library. \
                  Install Bear and open it once, or set LARDER_BEAR_DB_PATH"
                 .into(),

@@ -11,9 +11,9 @@ use rustc_hash::FxBuildHasher;
 use super::{Entry, Source};
 use crate::bear::{self, Database, Note};
 use crate::error::Result;
-use crate::markdown::note::{memory_id, split_front_matter, split_heading, without_attachments};
+use crate::markdown::note::{self, memory_id, split_front_matter, without_attachments};
 use crate::model::Document;
-use crate::platform::{self, Platform};
+use crate::platform;
 
 /// Bear cannot save while a query runs.
 const NOTES_PER_QUERY: u32 = 500;
@@ -25,8 +25,7 @@ pub struct BearSource {
 
 impl BearSource {
     fn path(&self) -> Result<PathBuf> {
-        let detect = || bear::locate(self.home.as_deref(), Platform::CURRENT);
-        self.database.clone().map_or_else(detect, Ok)
+        bear::locate(self.database.as_deref(), self.home.as_deref())
     }
 }
 
@@ -98,9 +97,8 @@ fn fingerprint(note: &Note) -> String {
 fn searchable(note: Note) -> Document {
     let mut document = document(note);
     let (front_matter, body) = split_front_matter(&document.text);
-    let own_title = split_heading(body).filter(|(heading, _)| *heading == document.title);
-    let body = without_attachments(own_title.map_or(body, |(_, rest)| rest));
-    document.text = format!("{}\n{front_matter}", body.trim()).trim().to_owned();
+    let body = note::searchable(body, &document.title);
+    document.text = format!("{body}\n{front_matter}").trim().to_owned();
     document.title = without_attachments(&document.title).trim().to_owned();
     document
 }

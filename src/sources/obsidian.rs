@@ -10,9 +10,7 @@ use rustc_hash::FxBuildHasher;
 use super::bear::settled_stamp;
 use super::{Entry, Source};
 use crate::error::Result;
-use crate::markdown::note::{
-    memory_id, obsidian_tags, split_front_matter, split_heading, without_attachments,
-};
+use crate::markdown::note::{memory_id, obsidian_tags, searchable, split_front_matter};
 use crate::model::{Document, Timestamp};
 use crate::obsidian::{Properties, Vault, Watch, name_of};
 use crate::platform;
@@ -118,11 +116,12 @@ impl ObsidianSource<'_> {
         };
         let name = name_of(id);
         let title = properties.title.as_deref().unwrap_or(name);
-        let own_title = split_heading(body).filter(|(heading, _)| *heading == title);
-        let prose = without_attachments(own_title.map_or(body, |(_, rest)| rest));
+        let prose = searchable(body, title);
         let aliases = properties.aliases.iter().map(String::as_str);
-        let other_names = aliases.chain((name != title).then_some(name));
-        let lines: Vec<&str> = std::iter::once(prose.trim()).chain(other_names).collect();
+        let mut words = name.split(|c: char| !c.is_alphanumeric());
+        let says_more = words.any(|word| !title.contains(word));
+        let other_names = aliases.chain(says_more.then_some(name));
+        let lines: Vec<&str> = std::iter::once(prose.as_str()).chain(other_names).collect();
 
         let tags = properties.tags.iter().map(String::as_str);
         let tags: BTreeSet<&str> = tags.chain(obsidian_tags(body)).flat_map(lineage).collect();

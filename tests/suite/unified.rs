@@ -215,6 +215,7 @@ fn a_memory_and_its_notes_are_one_hit() {
         json!({"query": "walrus", "include_notes": true}),
     );
     assert_eq!(block["count"], 1);
+    assert_eq!(titles(&mut client, "metadata use count"), [""; 0]);
     bear.edit(&bear.notes()[0], &(bear.only_text() + "puffin"));
     assert_eq!(
         found(&mut client, json!({"query": "puffin"}), "source"),

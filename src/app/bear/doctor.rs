@@ -9,6 +9,7 @@ use crate::config::notes::Target;
 use crate::error::Result;
 use crate::model::{Check, Timestamp};
 use crate::obsidian::Vault;
+use crate::platform::Platform;
 
 const WHERE_THE_TOKEN_IS: &str = "Bear shows it under Help > Advanced > API Token";
 const TEST_TAG: &str = "larder-roundtrip";
@@ -80,10 +81,11 @@ fn database(larder: &Larder) -> Check {
         let count = larder.bear_database()?.list(&Listing::default())?.len();
         Ok(format!("{count} notes in {}", path.display()))
     });
+    let may_be_here = settings.database.is_some() || Platform::CURRENT == Platform::MacOs;
     match described {
         Ok(detail) => Check::ok("bear", detail),
-        Err(cause) if settings.enabled => Check::fail("bear", cause),
-        Err(off) if settings.database.is_some() => Check::warn("bear", off),
+        Err(cause) if settings.enabled && may_be_here => Check::fail("bear", cause),
+        Err(off) if settings.enabled || settings.database.is_some() => Check::warn("bear", off),
         Err(off) => Check::ok("bear", off),
     }
 }

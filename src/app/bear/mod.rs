@@ -15,7 +15,6 @@ use super::promote::Rounds;
 use crate::bear::{self, Database, Opener, Writer};
 use crate::error::{Error, Result};
 use crate::obsidian::Vault;
-use crate::platform::Platform;
 use crate::sources::Source;
 use crate::sources::bear::BearSource;
 use crate::sources::obsidian::{Look, ObsidianSource};
@@ -53,8 +52,7 @@ impl Larder {
                 "Bear is off. Set LARDER_BEAR_ENABLED=true to turn it on".into(),
             ));
         }
-        let detect = || bear::locate(self.settings.home.as_deref(), Platform::CURRENT);
-        settings.database.clone().map_or_else(detect, Ok)
+        bear::locate(settings.database.as_deref(), self.settings.home.as_deref())
     }
 
     fn bear_database(&self) -> Result<Database> {

@@ -29,12 +29,13 @@ use batch::Batch;
 
 #[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
 #[serde(default)]
+#[command(group = clap::ArgGroup::new("which").required(true))]
 pub struct Promote {
     /// The memory to promote.
-    #[arg(value_name = "ID", required_unless_present = "auto_detect")]
+    #[arg(value_name = "ID", group = "which")]
     pub memory_id: Option<String>,
     /// Promote every much-used memory, and finish or update earlier notes.
-    #[arg(long = "auto", conflicts_with = "memory_id")]
+    #[arg(long = "auto", group = "which")]
     pub auto_detect: bool,
     /// Default: Bear, or Obsidian when only that is set up.
     #[arg(long)]

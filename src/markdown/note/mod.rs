@@ -135,6 +135,28 @@ pub fn essence(text: &str) -> String {
     digest(format!("{body}\n{}", lasting.join("\n")))
 }
 
+/// What is worth searching in a note's body: not its title again, its attachments or our metadata.
+pub fn searchable(body: &str, title: &str) -> String {
+    let own_title = split_heading(body)
+        .filter(|(heading, _)| *heading == title || heading.replace("\\#", "#") == title);
+    let body = own_title.map_or(body, |(_, rest)| rest);
+    without_attachments(&without_metadata(body))
+        .trim()
+        .to_owned()
+}
+
+/// Every promoted note has these lines, so a search for "use count" would find them all.
+fn without_metadata(text: &str) -> String {
+    let parts = text.rsplit_once(METADATA);
+    let Some((body, ending)) = parts.filter(|(_, ending)| ending.contains(ID_LABEL)) else {
+        return text.to_owned();
+    };
+    let labels = ["- Created: ", "- STM ID: "].iter().chain(&PASSING_LINES);
+    let is_ours = |line: &&str| labels.clone().any(|label| line.starts_with(label));
+    let owners: Vec<&str> = ending.lines().filter(|line| !is_ours(line)).collect();
+    format!("{body}{}", owners.join("\n"))
+}
+
 fn body(content: &str) -> String {
     let mut body = hashtags::escape(content.strip_suffix('\n').unwrap_or(content));
     if let Some(fence) = open_fence(&body) {

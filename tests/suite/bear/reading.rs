@@ -245,3 +245,28 @@ fn bear_is_off_until_it_is_turned_on() {
     let refusal = client.refusal("bear_search", json!({}));
     assert!(refusal.contains("LARDER_BEAR_ENABLED"), "{refusal}");
 }
+
+#[test]
+fn doctor_says_what_is_wrong_with_the_set_up() {
+    let (mut sandbox, bear) = with_bear();
+    let unwell = |sandbox: &Sandbox| {
+        let report: Value =
+            serde_json::from_str(&sandbox.run(&["--json", "doctor"]).stdout).unwrap();
+        let mut checks = report["checks"].clone();
+        checks
+            .as_array_mut()
+            .unwrap()
+            .retain(|check| check["status"] != "ok");
+        column(&checks, "name")
+    };
+    assert_eq!(unwell(&sandbox), [""; 0]);
+    fs::remove_file(bear.path()).unwrap();
+    let missing = sandbox.root.join("missing");
+    sandbox.set("LARDER_BEAR_OPENER", "no-such-opener --flag");
+    sandbox.set("LARDER_BEAR_API_TOKEN", "short");
+    sandbox.set("LARDER_OBSIDIAN_VAULT", missing);
+    assert_eq!(
+        unwell(&sandbox),
+        ["bear", "bear writes", "bear token", "obsidian"]
+    );
+}

@@ -49,7 +49,7 @@ impl Scene {
     #[track_caller]
     fn run_much_later(&mut self, status: &str) {
         self.sandbox.set("LARDER_BEAR_RESEND_AFTER_S", "0");
-        self.bear.script(&[AT_ONCE; 10]);
+        self.bear.script(&[AT_ONCE; 30]);
         self.run(HASTY, status);
     }
 
@@ -134,6 +134,31 @@ fn a_killed_run_is_taken_over_at_once(
     scene.bear.catch_up();
     scene.run_much_later("confirmed");
     scene.assert_one_whole_note();
+}
+
+#[rstest]
+fn an_update_in_pieces_is_finished_too(
+    #[values(0, 1)] call: usize,
+    #[values("hold", "drop")] behaviour: &str,
+) {
+    let mut scene = Scene::new(1);
+    scene.run(PATIENT, "confirmed");
+    // Too long for one URL on any system.
+    let content: String = ('一'..)
+        .take(20_000)
+        .flat_map(|letter| [letter; 3])
+        .collect();
+    let change = json!({"id": scene.id, "content": content});
+    scene.sandbox.serve(&[]).call("memory_write", change);
+    scene.upset(call, behaviour);
+    scene.run(HASTY, "sent");
+    scene.run_much_later("confirmed");
+    let whole = scene.bear.only_text();
+    assert!(whole.contains(&content));
+    scene.bear.catch_up();
+    let is_marred = behaviour == "hold";
+    scene.run_much_later(if is_marred { "confirmed" } else { "unchanged" });
+    assert!(scene.bear.only_text() == whole);
 }
 
 #[test]
