@@ -20,7 +20,7 @@ use crate::store::heptabase::{Object, Snapshot};
 
 /// An export is asked for to be read whole, so it gets more room than a list.
 const TEXT_ROOM: Room = Room {
-    whole: 80_000,
+    whole: 100_000,
     page: 32_000,
 };
 /// Mermaid draws no chart of more than 50,000 characters.

@@ -66,46 +66,67 @@ impl Paging {
         self.within(LIST_ROOM, usual, build)
     }
 
-    /// Unless a limit was given, the page shrinks from `usual` items until it fits.
+    /// For a search, which is asked once, and for one hit more than a page to see if there is one.
+    pub(super) fn found<Hit: Clone, T: Serialize>(
+        self,
+        usual: usize,
+        find: impl FnOnce(Range<usize>) -> Result<Vec<Hit>>,
+        wrap: impl Fn(Vec<Hit>) -> T,
+    ) -> Result<Page<T>> {
+        let (offset, given) = self.bounds()?;
+        let hits = find(offset..offset + given.unwrap_or(usual) + 1)?;
+        self.list(usual, |range| {
+            let on_page = slice(&hits, &(0..range.len())).to_vec();
+            Ok((wrap(on_page), offset + hits.len()))
+        })
+    }
+
+    /// Unless a limit was given, the page is as many of `usual` items as fit, and at least one.
     pub(super) fn within<T: Serialize>(
         self,
         room: Room,
         usual: usize,
         mut build: impl FnMut(Range<usize>) -> Result<(T, usize)>,
     ) -> Result<Page<T>> {
-        let offset = at_least(0, "offset", self.offset)?.unwrap_or(0);
-        let given = match at_least(1, "limit", self.limit)? {
+        let (offset, given) = self.bounds()?;
+        let fits = |body: &T, most: usize| {
+            serde_json::to_string(body).is_ok_and(|json| json.chars().count() <= most)
+        };
+        let mut limit = given.unwrap_or(usual);
+        let (mut body, total) = build(offset..offset + limit)?;
+        let mut too_many = limit.min(total.saturating_sub(offset));
+        let most = if too_many == total {
+            room.whole
+        } else {
+            room.page
+        };
+        if given.is_none() && too_many > 1 && !fits(&body, most) {
+            (limit, body) = (1, build(offset..offset + 1)?.0);
+            while too_many - limit > 1 {
+                let between = limit.midpoint(too_many);
+                match build(offset..offset + between)?.0 {
+                    tried if fits(&tried, room.page) => (limit, body) = (between, tried),
+                    _ => too_many = between,
+                }
+            }
+        }
+        let has_more = total > offset + limit;
+        Ok(Page {
+            body,
+            limit,
+            offset,
+            has_more,
+            next_offset: has_more.then_some(offset + limit),
+        })
+    }
+
+    /// The offset, and the limit if there is one to keep to.
+    fn bounds(self) -> Result<(usize, Option<usize>)> {
+        let limit = match at_least(1, "limit", self.limit)? {
             Some(limit) if !self.is_whole => Some(limit.min(MAX_LIMIT)),
             limit => limit.or(self.is_whole.then_some(i32::MAX as usize)),
         };
-        let mut limit = given.unwrap_or(usual);
-        loop {
-            let (body, total) = build(offset..offset + limit)?;
-            let on_page = limit.min(total.saturating_sub(offset));
-            let chars = match given {
-                None if on_page > 1 => {
-                    serde_json::to_string(&body).map_or(0, |json| json.chars().count())
-                }
-                _ => 0,
-            };
-            if chars
-                <= if on_page == total {
-                    room.whole
-                } else {
-                    room.page
-                }
-            {
-                let has_more = total > offset + limit;
-                return Ok(Page {
-                    body,
-                    limit,
-                    offset,
-                    has_more,
-                    next_offset: has_more.then_some(offset + limit),
-                });
-            }
-            limit = (on_page * room.page / chars).max(1);
-        }
+        Ok((at_least(0, "offset", self.offset)?.unwrap_or(0), limit))
     }
 }
 

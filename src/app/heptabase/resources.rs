@@ -3,7 +3,6 @@
 use super::cards::{bare_id, find_card};
 use super::export::{ExportFormat, ExportRequest};
 use super::paging::Paging;
-use super::search::one_ahead;
 use crate::app::Larder;
 use crate::error::{Error, Result};
 use crate::heptabase::{Kind, or_untitled};
@@ -28,22 +27,20 @@ impl Larder {
                 "the cursor is not one that this server gave. Start again without it".into(),
             )
         })?;
-        let range = start as usize..start as usize + PAGE;
-        let listed = self.reading(&Unwatched, |snapshot| {
-            one_ahead(range.clone(), |range| snapshot.readable(range))
-        });
+        let (start, end) = (start as usize, start as usize + PAGE);
+        let listed = self.reading(&Unwatched, |snapshot| snapshot.readable(start..end + 1));
         // Clients list resources as they connect, and some drop a server whose answer is an error.
-        let (objects, known) = listed.map(|answer| answer.body).unwrap_or_else(|error| {
+        let objects = listed.map(|answer| answer.body).unwrap_or_else(|error| {
             tracing::debug!("no Heptabase resources: {error}");
-            Default::default()
+            Vec::new()
         });
-        let resources = objects.iter().map(|object| Resource {
+        let resources = objects.iter().take(PAGE).map(|object| Resource {
             uri: object.kind.uri(&object.id),
             name: or_untitled(&object.title).to_owned(),
         });
         Ok((
             resources.collect(),
-            (known > range.end).then(|| range.end.to_string()),
+            (objects.len() > PAGE).then(|| end.to_string()),
         ))
     }
 

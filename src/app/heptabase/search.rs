@@ -1,7 +1,5 @@
 //! Searching cards and whiteboards.
 
-use std::ops::Range;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
@@ -14,9 +12,7 @@ use crate::error::{Error, Result};
 use crate::heptabase::Kind;
 use crate::model::Timestamp;
 use crate::progress::Progress;
-use crate::store::heptabase::{
-    BoardFilter, Card, CardFilter, Holding, Object, Period, Query, Snapshot,
-};
+use crate::store::heptabase::{BoardFilter, Card, CardFilter, Holding, Period, Query, Snapshot};
 use crate::text::{one_line, shorten};
 
 const USUAL_HITS: usize = 20;
@@ -80,7 +76,7 @@ pub struct CardHits {
     pub cards: Vec<CardHit>,
 }
 
-#[derive(Debug, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct CardHit {
     pub id: String,
@@ -133,18 +129,15 @@ impl Larder {
                 holding: request.content_type,
                 period,
             };
-            let page = request.paging.list(USUAL_HITS, |range| {
-                let (found, total) = one_ahead(range, |range| snapshot.find_cards(&filter, range))?;
-                let hits = found
-                    .into_iter()
-                    .map(|object| Ok(hit(snapshot.card(object)?, filter.query)));
-                Ok((
-                    CardHits {
-                        cards: hits.collect::<Result<_>>()?,
-                    },
-                    total,
-                ))
-            })?;
+            let find = |range| {
+                let found = snapshot.find_cards(&filter, range)?.into_iter();
+                found
+                    .map(|object| Ok(hit(snapshot.card(object)?, filter.query)))
+                    .collect()
+            };
+            let page = request
+                .paging
+                .found(USUAL_HITS, find, |cards| CardHits { cards })?;
             Ok((page, doubts_about(tags, snapshot)?))
         })?;
         warnings.extend(doubts);
@@ -168,32 +161,17 @@ impl Larder {
             period: period(&request.date_range)?,
         };
         self.reading(progress, |snapshot| {
-            request.paging.list(USUAL_HITS, |range| {
-                let (found, total) =
-                    one_ahead(range, |range| snapshot.find_boards(&filter, range))?;
-                let described = found
-                    .into_iter()
-                    .map(|object| Whiteboard::describe(snapshot, object));
-                Ok((
-                    Whiteboards {
-                        whiteboards: described.collect::<Result<_>>()?,
-                    },
-                    total,
-                ))
-            })
+            let find = |range| {
+                let found = snapshot.find_boards(&filter, range)?.into_iter();
+                found
+                    .map(|object| Whiteboard::describe(snapshot, object))
+                    .collect()
+            };
+            request
+                .paging
+                .found(USUAL_HITS, find, |whiteboards| Whiteboards { whiteboards })
         })
     }
-}
-
-/// Asks for one more than the range, to learn whether there are more without counting them all.
-pub(super) fn one_ahead(
-    range: Range<usize>,
-    find: impl FnOnce(Range<usize>) -> Result<Vec<Object>>,
-) -> Result<(Vec<Object>, usize)> {
-    let mut found = find(range.start..range.end + 1)?;
-    let known = range.start + found.len();
-    found.truncate(range.len());
-    Ok((found, known))
 }
 
 fn hit(card: Card, query: Option<&Query>) -> CardHit {
