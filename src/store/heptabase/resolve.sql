@@ -1,12 +1,15 @@
 -- Runs once every record is in, since a backup's lists come in any order.
 -- Blank lines part the steps, between which the work can be cancelled.
 
-CREATE INDEX objects_by_id ON objects (id);
-DELETE FROM objects
-WHERE id IN (SELECT id FROM objects GROUP BY id HAVING count(*) > 1)
-  AND number != (SELECT twin.number FROM objects twin WHERE twin.id = objects.id
-                 ORDER BY twin.edited DESC, twin.number DESC LIMIT 1);
+DELETE FROM objects WHERE number IN (
+    SELECT number FROM (
+        SELECT number, row_number() OVER (PARTITION BY id ORDER BY edited DESC, number DESC) AS rank
+        FROM objects
+    ) WHERE rank > 1
+);
 INSERT INTO skipped VALUES ('repeated', changes());
+-- Unless it is unique, the planner finds an id by scanning every object of its kind.
+CREATE UNIQUE INDEX objects_by_id ON objects (id);
 
 INSERT INTO trash SELECT id FROM objects WHERE is_trashed;
 INSERT INTO skipped VALUES ('trashed', changes());

@@ -3,6 +3,7 @@ PRAGMA journal_mode = OFF;
 PRAGMA synchronous = OFF;
 PRAGMA temp_store = FILE;
 PRAGMA temp.journal_mode = OFF;
+PRAGMA temp.cache_size = -512;
 BEGIN;
 
 -- Indexes come after the rows (see resolve.sql): filling them by random id is much slower.
