@@ -64,10 +64,10 @@ impl Planner<'_> {
     fn gather(&self, bases: BTreeMap<String, Base>, incoming: Incoming) -> Result<Vec<Step>> {
         let mut steps: BTreeMap<String, Step> = BTreeMap::new();
         for (id, base) in bases {
-            steps.entry(id).or_default().base = Some(base);
+            steps.entry(id).or_default().base = Some(base.into());
         }
         for (id, file) in incoming.files {
-            steps.entry(id).or_default().file = Some(file);
+            steps.entry(id).or_default().file = Some(file.into());
         }
         if let Some(db) = self.db {
             let mut memories = Vec::new();
@@ -84,7 +84,7 @@ impl Planner<'_> {
                 let links = links.remove(&memory.id).unwrap_or_default();
                 let step = steps.entry(memory.id.clone()).or_default();
                 let entry = entry_of(&memory, links, step, &shared);
-                step.ours = Some(Ours { memory, entry });
+                step.ours = Some(Ours { memory, entry }.into());
             }
         }
         Ok(steps

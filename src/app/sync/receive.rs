@@ -74,7 +74,7 @@ fn new_base(step: &Step, now: Timestamp) -> Option<Base> {
             Presence::Deleted
         },
         vanished_at: has_vanished.then_some(now),
-        ..step.base.clone()?
+        ..*step.base.clone()?
     })
 }
 

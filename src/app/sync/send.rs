@@ -12,6 +12,7 @@ use crate::store::sync::{Base, Presence};
 
 /// Files written between two records of what was written.
 const FILES_AT_A_TIME: usize = 1000;
+const WRITERS: usize = 16;
 
 /// A base is saved only once its file is on disk. A file that cannot be changed is reported.
 pub fn send(
@@ -28,23 +29,39 @@ pub fn send(
     let mut done = 0;
     for some in due.chunks(FILES_AT_A_TIME) {
         let mut bases = Vec::new();
-        for step in some {
-            match change_file(folder, step) {
+        for (step, changed) in some.iter().zip(change_files(folder, some)) {
+            match changed {
                 Ok(base) => {
                     report.sent.add(step.file_change());
                     bases.extend(base.map(|base| (&step.id, base)));
                 }
                 Err(error) => report.skip(&step.path(), error),
             }
-            done += 1;
-            progress.report(done, Some(due.len() as u64))?;
         }
         folder.flush();
         store.in_batches(bases, &Unwatched, |tx, (id, base)| {
             tx.save_sync_base(&folder.name, id, &base)
         })?;
+        done += some.len() as u64;
+        progress.report(done, Some(due.len() as u64))?;
     }
     Ok(())
+}
+
+/// Each file waits for the disk, which flushes many at once in the time of one.
+fn change_files(folder: &Folder, steps: &[&Step]) -> Vec<Result<Option<Base>>> {
+    let change_all =
+        |some: &[&Step]| Vec::from_iter(some.iter().map(|step| change_file(folder, step)));
+    std::thread::scope(|scope| {
+        let shares = steps.chunks(steps.len().div_ceil(WRITERS));
+        let writers: Vec<_> = shares
+            .map(|some| scope.spawn(move || change_all(some)))
+            .collect();
+        let finished = writers.into_iter().map(|writer| writer.join());
+        finished
+            .flat_map(|done| done.unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+            .collect()
+    })
 }
 
 fn change_file(folder: &Folder, step: &Step) -> Result<Option<Base>> {
@@ -65,7 +82,7 @@ fn change_file(folder: &Folder, step: &Step) -> Result<Option<Base>> {
     folder.remove(&path, &file.digest)?;
     // A file that only repeated another never became a memory, and needs no record.
     let fresh = || step.ours.as_ref().map(|_| Base::of(&path, &file.entry));
-    let base = step.base.clone().or_else(fresh);
+    let base = step.base.as_deref().cloned().or_else(fresh);
     Ok(base.map(|base| Base {
         presence: Presence::Deleted,
         ..base

@@ -9,9 +9,9 @@ use crate::store::sync::{Base, Presence};
 #[derive(Default)]
 pub struct Step {
     pub id: String,
-    pub ours: Option<Ours>,
-    pub base: Option<Base>,
-    pub file: Option<File>,
+    pub ours: Option<Box<Ours>>,
+    pub base: Option<Box<Base>>,
+    pub file: Option<Box<File>>,
     /// Its file went along with all the others, which is not a deletion.
     pub is_missing: bool,
     pub fate: Fate,
@@ -40,7 +40,7 @@ pub enum Fate {
 impl Step {
     pub fn live(&self) -> Option<&Ours> {
         self.ours
-            .as_ref()
+            .as_deref()
             .filter(|ours| ours.memory.deleted_at.is_none())
     }
 
