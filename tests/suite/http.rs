@@ -1,1 +1,293 @@
+//! `larder serve --http`, on a loopback port that the server picks.
 
+use std::io::{BufRead, BufReader, Read, Write};
+use std::net::TcpStream;
+use std::process::{Child, Stdio};
+use std::time::Duration;
+
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use crate::harness::Sandbox;
+
+struct Server {
+    child: Child,
+    address: String,
+}
+
+struct Response {
+    status: u16,
+    head: String,
+    body: String,
+}
+
+impl Server {
+    fn start(sandbox: &Sandbox, args: &[&str]) -> Self {
+        let mut command = sandbox.command(&[&["serve", "--http", ":0"], args].concat());
+        let mut child = command.stdout(Stdio::piped()).spawn().unwrap();
+        let mut url = String::new();
+        BufReader::new(child.stdout.take().unwrap())
+            .read_line(&mut url)
+            .unwrap();
+        let address = url
+            .trim()
+            .trim_start_matches("http://")
+            .trim_end_matches("/mcp");
+        let server = Self {
+            child,
+            address: address.into(),
+        };
+        assert!(server.address.starts_with("127.0.0.1:"), "{url}");
+        server
+    }
+
+    /// `headers` replace the usual ones of the same name.
+    fn post(&self, headers: &[(&str, &str)], body: &str) -> Response {
+        let length = body.len().to_string();
+        let usual = [
+            ("Host", self.address.as_str()),
+            ("Accept", "application/json, text/event-stream"),
+            ("Content-Type", "application/json"),
+            ("Content-Length", &length),
+            ("Connection", "close"),
+        ];
+        let kept = usual
+            .iter()
+            .filter(|(name, _)| headers.iter().all(|given| given.0 != *name));
+        let lines = kept.chain(headers).filter(|(_, value)| !value.is_empty());
+        let head: String = lines
+            .map(|(name, value)| format!("{name}: {value}\r\n"))
+            .collect();
+        let mut stream = TcpStream::connect(&self.address).unwrap();
+        stream
+            .set_read_timeout(Some(Duration::from_secs(60)))
+            .unwrap();
+        // A server that refuses early may hang up before it has read everything.
+        let _ = stream.write_all(format!("POST /mcp HTTP/1.1\r\n{head}\r\n{body}").as_bytes());
+        let mut response = Vec::new();
+        let _ = stream.read_to_end(&mut response);
+        let response = String::from_utf8(response).unwrap();
+        let (head, body) = response.split_once("\r\n\r\n").unwrap();
+        Response {
+            status: head[9..12].parse().unwrap(),
+            head: head.to_lowercase(),
+            body: body.into(),
+        }
+    }
+
+    #[track_caller]
+    fn request(&self, method: &str, params: Value) -> Value {
+        let response = self.post(&[], &message(method, params));
+        assert_eq!(response.status, 200, "{}", response.body);
+        serde_json::from_str::<Value>(&response.body).unwrap()["result"].take()
+    }
+
+    #[track_caller]
+    fn call(&self, tool: &str, arguments: Value) -> Value {
+        let mut result = self.request("tools/call", json!({"name": tool, "arguments": arguments}));
+        assert_eq!(result["isError"], false, "{result}");
+        result["structuredContent"].take()
+    }
+
+    fn has_tool(&self, name: &str) -> bool {
+        let listed = self.request("tools/list", json!({}));
+        listed["tools"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .any(|tool| tool["name"] == name)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+fn message(method: &str, params: Value) -> String {
+    json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}).to_string()
+}
+
+fn a_write() -> String {
+    message(
+        "tools/call",
+        json!({"name": "memory_write", "arguments": {"content": "Port 8080"}}),
+    )
+}
+
+#[test]
+fn what_one_agent_saves_another_finds() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    let client = json!({"name": "suite", "version": "1"});
+    let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {"roots": {}}, "clientInfo": client});
+    assert_eq!(
+        server.request("initialize", hello)["serverInfo"]["name"],
+        "larder"
+    );
+    let id = server.call("memory_write", json!({"content": "Deploys need a tag"}))["id"].take();
+    assert_eq!(
+        server.call("memory_search", json!({"query": "deploy"}))["results"][0]["id"],
+        id
+    );
+    assert_eq!(sandbox.json(&["search", "deploy"])["results"][0]["id"], id);
+}
+
+#[rstest]
+#[case::localhost("Host", "localhost:PORT", 200)]
+#[case::listed_name("Host", "Memory.example", 200)]
+#[case::other_name("Host", "other.example:PORT", 403)]
+#[case::lookalike("Host", "localhost.other.example:PORT", 403)]
+#[case::own_origin("Origin", "http://localhost:PORT", 200)]
+#[case::other_origin("Origin", "http://other.example:PORT", 403)]
+#[case::other_local_origin("Origin", "http://localhost:1", 403)]
+#[case::null_origin("Origin", "null", 403)]
+fn host_and_origin_are_checked(#[case] name: &str, #[case] value: &str, #[case] status: u16) {
+    let mut sandbox = Sandbox::new();
+    let server = Server::start(
+        sandbox.set("LARDER_HTTP_HOSTS", "a.example, memory.example"),
+        &[],
+    );
+    let value = value.replace("PORT", server.address.rsplit(':').next().unwrap());
+    assert_eq!(server.post(&[(name, &value)], &a_write()).status, status);
+    assert_eq!(sandbox.store().exists(), status == 200);
+}
+
+#[test]
+fn a_token_that_is_set_is_required() {
+    let mut sandbox = Sandbox::new();
+    let server = Server::start(sandbox.set("LARDER_HTTP_TOKEN", "open-sesame"), &[]);
+    for wrong in [
+        "",
+        "Bearer",
+        "Bearer open",
+        "Bearer open-sesame2",
+        "Basic open-sesame",
+    ] {
+        let response = server.post(&[("Authorization", wrong)], &a_write());
+        assert_eq!(response.status, 401, "{wrong}");
+        assert!(
+            response.head.contains("www-authenticate: bearer") && !response.body.contains("sesame")
+        );
+    }
+    assert!(!sandbox.store().exists());
+    assert_eq!(
+        server
+            .post(&[("Authorization", "Bearer open-sesame")], &a_write())
+            .status,
+        200
+    );
+}
+
+#[rstest]
+#[case::beyond_loopback("0.0.0.0:0", "LARDER_HTTP_TOKEN")]
+#[case::no_port("127.0.0.1:many", "not an address")]
+fn a_bad_address_is_refused_before_anything_listens(#[case] address: &str, #[case] cause: &str) {
+    let finished = Sandbox::new().run(&["serve", "--http", address]);
+    assert!(
+        finished.code == 2 && finished.stderr.contains(cause),
+        "{finished:?}"
+    );
+}
+
+#[test]
+fn a_port_that_is_taken_is_named() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    let finished = sandbox.run(&["serve", "--http", &server.address]);
+    assert!(
+        finished.code == 1 && finished.stderr.contains(&server.address),
+        "{finished:?}"
+    );
+}
+
+#[test]
+fn a_body_past_the_limit_or_malformed_is_refused_and_the_server_goes_on() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &[]);
+    let declared = server.post(&[("Content-Length", "16777217")], "");
+    assert!(
+        declared.status == 413 && declared.body.contains("16777216"),
+        "{}",
+        declared.body
+    );
+    let chunk = format!("1000001\r\n{}\r\n0\r\n\r\n", " ".repeat(0x100_0001));
+    let chunked = [("Content-Length", ""), ("Transfer-Encoding", "chunked")];
+    assert_eq!(server.post(&chunked, &chunk).status, 413);
+    assert!((400..500).contains(&server.post(&[], "{not json").status));
+    server.call(
+        "memory_write",
+        json!({"content": "The largest payload", "data": " ".repeat(4 << 20)}),
+    );
+}
+
+#[test]
+fn the_hosts_notes_are_out_of_reach_unless_named() {
+    let mut sandbox = Sandbox::new();
+    let note = sandbox.file("vault/Diary.md", "The zanzibar trip is in May");
+    sandbox.set("LARDER_OBSIDIAN_VAULT", note.parent().unwrap());
+    let sees_the_note = |server: &Server| {
+        let calls = [
+            json!({"name": "search_unified", "arguments": {"query": "zanzibar"}}),
+            json!({"name": "memory_get", "arguments": {"id": "obsidian:Diary.md"}}),
+            json!({"name": "memory_context", "arguments": {"query": "zanzibar", "include_notes": true}}),
+        ];
+        calls.map(|call| {
+            server
+                .post(&[], &message("tools/call", call))
+                .body
+                .contains("in May")
+        })
+    };
+    for args in [&[][..], &["--tools", "memory"]] {
+        let server = Server::start(&sandbox, args);
+        assert!(server.has_tool("memory_write") && !server.has_tool("promote_memory"));
+        assert_eq!(sees_the_note(&server), [false; 3]);
+    }
+    assert_eq!(
+        sees_the_note(&Server::start(&sandbox, &["--tools", "memory,notes"])),
+        [true; 3]
+    );
+}
+
+#[test]
+fn read_only_drops_the_tools_that_write() {
+    let sandbox = Sandbox::new();
+    let server = Server::start(&sandbox, &["--read-only"]);
+    assert!(server.has_tool("memory_search") && !server.has_tool("memory_write"));
+}
+
+#[test]
+fn searches_are_answered_while_writes_wait_and_no_write_is_lost() {
+    let sandbox = Sandbox::new();
+    let server = &Server::start(&sandbox, &[]);
+    server.call("memory_write", json!({"content": "Deploys need a tag"}));
+    let blocker = rusqlite::Connection::open(sandbox.store()).unwrap();
+    blocker.execute_batch("BEGIN IMMEDIATE").unwrap();
+    std::thread::scope(|scope| {
+        let write = |number| {
+            move || server.call("memory_write", json!({"content": format!("Fact {number}")}))
+        };
+        let writes: Vec<_> = (0..20).map(|number| scope.spawn(write(number))).collect();
+        for _ in 0..10 {
+            let found = server.call("memory_search", json!({"query": "deploy"}));
+            assert_eq!(found["results"].as_array().unwrap().len(), 1);
+        }
+        assert!(writes.iter().all(|write| !write.is_finished()));
+        blocker.execute_batch("COMMIT").unwrap();
+    });
+    assert_eq!(server.call("memory_stats", json!({}))["total"], 21);
+}
+
+#[cfg(unix)]
+#[test]
+fn it_stops_cleanly_when_told_to() {
+    use rustix::process::{Pid, Signal, kill_process};
+    let sandbox = Sandbox::new();
+    let mut server = Server::start(&sandbox, &[]);
+    server.call("memory_write", json!({"content": "Deploys need a tag"}));
+    kill_process(Pid::from_child(&server.child), Signal::TERM).unwrap();
+    assert!(server.child.wait().unwrap().success());
+}

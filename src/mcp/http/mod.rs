@@ -1,0 +1,128 @@
+//! MCP's streamable HTTP, for several agents on one server.
+//!
+//! It keeps no sessions: every request stands alone, so a client that goes away leaves nothing
+//! behind, and a restart breaks no client.
+
+mod address;
+mod gate;
+
+use std::io;
+use std::net::TcpListener;
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::middleware::{Next, from_fn_with_state};
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
+use gate::{Gate, MAX_BODY_BYTES};
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use tokio_util::sync::CancellationToken;
+
+use super::Server;
+use crate::config::http::HttpSettings;
+use crate::error::{Error, Result};
+use crate::platform;
+
+const PATH: &str = "/mcp";
+/// How long requests that are under way get to finish when the server is told to stop.
+const GRACE: Duration = Duration::from_secs(10);
+
+/// A port that is ours, and not yet served.
+pub struct Endpoint {
+    pub url: String,
+    listener: TcpListener,
+    gate: Gate,
+}
+
+impl Endpoint {
+    pub fn bind(given: &str, settings: &HttpSettings) -> Result<Self> {
+        let (name, address) = address::resolve(given)?;
+        let gate = Gate::new(&name, address, settings)?;
+        let cannot_listen = |error| {
+            Error::Failed(format!(
+                "cannot listen on {address}: {error}. Choose another address or port"
+            ))
+        };
+        let listener = TcpListener::bind(address).map_err(cannot_listen)?;
+        let url = format!(
+            "http://{}{PATH}",
+            listener.local_addr().map_err(cannot_listen)?
+        );
+        Ok(Self {
+            url,
+            listener,
+            gate,
+        })
+    }
+
+    /// Serves until the process is told to stop.
+    pub fn serve(self, server: &Server) -> Result<()> {
+        let run = || {
+            let runtime = tokio::runtime::Builder::new_multi_thread()
+                .enable_all()
+                .build()?;
+            server.start_upkeep();
+            let served = runtime.block_on(self.answer(server.clone()));
+            runtime.shutdown_timeout(GRACE);
+            server.finish();
+            served
+        };
+        run().map_err(|source| Error::Io {
+            action: "serve HTTP".into(),
+            source,
+        })
+    }
+
+    async fn answer(self, server: Server) -> io::Result<()> {
+        // The gate checks Host and Origin, with refusals that say what to do.
+        let config = StreamableHttpServerConfig::default()
+            .disable_allowed_hosts()
+            .with_legacy_session_mode(false)
+            .with_json_response(true)
+            .with_max_request_body_bytes(MAX_BODY_BYTES);
+        let sessions = Arc::new(NeverSessionManager::default());
+        let service = StreamableHttpService::new(move || Ok(server.clone()), sessions, config);
+        let router = Router::new()
+            .route_service(PATH, service)
+            .fallback((
+                StatusCode::NOT_FOUND,
+                format!("Error: MCP is served at {PATH}\n"),
+            ))
+            .layer(from_fn_with_state(Arc::new(self.gate), admit));
+
+        self.listener.set_nonblocking(true)?;
+        let listener = tokio::net::TcpListener::from_std(self.listener)?;
+        let listener = listener.tap_io(|connection| drop(connection.set_nodelay(true)));
+        let stop = CancellationToken::new();
+        let serving =
+            axum::serve(listener, router).with_graceful_shutdown(stop.clone().cancelled_owned());
+        let stopping = async {
+            platform::asked_to_stop().await;
+            stop.cancel();
+            tokio::time::sleep(GRACE).await;
+        };
+        tokio::select! {
+            served = serving => served,
+            () = stopping => Ok(()),
+        }
+    }
+}
+
+async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
+    let Err((status, cause)) = gate.check(request.headers()) else {
+        return next.run(request).await;
+    };
+    tracing::info!("refused a request: {cause}");
+    let mut response = (status, format!("Error: {cause}\n")).into_response();
+    if status == StatusCode::UNAUTHORIZED {
+        let challenge = HeaderValue::from_static("Bearer");
+        response
+            .headers_mut()
+            .insert(header::WWW_AUTHENTICATE, challenge);
+    }
+    response
+}
