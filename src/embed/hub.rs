@@ -1,13 +1,15 @@
 //! Downloads from the Hugging Face Hub: the only code in Larder that reaches the internet.
 
 use std::fs;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use hf_hub::api::tokio::{Api, ApiBuilder, ApiError, Metadata};
+use hf_hub::api::tokio::{Api, ApiBuilder, ApiError};
 use hf_hub::{Cache, CacheRepo};
+use reqwest::header::HeaderName;
 
 use super::folder::{self, CONFIG, OPTIONAL_FILES, TOKENIZER, WEIGHTS};
 use crate::config::model::HubSettings;
@@ -133,52 +135,111 @@ impl Download<'_> {
     async fn file(&self, name: &'static str) -> Result<PathBuf, Stop> {
         let failed = |error| Stop::Hub(name, error);
         let repository = self.api.model(self.name.to_owned());
-        let published = self
-            .api
-            .metadata(&repository.url(name))
-            .await
-            .map_err(failed)?;
+        let url = repository.url(name);
+        let published = self.describe(&url).await.map_err(failed)?;
         // Both become file names in the cache.
         let is_plain = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        if !is_plain(published.commit_hash())
-            || !is_plain(published.etag().trim_start_matches("W/"))
-        {
+        if !is_plain(&published.commit) || !is_plain(published.etag.trim_start_matches("W/")) {
             return Err(Stop::Unfit(format!(
                 "{name}: the answer is not that of a Hub"
             )));
         }
-        let snapshot = self.cached.pointer_path(published.commit_hash());
-        if is_sound(&snapshot, name, &published) {
-            self.cached
-                .create_ref(published.commit_hash())
-                .map_err(|e| failed(e.into()))?;
-            return Ok(snapshot.join(name));
+        let snapshot = self.cached.pointer_path(&published.commit);
+        let file = snapshot.join(name);
+        if !published.is_in(&snapshot, name) {
+            // The client keeps whatever it finds under this name.
+            let _ = fs::remove_file(&file);
+            let downloaded = match published.is_plain_mirror {
+                true => self.stream(&url, &file, published.size).await,
+                false => repository
+                    .download_with_progress(name, self.meter.clone())
+                    .await
+                    .map(drop),
+            };
+            downloaded.map_err(failed)?;
+            if !published.is_in(&snapshot, name) {
+                let _ = fs::remove_file(&file);
+                return Err(Stop::Unfit(format!("{name} arrived damaged. Try again")));
+            }
         }
-        // The client keeps whatever it finds under this name.
-        let _ = fs::remove_file(snapshot.join(name));
-        let file = repository
-            .download_with_progress(name, self.meter.clone())
-            .await
-            .map_err(failed)?;
-        if !is_sound(&snapshot, name, &published) {
-            let _ = fs::remove_file(file);
-            return Err(Stop::Unfit(format!("{name} arrived damaged. Try again")));
-        }
+        self.cached
+            .create_ref(&published.commit)
+            .map_err(|error| failed(error.into()))?;
         Ok(file)
+    }
+
+    async fn describe(&self, url: &str) -> Result<Published, ApiError> {
+        match self.api.metadata(url).await {
+            Err(ApiError::MissingHeader(_)) => {}
+            other => {
+                return other.map(|metadata| Published {
+                    commit: metadata.commit_hash().to_owned(),
+                    etag: metadata.etag().to_owned(),
+                    size: metadata.size() as u64,
+                    is_plain_mirror: false,
+                });
+            }
+        }
+        let answer = self
+            .api
+            .client()
+            .head(url)
+            .send()
+            .await?
+            .error_for_status()?;
+        let header = |name| {
+            let missing = || ApiError::MissingHeader(HeaderName::from_static(name));
+            let value = answer.headers().get(name).ok_or_else(missing)?;
+            Ok::<_, ApiError>(value.to_str()?.replace('"', ""))
+        };
+        Ok(Published {
+            commit: header("x-repo-commit")?,
+            etag: header("x-linked-etag").or_else(|_| header("etag"))?,
+            size: header("content-length")?.parse()?,
+            is_plain_mirror: true,
+        })
+    }
+
+    async fn stream(&self, url: &str, file: &Path, size: u64) -> Result<(), ApiError> {
+        let mut answer = self
+            .api
+            .client()
+            .get(url)
+            .send()
+            .await?
+            .error_for_status()?;
+        fs::create_dir_all(folder_of(file))?;
+        let create = |path: &Path| fs::File::create_new(path);
+        let mut draft = tempfile::Builder::new().make_in(folder_of(file), create)?;
+        self.meter.total.fetch_add(size, Relaxed);
+        while let Some(bytes) = answer.chunk().await? {
+            draft.write_all(&bytes)?;
+            self.meter.done.fetch_add(bytes.len() as u64, Relaxed);
+        }
+        draft.persist(file).map_err(|failure| failure.error)?;
+        Ok(())
     }
 }
 
-/// The Hub tags a large file with its SHA-256. The small ones that we need are all JSON.
-fn is_sound(snapshot: &Path, name: &str, published: &Metadata) -> bool {
-    let has_its_size =
-        fs::metadata(snapshot.join(name)).is_ok_and(|file| file.len() == published.size() as u64);
-    has_its_size
-        && match published.etag() {
-            sha256 if sha256.len() == 64 => {
-                folder::checksum(snapshot, name).is_ok_and(|sum| sum == sha256)
+/// What the Hub says of one file.
+struct Published {
+    commit: String,
+    etag: String,
+    size: u64,
+    /// Some mirrors describe a file only in answer to HEAD, as the Python client asks. `hf-hub`
+    /// asks with a GET, and so cannot download from them by itself.
+    is_plain_mirror: bool,
+}
+
+impl Published {
+    /// The Hub tags a large file with its SHA-256. The small ones that we need are all JSON.
+    fn is_in(&self, snapshot: &Path, name: &str) -> bool {
+        fs::metadata(snapshot.join(name)).is_ok_and(|file| file.len() == self.size)
+            && match self.etag.len() {
+                64 => folder::checksum(snapshot, name).is_ok_and(|sum| sum == self.etag),
+                _ => name == WEIGHTS || folder::read_json(snapshot, name).is_ok(),
             }
-            _ => name == WEIGHTS || folder::read_json(snapshot, name).is_ok(),
-        }
+    }
 }
 
 fn status(error: &ApiError) -> Option<u16> {
@@ -232,7 +293,7 @@ impl Meter {
             }
         }
         Stop::Unfit(format!(
-            "nothing arrived for {} s. Try again to resume, or raise HF_HUB_DOWNLOAD_TIMEOUT",
+            "nothing arrived for {} s. Try again, or raise HF_HUB_DOWNLOAD_TIMEOUT",
             patience.as_secs()
         ))
     }

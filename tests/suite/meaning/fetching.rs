@@ -14,6 +14,8 @@ use super::{DEPLOYS, tiny_model};
 use crate::harness::Sandbox;
 
 const NAME: &str = "acme/tiny";
+/// Served as by a caching mirror, whose answers to GET lack the Hub's headers.
+const MIRRORED: &str = "acme/mirrored";
 
 /// Serves the folders under `hub/` as models, and keeps the head of each request.
 struct Hub {
@@ -59,25 +61,31 @@ fn answer(head: &str, root: &Path) -> Vec<u8> {
     let Ok(file) = fs::read(root.join(path)) else {
         return b"HTTP/1.1 404 Not Found\r\nconnection: close\r\ncontent-length: 0\r\n\r\n".into();
     };
-    let range = head
-        .lines()
-        .find_map(|line| line.strip_prefix("range: bytes="))
-        .unwrap();
-    let (first, last) = range.split_once('-').unwrap();
-    let first: usize = first.parse().unwrap();
-    let last = last.parse::<usize>().unwrap().min(file.len() - 1);
     let etag: String = Sha256::digest(&file)
         .iter()
         .map(|byte| format!("{byte:02x}"))
         .collect();
+    let is_head = head.starts_with("HEAD");
+    let mut headers = String::from("connection: close\r\n");
+    if is_head || !head.contains(MIRRORED) {
+        headers += &format!("etag: \"{etag}\"\r\nx-repo-commit: 0123abcd\r\n");
+    }
+    let (mut status, mut body) = ("200 OK", &file[..]);
+    if let Some(range) = head
+        .lines()
+        .find_map(|line| line.strip_prefix("range: bytes="))
+    {
+        let (first, last) = range.split_once('-').unwrap();
+        let first: usize = first.parse().unwrap();
+        let last = last.parse::<usize>().unwrap().min(file.len() - 1);
+        headers += &format!("content-range: bytes {first}-{last}/{}\r\n", file.len());
+        (status, body) = ("206 Partial Content", &file[first..=last]);
+    }
     let head = format!(
-        "HTTP/1.1 206 Partial Content\r\nconnection: close\r\netag: \"{etag}\"\r\n\
-         x-repo-commit: 0123abcd\r\ncontent-range: bytes {first}-{last}/{}\r\n\
-         content-length: {}\r\n\r\n",
-        file.len(),
-        last + 1 - first
+        "HTTP/1.1 {status}\r\n{headers}content-length: {}\r\n\r\n",
+        body.len()
     );
-    [head.as_bytes(), &file[first..=last]].concat()
+    [head.as_bytes(), if is_head { &[] } else { body }].concat()
 }
 
 fn fetch(sandbox: &Sandbox) -> PathBuf {
@@ -191,4 +199,20 @@ fn a_silent_hub_is_given_up_on() {
     let fetched = sandbox.run(&["model", "fetch"]);
     assert_eq!(fetched.code, 1);
     assert!(fetched.stderr.contains("nothing arrived"), "{fetched:?}");
+}
+
+#[test]
+fn a_mirror_that_describes_files_only_to_head_requests_works() {
+    let mut sandbox = Sandbox::new();
+    Hub::start(&mut sandbox);
+    let source = sandbox.root.join("hub").join(MIRRORED);
+    tiny_model::write(&source, 1);
+    let fetched = sandbox.json(&["model", "fetch", MIRRORED]);
+    let weights = |folder: &Path| fs::read(folder.join("model.safetensors")).unwrap();
+    assert_eq!(
+        weights(fetched["path"].as_str().unwrap().as_ref()),
+        weights(&source)
+    );
+    sandbox.set("HF_HUB_OFFLINE", "1");
+    assert_eq!(sandbox.json(&["model", "fetch", MIRRORED]), fetched);
 }
