@@ -67,29 +67,52 @@ const PASSAGES: [&str; 24] = [
 const NOISE: f32 = 1e-3;
 /// The most that a passage is marked down for being unusual.
 const LEAST_WEIGHT: f32 = 0.8;
+/// Of the cosines between the texts above, under the default model.
+const USUAL_VARIANCE: f32 = 0.08 * 0.08;
 
 pub struct Baseline {
     /// At right angles. One that the model does not have is all zeros.
     directions: [Vec<f32>; 2],
     /// How much of a usual passage is left without them.
     usual_rest: f32,
+    /// Under 1 for a model whose unrelated texts score more widely than the cut-offs allow for.
+    damping: f32,
 }
 
 impl Baseline {
     /// Takes most of a second, so the outcome is kept beside the vectors.
     pub fn measure(encoder: &Encoder) -> Result<Self, ModelError> {
-        let passages = encoder.passages(&PASSAGES)?;
-        let first = scaled_to(1.0, average(&encoder.queries(&QUESTIONS)?));
+        let (questions, passages) = (encoder.queries(&QUESTIONS)?, encoder.passages(&PASSAGES)?);
+        let first = scaled_to(1.0, average(&questions));
         let second = scaled_to(1.0, without(average(&passages), &first));
-        let mut baseline = Self {
-            directions: [first, second],
-            usual_rest: 0.0,
+        let directions = [first, second];
+        let rests = |vectors: Vec<_>| {
+            vectors
+                .into_iter()
+                .map(|vector| rest_of(vector, &directions))
         };
-        let rests = passages
+        let passages: Vec<_> = rests(passages).collect();
+        let usual_rest =
+            passages.iter().map(|rest| length(rest)).sum::<f32>() / PASSAGES.len() as f32;
+
+        let passages: Vec<_> = passages
             .into_iter()
-            .map(|vector| length(&baseline.rest_of(vector)));
-        baseline.usual_rest = rests.sum::<f32>() / PASSAGES.len() as f32;
-        Ok(baseline)
+            .map(|rest| scaled_to(1.0, rest))
+            .collect();
+        let mut squares = 0.0;
+        for question in rests(questions).map(|rest| scaled_to(1.0, rest)) {
+            squares += passages
+                .iter()
+                .map(|passage| dot(&question, passage).powi(2))
+                .sum::<f32>();
+        }
+        let variance = squares / (QUESTIONS.len() * PASSAGES.len()) as f32;
+        let damping = USUAL_VARIANCE / variance.max(USUAL_VARIANCE);
+        Ok(Self {
+            directions,
+            usual_rest,
+            damping,
+        })
     }
 
     pub fn from_bytes(bytes: &[u8], dimensions: usize) -> Option<Self> {
@@ -99,37 +122,42 @@ impl Baseline {
             .iter()
             .map(|x| f32::from_le_bytes(*x))
             .collect();
-        let is_sound =
-            numbers.len() == 2 * dimensions + 1 && numbers.iter().all(|x| x.abs() <= 1.0);
+        let (directions, &[usual_rest, damping]) = numbers.split_last_chunk()?;
+        let is_sound = directions.len() == 2 * dimensions && numbers.iter().all(|x| x.abs() <= 1.0);
         is_sound.then(|| Self {
-            directions: [0, dimensions].map(|start| numbers[start..][..dimensions].to_vec()),
-            usual_rest: numbers[2 * dimensions],
+            directions: [0, dimensions].map(|start| directions[start..][..dimensions].to_vec()),
+            usual_rest,
+            damping,
         })
     }
 
     pub fn to_bytes(&self) -> Vec<u8> {
-        let numbers = self.directions.iter().flatten().chain([&self.usual_rest]);
+        let numbers = self
+            .directions
+            .iter()
+            .flatten()
+            .chain([&self.usual_rest, &self.damping]);
         numbers.flat_map(|x| x.to_le_bytes()).collect()
     }
 
-    /// What is particular to a question: a unit vector, or zeros when nothing is.
+    /// What is particular to a question, or zeros when nothing is.
     pub fn of_question(&self, vector: Vec<f32>) -> Vec<f32> {
-        scaled_to(1.0, self.rest_of(vector))
+        scaled_to(self.damping, rest_of(vector, &self.directions))
     }
 
     /// The same for a passage, but a little shorter for one that is far from all usual text.
     /// The model's own cosine marks those down too, and recall is a point lower without it.
     pub fn of_passage(&self, vector: Vec<f32>) -> Vec<f32> {
-        let rest = self.rest_of(vector);
+        let rest = rest_of(vector, &self.directions);
         let weight = self.usual_rest / length(&rest).max(NOISE);
         scaled_to(weight.clamp(LEAST_WEIGHT, 1.0), rest)
     }
+}
 
-    fn rest_of(&self, vector: Vec<f32>) -> Vec<f32> {
-        self.directions
-            .iter()
-            .fold(vector, |vector, direction| without(vector, direction))
-    }
+fn rest_of(vector: Vec<f32>, directions: &[Vec<f32>]) -> Vec<f32> {
+    directions
+        .iter()
+        .fold(vector, |vector, direction| without(vector, direction))
 }
 
 fn dot(a: &[f32], b: &[f32]) -> f32 {

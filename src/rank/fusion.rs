@@ -5,7 +5,9 @@ use rustc_hash::FxHashMap;
 use super::Hit;
 
 /// What the closest meaning is worth beside the best words.
-const MEANING_WEIGHT: f64 = 3.3;
+const MEANING_WEIGHT: f64 = 4.0;
+/// A list of this many hits by words may have been cut short.
+const LONG_LIST: usize = 50;
 /// A text less similar than this is not found by its meaning alone. The similarity of unrelated
 /// texts has a standard deviation of 0.06.
 pub const LEAST_SIMILARITY: f64 = 0.12;
@@ -36,7 +38,16 @@ pub struct Meanings {
 pub fn fuse(mut hits: Vec<Hit>, meanings: Meanings) -> Vec<Hit> {
     let by_words = |hit: &Hit| hit.score - hit.parts.exact;
     let best_words = hits.iter().map(by_words).fold(0.0, f64::max);
-    let best_words = if best_words > 0.0 { best_words } else { 1.0 };
+    let closest_worth = match hits.iter().any(|hit| hit.is_strong) && best_words > 0.0 {
+        true => MEANING_WEIGHT * best_words,
+        // The best of the words is only a stray one, which must not outvote the meaning.
+        false => MEANING_WEIGHT * best_words.max(1.0) * 2.0,
+    };
+    // A close text that missed a long list most likely shares words too, and only just missed it.
+    let unlisted_words = match hits.len() >= LONG_LIST {
+        true => hits.iter().map(by_words).fold(best_words / 2.0, f64::min),
+        false => 0.0,
+    };
     let similarities = meanings.similar.iter().map(|similar| similar.similarity);
     // When nothing is close, the model has less of a say.
     let best_similarity = similarities.fold(UNLIKELY_SIMILARITY, f64::max);
@@ -54,7 +65,9 @@ pub fn fuse(mut hits: Vec<Hit>, meanings: Meanings) -> Vec<Hit> {
         passage,
     } in meanings.similar
     {
+        let mut worth = closest_worth * similarity.max(0.0) / best_similarity;
         let index = places.get(&(shelf, number)).copied().unwrap_or_else(|| {
+            worth += unlisted_words;
             hits.push(Hit {
                 shelf,
                 number,
@@ -63,15 +76,13 @@ pub fn fuse(mut hits: Vec<Hit>, meanings: Meanings) -> Vec<Hit> {
             hits.len() - 1
         });
         let hit = &mut hits[index];
-        hit.parts.meaning =
-            Some(MEANING_WEIGHT * best_words * similarity.max(0.0) / best_similarity);
+        hit.parts.meaning = Some(worth);
         hit.is_strong |= similarity >= strong_from;
         hit.passage = Some(passage);
     }
     for hit in &mut hits {
         // Until a text has vectors, its words vouch for its meaning.
-        let trust = if hit.is_strong { 1.0 } else { 0.5 };
-        let presumed = MEANING_WEIGHT * trust * by_words(hit);
+        let presumed = MEANING_WEIGHT * by_words(hit);
         hit.score += hit.parts.meaning.unwrap_or(presumed);
     }
     hits
@@ -117,6 +128,15 @@ mod tests {
             fused(hits, &[(2, 0.4), (3, 0.5)], 9),
             [(1, true), (3, true), (2, true)]
         );
+    }
+
+    #[test]
+    fn a_stray_shared_word_does_not_outvote_the_meaning() {
+        let stray = Hit {
+            is_strong: false,
+            ..by_words(1, 1.0)
+        };
+        assert_eq!(fused(vec![stray], &[(1, 0.15), (2, 0.2)], 5)[0], (2, true));
     }
 
     #[test]

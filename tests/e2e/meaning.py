@@ -46,7 +46,9 @@ class RealModel(unittest.TestCase):
         return json.loads(subprocess.check_output(command, env=self.env, cwd=self.home))
 
     def test_a_server_catches_up_and_questions_find_what_they_mean(self):
-        with subprocess.Popen([os.environ["LARDER"]], stdin=subprocess.PIPE, env=self.env) as server:
+        with subprocess.Popen(
+            [os.environ["LARDER"]], stdin=subprocess.PIPE, env=self.env
+        ) as server:
             hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
             hello["clientInfo"] = {"name": "test", "version": "1"}
             for message in (
