@@ -1,0 +1,127 @@
+//! As much of the relations as one picture can show.
+
+use std::collections::{HashSet, VecDeque};
+
+use serde::{Deserialize, Serialize};
+
+use crate::app::Larder;
+use crate::error::Result;
+use crate::model::{Memory, Relation, fields};
+use crate::store::{Filter, Reader};
+
+const MOST_NODES: usize = 60;
+/// How many of the newest relations are looked at to fill a picture.
+const MOST_RELATIONS: usize = 1000;
+
+#[derive(Debug, Deserialize)]
+pub struct GraphRequest {
+    /// Start from this memory, nearest first. Without it the newest relations are shown.
+    id: Option<String>,
+    scope: Option<String>,
+}
+
+#[derive(Debug, Default, Serialize)]
+pub struct Graph {
+    nodes: Vec<Node>,
+    edges: Vec<Edge>,
+    has_more: bool,
+}
+
+#[derive(Debug, Serialize)]
+struct Node {
+    id: String,
+    title: String,
+    scope: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
+struct Edge {
+    from: String,
+    to: String,
+    rel: String,
+}
+
+impl Larder {
+    pub fn graph(&self, request: GraphRequest) -> Result<Graph> {
+        let stores = self.stores.all()?;
+        let readers = stores.iter().map(|(_, store)| store.reader());
+        let mut drawing = Drawing {
+            readers: readers.collect::<Result<_>>()?,
+            ..Drawing::default()
+        };
+        match &request.id {
+            Some(id) => drawing.spread_from(self.locate(id)?.memory.id)?,
+            None => {
+                let scope = fields::scope_filter(request.scope.as_deref())?;
+                drawing.add_newest(&Filter {
+                    scope,
+                    ..Filter::default()
+                })?;
+            }
+        }
+        Ok(drawing.graph)
+    }
+}
+
+#[derive(Default)]
+struct Drawing {
+    readers: Vec<Reader>,
+    graph: Graph,
+    drawn: HashSet<Edge>,
+}
+
+impl Drawing {
+    fn add_newest(&mut self, filter: &Filter) -> Result<()> {
+        let relations = self.gather(|db| db.newest_relations(filter, MOST_RELATIONS))?;
+        self.graph.has_more = relations.len() >= MOST_RELATIONS;
+        relations
+            .into_iter()
+            .try_for_each(|relation| self.add(relation))
+    }
+
+    fn spread_from(&mut self, centre: String) -> Result<()> {
+        let mut waiting = VecDeque::from([centre]);
+        while let Some(id) = waiting.pop_front() {
+            let known = self.graph.nodes.len();
+            for relation in self.gather(|db| db.relations(&id))? {
+                self.add(relation)?;
+            }
+            waiting.extend(self.graph.nodes[known..].iter().map(|node| node.id.clone()));
+        }
+        Ok(())
+    }
+
+    /// Draws a relation if both of its ends are current and there is room for them.
+    fn add(&mut self, Relation { from, to, rel, .. }: Relation) -> Result<()> {
+        let mut new_ends = vec![&from, &to];
+        new_ends.dedup();
+        new_ends.retain(|id| self.graph.nodes.iter().all(|node| node.id != **id));
+        if self.graph.nodes.len() + new_ends.len() > MOST_NODES {
+            self.graph.has_more = true;
+            return Ok(());
+        }
+        let mut nodes = Vec::new();
+        for id in new_ends {
+            let found = self.gather(|db| Ok(Vec::from_iter(db.by_id(id)?)))?;
+            let Some(Memory { id, fields, .. }) = found.into_iter().find(Memory::is_current) else {
+                return Ok(());
+            };
+            nodes.push(Node {
+                id,
+                title: fields.shown_title(),
+                scope: fields.scope,
+            });
+        }
+        self.graph.nodes.append(&mut nodes);
+        let edge = Edge { from, to, rel };
+        if self.drawn.insert(edge.clone()) {
+            self.graph.edges.push(edge);
+        }
+        Ok(())
+    }
+
+    fn gather<T>(&self, query: impl Fn(&Reader) -> Result<Vec<T>>) -> Result<Vec<T>> {
+        let found = self.readers.iter().map(query).collect::<Result<Vec<_>>>()?;
+        Ok(found.into_iter().flatten().collect())
+    }
+}

@@ -1,0 +1,213 @@
+//! The entries of the review queue, each with the commands that would settle it.
+
+use serde::Serialize;
+
+use crate::app::Larder;
+use crate::app::promote::candidacy;
+use crate::model::{Memory, StoreKind, Timestamp, short_id};
+use crate::text::{one_line, shorten};
+
+const EXCERPT_CHARS: usize = 200;
+
+#[derive(Debug, Serialize)]
+pub struct Entry {
+    pub id: String,
+    pub store: StoreKind,
+    pub scope: String,
+    pub title: String,
+    pub revision: u32,
+    pub updated_at: Timestamp,
+    pub last_used_at: Timestamp,
+    pub use_count: u32,
+    pub strength: f64,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Command {
+    pub purpose: &'static str,
+    /// Quoted for a POSIX shell.
+    pub command: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Stale {
+    #[serde(flatten)]
+    pub entry: Entry,
+    pub stale: Vec<String>,
+    /// All of its files that are still there, changed or not.
+    pub present_files: Vec<String>,
+    pub commands: Vec<Command>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Duplicate {
+    pub newer: Twin,
+    pub older: Twin,
+    pub commands: Vec<Command>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Twin {
+    #[serde(flatten)]
+    pub entry: Entry,
+    /// Around the first place where the two differ.
+    pub excerpt: String,
+    pub can_supersede: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Faded {
+    #[serde(flatten)]
+    pub entry: Entry,
+    pub commands: Vec<Command>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Promotable {
+    #[serde(flatten)]
+    pub entry: Entry,
+    pub reason: String,
+    pub commands: Vec<Command>,
+}
+
+type Stored = (StoreKind, Memory);
+
+pub(super) struct Describer<'a> {
+    pub larder: &'a Larder,
+    pub store_flags: &'a [String],
+}
+
+impl Describer<'_> {
+    pub fn stale(&self, stored @ (_, memory): &Stored) -> Stale {
+        let (id, present_files) = (self.name(memory), self.larder.present_files(memory));
+        let mut retie = vec!["write", "--id", id];
+        // `./` keeps a name that starts with a dash from being read as a flag.
+        let dashless = |path: &String| {
+            if path.starts_with('-') {
+                format!("./{path}")
+            } else {
+                path.clone()
+            }
+        };
+        let paths = present_files
+            .iter()
+            .map(dashless)
+            .collect::<Vec<_>>()
+            .join(",");
+        retie.extend(["--files", &paths]);
+        Stale {
+            entry: self.entry(stored),
+            stale: self.larder.stale_files(memory),
+            commands: vec![
+                self.command("still true", &retie),
+                self.command("no longer true", &["delete", id]),
+            ],
+            present_files,
+        }
+    }
+
+    pub fn duplicate(&self, newer: &Stored, older: &Stored) -> Duplicate {
+        let (new_id, old_id) = (self.name(&newer.1), self.name(&older.1));
+        let (newer, older) = (self.twin(newer, older), self.twin(older, newer));
+        let keep = |purpose, kept, retired| {
+            self.command(purpose, &["write", "--id", kept, "--supersedes", retired])
+        };
+        let commands = [
+            newer
+                .can_supersede
+                .then(|| keep("keep the newer", new_id, old_id)),
+            older
+                .can_supersede
+                .then(|| keep("keep the older", old_id, new_id)),
+            Some(self.command("both are true", &["relate", new_id, old_id])),
+        ];
+        Duplicate {
+            newer,
+            older,
+            commands: commands.into_iter().flatten().collect(),
+        }
+    }
+
+    pub fn faded(&self, stored @ (_, memory): &Stored) -> Faded {
+        let id = self.name(memory);
+        let commands = vec![
+            self.command("keep", &["touch", id]),
+            self.command("drop", &["delete", id]),
+        ];
+        Faded {
+            entry: self.entry(stored),
+            commands,
+        }
+    }
+
+    pub fn promotable(&self, stored @ (_, memory): &Stored) -> Promotable {
+        Promotable {
+            entry: self.entry(stored),
+            reason: candidacy(self.larder, memory).unwrap_or_default(),
+            commands: vec![self.command("promote", &["promote", self.name(memory)])],
+        }
+    }
+
+    fn entry(&self, (store, memory): &Stored) -> Entry {
+        Entry {
+            id: memory.id.clone(),
+            store: *store,
+            scope: memory.fields.scope.clone(),
+            title: memory.fields.shown_title(),
+            revision: memory.revision,
+            updated_at: memory.updated_at,
+            last_used_at: memory.last_used_at,
+            use_count: memory.use_count,
+            strength: self.larder.strength(memory, Timestamp::now()),
+        }
+    }
+
+    fn twin(&self, one: &Stored, other: &Stored) -> Twin {
+        Twin {
+            entry: self.entry(one),
+            excerpt: where_it_differs(&one.1.fields.content, &other.1.fields.content),
+            // Other projects rely on a global memory.
+            can_supersede: one.0 == StoreKind::Global || other.0 == StoreKind::Project,
+        }
+    }
+
+    /// The short id, unless that would name another memory too.
+    fn name<'m>(&self, memory: &'m Memory) -> &'m str {
+        let short = short_id(&memory.id);
+        match self.larder.locate(short) {
+            Ok(found) if found.memory.id == memory.id => short,
+            _ => &memory.id,
+        }
+    }
+
+    fn command(&self, purpose: &'static str, arguments: &[&str]) -> Command {
+        let flags = self.store_flags.iter().map(String::as_str);
+        let words = ["larder"]
+            .into_iter()
+            .chain(flags)
+            .chain(arguments.iter().copied());
+        // Only a NUL cannot be quoted, and no id or path holds one.
+        Command {
+            purpose,
+            command: shlex::try_join(words).unwrap_or_default(),
+        }
+    }
+}
+
+fn where_it_differs(text: &str, other: &str) -> String {
+    const LEAD_WORDS: usize = 12;
+    let same = text
+        .split_whitespace()
+        .zip(other.split_whitespace())
+        .take_while(|(a, b)| a == b)
+        .count();
+    let text = one_line(text);
+    if same <= LEAD_WORDS || text.chars().count() <= EXCERPT_CHARS {
+        return shorten(&text, EXCERPT_CHARS);
+    }
+    let rest = text
+        .splitn(same - LEAD_WORDS + 1, ' ')
+        .last()
+        .unwrap_or_default();
+    shorten(&format!("…{rest}"), EXCERPT_CHARS)
+}

@@ -1,0 +1,233 @@
+//! The review queue: what is stale, near-duplicate, faded or ready for promotion. It only reads.
+
+mod entries;
+mod pairs;
+
+use std::collections::{HashMap, HashSet};
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex};
+
+pub use entries::{Command, Entry};
+use entries::{Duplicate, Faded, Promotable, Stale};
+use pairs::{WordSet, close_pairs};
+use serde::{Deserialize, Serialize};
+
+use super::promote::candidacy;
+use super::{Larder, Paging};
+use crate::error::Result;
+use crate::model::{Memory, StoreKind, Timestamp, fields};
+use crate::store::{Filter, Reader, Status, lock};
+use crate::text::{distinct_stems, shorten};
+
+/// A memory of usual importance that is never used gets here in 100 days.
+pub const FADED_BELOW: f64 = 0.1;
+const USUAL_LIMIT: usize = 20;
+/// As for `similar` on a write.
+const CLOSE: f64 = 0.6;
+const CHARS_COMPARED: usize = 4000;
+
+#[derive(Debug, Default, Deserialize, clap::Args)]
+pub struct ReviewRequest {
+    /// Only this namespace and those under it
+    #[arg(long, alias = "ns")]
+    pub scope: Option<String>,
+    /// Only this store
+    #[arg(long)]
+    pub store: Option<StoreKind>,
+    /// How many of each kind to show [default: 20]
+    #[arg(long)]
+    pub limit: Option<i64>,
+    /// Flags that the suggested commands need to reach the same stores.
+    #[serde(skip)]
+    #[arg(skip)]
+    pub store_flags: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Review {
+    pub counts: Counts,
+    pub stale: Vec<Stale>,
+    pub duplicates: Vec<Duplicate>,
+    pub faded: Vec<Faded>,
+    pub promotable: Vec<Promotable>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+/// Whatever the limit.
+#[derive(Debug, Serialize)]
+pub struct Counts {
+    pub stale: usize,
+    pub duplicates: usize,
+    pub faded: usize,
+    pub promotable: usize,
+}
+
+/// The words of each content, by its hash. Splitting and stemming is most of a review's work, and
+/// the viewer asks for one after every change.
+#[derive(Default)]
+pub struct KnownWords(Mutex<HashMap<u64, Arc<WordSet>>>);
+
+impl KnownWords {
+    fn of(&self, memory: &Memory) -> Arc<WordSet> {
+        let mut known = lock(&self.0);
+        let hash = known.hasher().hash_one(&memory.fields.content);
+        let split = || {
+            Arc::new(WordSet::new(distinct_stems(&shorten(
+                &memory.fields.content,
+                CHARS_COMPARED,
+            ))))
+        };
+        Arc::clone(known.entry(hash).or_insert_with(split))
+    }
+}
+
+/// What is kept of each memory while all are read: enough to choose those to show.
+struct Surveyed {
+    reader: usize,
+    number: i64,
+    id: String,
+    updated_at: Timestamp,
+    strength: f64,
+    is_stale: bool,
+    is_faded: bool,
+    is_promotable: bool,
+    words: Arc<WordSet>,
+}
+
+impl Larder {
+    pub fn review(&self, request: ReviewRequest, known: &KnownWords) -> Result<Review> {
+        let limit = Paging::new(request.limit, None, USUAL_LIMIT)?.limit;
+        let filter = Filter {
+            scope: fields::scope_filter(request.scope.as_deref())?,
+            ..Filter::default()
+        };
+        let stores = self.stores.selected(request.store)?.into_iter();
+        let readers = stores
+            .map(|(kind, store)| Ok((kind, store.reader()?)))
+            .collect::<Result<Vec<_>>>()?;
+        let all = self.survey(&readers, &filter, known)?;
+
+        // What is strongest misleads most when stale, and most deserves a note.
+        let mut by_strength: Vec<&Surveyed> = all
+            .iter()
+            .filter(|one| one.is_stale || one.is_faded || one.is_promotable)
+            .collect();
+        by_strength.sort_by(|a, b| b.strength.total_cmp(&a.strength));
+        let those =
+            |test: fn(&Surveyed) -> bool| by_strength.iter().copied().filter(move |one| test(one));
+        let (stale, faded, promotable) = (
+            those(|one| one.is_stale),
+            those(|one| one.is_faded).rev(),
+            those(|one| one.is_promotable),
+        );
+        let duplicates = duplicates(&readers, &all)?;
+        let counts = Counts {
+            stale: stale.clone().count(),
+            duplicates: duplicates.len(),
+            faded: faded.clone().count(),
+            promotable: promotable.clone().count(),
+        };
+
+        let load = |ones: &mut dyn Iterator<Item = &Surveyed>, limit| {
+            let mut memories = Vec::new();
+            for one in ones.take(limit) {
+                let (kind, db) = &readers[one.reader];
+                memories.extend(db.memory(one.number)?.map(|memory| (*kind, memory)));
+            }
+            Result::<_>::Ok(memories)
+        };
+        let describe = entries::Describer {
+            larder: self,
+            store_flags: &request.store_flags,
+        };
+        let twins = load(&mut duplicates.into_iter().flatten(), limit * 2)?;
+        Ok(Review {
+            stale: load(&mut { stale }, limit)?
+                .iter()
+                .map(|found| describe.stale(found))
+                .collect(),
+            duplicates: twins
+                .as_chunks()
+                .0
+                .iter()
+                .map(|[newer, older]| describe.duplicate(newer, older))
+                .collect(),
+            faded: load(&mut { faded }, limit)?
+                .iter()
+                .map(|found| describe.faded(found))
+                .collect(),
+            promotable: load(&mut { promotable }, limit)?
+                .iter()
+                .map(|found| describe.promotable(found))
+                .collect(),
+            warnings: self.standing_warnings()?,
+            counts,
+        })
+    }
+
+    /// The files of a memory that can still be tied to it.
+    pub(super) fn present_files(&self, memory: &Memory) -> Vec<String> {
+        let paths = memory.files.keys().cloned();
+        paths
+            .filter(|path| self.mark_files(std::slice::from_ref(path)).is_ok())
+            .collect()
+    }
+
+    /// Every current memory, the least recently changed first.
+    fn survey(
+        &self,
+        readers: &[(StoreKind, Reader)],
+        filter: &Filter,
+        known: &KnownWords,
+    ) -> Result<Vec<Surveyed>> {
+        let (mut all, now) = (Vec::new(), Timestamp::now());
+        for (reader, (_, db)) in readers.iter().enumerate() {
+            db.each_memory(filter, |memory| {
+                let strength = self.strength(&memory, now);
+                all.push(Surveyed {
+                    reader,
+                    number: memory.number,
+                    updated_at: memory.updated_at,
+                    strength,
+                    is_stale: !self.stale_files(&memory).is_empty(),
+                    is_faded: strength < FADED_BELOW,
+                    is_promotable: memory.promoted_to.is_empty()
+                        && candidacy(self, &memory).is_some(),
+                    words: known.of(&memory),
+                    id: memory.id,
+                });
+                Ok(())
+            })?;
+        }
+        all.sort_by_key(|one| one.updated_at);
+        Ok(all)
+    }
+}
+
+/// The newer and the older of each close pair. A relation between the two says that both are meant.
+fn duplicates<'a>(
+    readers: &[(StoreKind, Reader)],
+    all: &'a [Surveyed],
+) -> Result<Vec<[&'a Surveyed; 2]>> {
+    let mut relations = Vec::new();
+    for (_, db) in readers {
+        relations
+            .extend(db.newest_relations(&Filter::with_status(Status::Any), u32::MAX as usize)?);
+    }
+    let ends = relations
+        .iter()
+        .map(|relation| (relation.from.as_str(), relation.to.as_str()));
+    let related: HashSet<_> = ends
+        .flat_map(|(from, to)| [(from, to), (to, from)])
+        .collect();
+    let sets: Vec<&WordSet> = all.iter().map(|one| &*one.words).collect();
+    let pairs = close_pairs(&sets, CLOSE)
+        .into_iter()
+        .map(|pair| [&all[pair.later], &all[pair.earlier]]);
+    Ok(pairs
+        .filter(|[newer, older]| {
+            newer.id != older.id && !related.contains(&(&*newer.id, &*older.id))
+        })
+        .collect())
+}

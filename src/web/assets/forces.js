@@ -1,0 +1,57 @@
+// Places the nodes of a graph. The same graph always gets the same picture.
+
+/** @typedef {{x: number, y: number}} Point */
+
+const LINK_LENGTH = 135;
+const STEPS = 400;
+/** Labels are wide and low, so the picture is stretched sideways and nodes keep a box clear. */
+const [STRETCH, BOX_WIDTH, BOX_HEIGHT] = [1.35, 165, 76];
+
+/** @param {Point[]} points @param {(a: Point, b: Point) => void} visit */
+function eachPair(points, visit) {
+  points.forEach((a, index) => {
+    for (let other = 0; other < index; other++) visit(a, /** @type {Point} */ (points[other]));
+  });
+}
+
+/** Moves two points apart by `amount` of the way between them each, or together when negative. @param {Point} a @param {Point} b @param {number} amount */
+function push(a, b, amount) {
+  const [dx, dy] = [(a.x - b.x) * amount, (a.y - b.y) * amount];
+  a.x += dx;
+  a.y += dy;
+  b.x -= dx;
+  b.y -= dy;
+}
+
+/** @param {Point} a @param {Point} b */
+function distance(a, b) {
+  return Math.max(1, Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2));
+}
+
+/** @param {Point[]} points moved in place @param {[Point, Point][]} links */
+export function arrange(points, links) {
+  const goldenAngle = Math.PI * (3 - Math.sqrt(5));
+  points.forEach((point, index) => {
+    point.x = 40 * Math.sqrt(index + 0.5) * Math.cos(index * goldenAngle);
+    point.y = 40 * Math.sqrt(index + 0.5) * Math.sin(index * goldenAngle);
+  });
+  for (let step = 0; step < STEPS; step++) {
+    const heat = 1 - step / STEPS;
+    eachPair(points, (a, b) => push(a, b, heat * Math.min(0.5, 420 / distance(a, b) ** 2)));
+    for (const [a, b] of links) push(a, b, heat * 0.35 * Math.max(-1, LINK_LENGTH / distance(a, b) - 1));
+    for (const point of points) {
+      point.x *= 1 - 0.045 * heat;
+      point.y *= 1 - 0.045 * heat;
+    }
+  }
+  for (const point of points) point.x *= STRETCH;
+  for (let step = 0; step < 40; step++) {
+    eachPair(points, (a, b) => {
+      const overlap = BOX_HEIGHT - Math.abs(a.y - b.y);
+      if (overlap <= 0 || Math.abs(a.x - b.x) >= BOX_WIDTH) return;
+      const shift = (a.y < b.y ? -overlap : overlap) / 2;
+      a.y += shift;
+      b.y -= shift;
+    });
+  }
+}

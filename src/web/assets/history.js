@@ -1,0 +1,77 @@
+// A memory's revisions, each as what it changed.
+
+import { restore } from "./actions.js";
+import { get } from "./api.js";
+import { button, describe, h, marked } from "./dom.js";
+import { ago, count } from "./format.js";
+import { toast } from "./overlay.js";
+
+/** @param {import("./types.js").DiffLine[]} lines */
+function diff(lines) {
+  const rows = lines.map(({ change, parts }) =>
+    h("div", { class: change }, ...marked(parts, change === "added" ? "ins" : "del")),
+  );
+  return h("div", { class: "diff" }, ...rows);
+}
+
+/** What one revision changed. @param {import("./types.js").Change} change */
+export function changeBody({ fields, content, data }) {
+  const rows = fields.map(({ name, before, after }) =>
+    h(
+      "p",
+      { class: "field-change" },
+      h("span", {}, name),
+      before !== "" && h("del", {}, before),
+      after !== "" && h("ins", {}, after),
+    ),
+  );
+  return [
+    ...rows,
+    content.length > 0 && diff(content),
+    data.length > 0 && h("p", { class: "field-change" }, h("span", {}, "data")),
+    data.length > 0 && diff(data),
+  ];
+}
+
+/** @param {import("./types.js").Memory} memory @param {boolean} writable */
+export function historyOf(memory, writable) {
+  let oldest = memory.revision;
+  const list = h("ol", { class: "history" });
+  const older = button("Show older revisions", async () => {
+    try {
+      append(await get("history", { id: memory.id, before: oldest }));
+    } catch (error) {
+      toast(describe(error));
+    }
+  });
+
+  /** @param {import("./types.js").History} page */
+  function append({ changes, has_more: hasMore }) {
+    for (const change of changes) {
+      const { revision } = change;
+      oldest = revision;
+      const action =
+        revision === memory.revision
+          ? h("span", { class: "badge" }, "current")
+          : writable && button(`Restore revision ${revision}`, () => restore(memory, revision), { kind: "quiet" });
+      list.append(
+        h(
+          "li",
+          {},
+          h("header", {}, h("strong", {}, `Revision ${revision}`), ago(change.updated_at), action),
+          ...changeBody(change),
+        ),
+      );
+    }
+    older.hidden = !hasMore;
+  }
+
+  append(memory.changes);
+  return h(
+    "section",
+    {},
+    h("header", {}, h("h3", {}, "History"), h("small", {}, count(memory.revision, "revision"))),
+    list,
+    older,
+  );
+}
