@@ -1,0 +1,31 @@
+#!/usr/bin/env bash
+# Lints and type-checks all JavaScript, then drives the viewer in headless Chromium.
+# Screenshots of each view are left in $CI_TOOLS/screenshots.
+set -euo pipefail
+
+if [ -z "${CHROMIUM:-}" ] && ! command -v chromium >/dev/null; then
+  as_root=()
+  [ "$(id -u)" -eq 0 ] || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -qq --yes --no-install-recommends chromium fonts-inter fonts-dejavu-core >/dev/null
+fi
+CHROMIUM=${CHROMIUM:-$(command -v chromium)}
+export CHROMIUM SCREENSHOTS="$CI_TOOLS/screenshots"
+
+# The scripts are copied to the tools, so that the repository needs no node_modules or top-level config.
+work="$CI_TOOLS/js"
+mkdir -p "$work"
+find "$work" -mindepth 1 -maxdepth 1 ! -name node_modules -exec rm -rf {} +
+cp .ci/js/* "$work"
+find . \( -name target -o -name node_modules -o -name '.?*' -o -path "./${CI_TOOLS#"$PWD"/}" \) -prune -o \
+  \( -name '*.js' -o -name '*.mjs' -o -name '*.ts' -o -name '*.css' \) -print0 |
+  xargs -0 cp --parents --target-directory "$work"
+cd "$work"
+npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts
+export PATH="$work/node_modules/.bin:$PATH"
+
+prettier --check src/web tests/e2e/viewer
+eslint --max-warnings 0 .
+tsc
+node --test --test-concurrency=1 --test-reporter=spec tests/e2e/viewer/*.test.js

@@ -1,0 +1,9 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+export default [
+  js.configs.recommended,
+  { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error", "no-eval": "error" } },
+  { files: ["src/web/**", "tests/**"], languageOptions: { globals: globals.browser } },
+  { ignores: ["src/web/**"], languageOptions: { globals: globals.node } },
+];
