@@ -2,13 +2,13 @@
 
 use std::process::ExitCode;
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::{Invocation, output};
 use crate::error::{Error, Result};
 use crate::install::{
-    Action, Change, DEFAULT_SERVER_NAME, Hooks, Installer, Listing, Mode, Outcome, Report, Request,
-    Status, Target,
+    Action, Change, DEFAULT_SERVER_NAME, Hooks, Installer, Listing, Mode, Outcome, Printout,
+    Report, Request, Status, Target,
 };
 
 /// With the longest tool name, this fills the 60 characters that the strictest client allows.
@@ -79,7 +79,7 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
         return invocation.show(&json!({"clients": clients}), |_| table(&clients));
     }
     if args.print {
-        return print(installer, invocation);
+        return invocation.show(&installer.print()?, entries);
     }
     let next = "Restart a client that is running, and its next conversation has memory.";
     show(&installer.install(args.hooks), next, invocation)
@@ -102,24 +102,14 @@ fn installer(args: UninstallArgs, mode: Mode, invocation: &Invocation) -> Result
 }
 
 /// One client's entry stands alone on stdout, so that it can be piped into a file.
-fn print(installer: Installer, invocation: &Invocation) -> Result<ExitCode> {
-    let (entries, notes) = installer.print()?;
-    output::warnings(&notes);
-    let listed = entries
-        .iter()
-        .map(|(client, text)| json!({"target": client, "text": text}));
-    invocation.show(
-        &json!({"entries": Value::from_iter(listed)}),
-        |_| match &entries[..] {
-            [(_, text)] => text.clone(),
-            several => {
-                let headed = several
-                    .iter()
-                    .map(|(client, text)| format!("# {client}\n{text}"));
-                headed.collect::<Vec<_>>().join("\n")
-            }
-        },
-    )
+fn entries(printout: &Printout) -> String {
+    output::warnings(&printout.notes);
+    if let [only] = &printout.entries[..] {
+        return only.text.clone();
+    }
+    let entries = printout.entries.iter();
+    let headed = entries.map(|entry| format!("# {}\n{}", entry.target, entry.text));
+    headed.collect::<Vec<_>>().join("\n")
 }
 
 fn table(clients: &[Listing]) -> String {

@@ -3,8 +3,6 @@
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use serde::Serialize;
-
 use super::clients::{Client, Places};
 use super::document::{Document, Syntax};
 use super::entry::{Entry, larder_entries};
@@ -12,9 +10,10 @@ use super::hooks::{self, Hooks};
 use super::launch::{self, Launch, Mode};
 use super::machine::{Machine, under};
 use super::receipt::Receipt;
+use super::report::{Listing, Outcome, Printout, Report, Sample, Status};
 use super::skills::SKILLS;
 use super::targets::{self, Target};
-use super::writer::{Action, Change, Writer, read_config};
+use super::writer::{Action, Writer, read_config};
 use crate::config::{Flags, Settings, Toolset};
 use crate::error::{Error, Result};
 
@@ -34,40 +33,6 @@ impl Request {
             in_project: self.local,
         }
     }
-}
-
-#[derive(Serialize)]
-pub struct Report {
-    pub dry_run: bool,
-    pub results: Vec<Outcome>,
-    pub notes: Vec<String>,
-}
-
-#[derive(Serialize)]
-pub struct Outcome {
-    pub target: Client,
-    pub status: Status,
-    pub files: Vec<Change>,
-    /// Why it failed or was skipped.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub error: Option<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    Changed,
-    Unchanged,
-    Skipped,
-    Failed,
-}
-
-#[derive(Serialize)]
-pub struct Listing {
-    pub target: Client,
-    pub present: bool,
-    pub wired: bool,
-    pub paths: Vec<PathBuf>,
 }
 
 pub struct Installer {
@@ -128,8 +93,7 @@ impl Installer {
         clients.into_iter().map(listing).collect()
     }
 
-    /// For each client, a file that holds our entry alone. Then the notes.
-    pub fn print(mut self) -> Result<(Vec<(Client, String)>, Vec<String>)> {
+    pub fn print(mut self) -> Result<Printout> {
         self.launch.withhold_token("it would be shown");
         let mut clients = self.clients();
         if clients.is_empty() {
@@ -141,10 +105,16 @@ impl Installer {
             self.request
                 .entry(client)
                 .write(&mut document, &self.launch)?;
-            Ok((client, document.contents().unwrap_or_default()))
+            Ok(Sample {
+                target: client,
+                text: document.contents().unwrap_or_default(),
+            })
         };
         let files: Result<_, String> = clients.into_iter().map(print).collect();
-        Ok((files.map_err(Error::Failed)?, self.launch.notes))
+        Ok(Printout {
+            entries: files.map_err(Error::Failed)?,
+            notes: self.launch.notes,
+        })
     }
 
     pub fn install(mut self, hooks: Hooks) -> Report {

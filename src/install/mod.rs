@@ -9,15 +9,16 @@ mod installer;
 mod launch;
 mod machine;
 mod receipt;
+mod report;
 pub mod skills;
 mod targets;
 mod writer;
 
-pub use clients::Client;
 pub use doctor::checks;
 pub use hooks::Hooks;
-pub use installer::{Installer, Listing, Outcome, Report, Request, Status};
+pub use installer::{Installer, Request};
 pub use launch::Mode;
+pub use report::{Listing, Outcome, Printout, Report, Status};
 pub use targets::Target;
 pub use writer::{Action, Change};
 
