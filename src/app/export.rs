@@ -10,6 +10,7 @@ use super::{Larder, Paging};
 use crate::error::{Error, Result};
 use crate::model::{Record, StoreKind, fields};
 use crate::store::{Db, Filter, Order, Reader, Status};
+use crate::text::harmless_json;
 
 pub const EXPORT_VERSION: u32 = 1;
 /// A result is sent twice, once escaped, and must fit one protocol message.
@@ -80,8 +81,14 @@ impl Larder {
         let (count, has_more) = (selection.numbers.len(), selection.has_more);
         write!(out, r#"{{"format_version":{EXPORT_VERSION},"count":{count},"has_more":{has_more},"memories":["#).map_err(failed)?;
         for (index, record) in selection.records().enumerate() {
-            writeln!(out, "{}", if index == 0 { "" } else { "," }).map_err(failed)?;
-            serde_json::to_writer(&mut *out, &record?).map_err(|error| failed(error.into()))?;
+            let json = serde_json::to_string(&record?).map_err(|error| failed(error.into()))?;
+            write!(
+                out,
+                "{}\n{}",
+                if index == 0 { "" } else { "," },
+                harmless_json(json)
+            )
+            .map_err(failed)?;
         }
         writeln!(out, "\n]}}")
             .and_then(|()| out.flush())

@@ -15,7 +15,7 @@ const NEWEST_PER_PROBE: usize = 24;
 const COMPARED: usize = 6;
 const NAMED: usize = 3;
 /// The share of their words that two memories have in common.
-const CLOSE: f64 = 0.6;
+pub(super) const CLOSE: f64 = 0.6;
 const CHARS_COMPARED: usize = 4000;
 
 #[derive(Debug, Serialize)]
@@ -56,7 +56,7 @@ impl Larder {
     }
 }
 
-fn stems_of(memory: &Memory) -> BTreeSet<String> {
+pub(super) fn stems_of(memory: &Memory) -> BTreeSet<String> {
     distinct_stems(&shorten(&memory.fields.content, CHARS_COMPARED))
 }
 

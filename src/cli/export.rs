@@ -1,6 +1,6 @@
 //! `larder export` and `larder backup`.
 
-use std::io::{self, BufWriter, ErrorKind, IsTerminal};
+use std::io::{self, BufWriter, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
@@ -71,11 +71,6 @@ pub fn backup(args: BackupArgs, invocation: &Invocation) -> Result<ExitCode> {
 }
 
 fn to_stdout(larder: &Larder, request: &ExportRequest) -> Result<()> {
-    if io::stdout().is_terminal() {
-        let mut json = Vec::new();
-        larder.export_to(request, &mut json)?;
-        return output::raw(&String::from_utf8_lossy(&json));
-    }
     match larder.export_to(request, &mut BufWriter::new(io::stdout().lock())) {
         Err(Error::Io { source, .. }) if source.kind() == ErrorKind::BrokenPipe => Ok(()),
         exported => exported.map(drop),

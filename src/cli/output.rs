@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::progress::Progress;
-use crate::text::harmless;
+use crate::text::{harmless, harmless_json};
 
 /// Prints a line for a person, with control characters spelt out.
 pub fn line(text: &str) -> Result<()> {
@@ -25,19 +25,7 @@ pub fn raw(text: &str) -> Result<()> {
 pub fn json(value: &impl Serialize) -> Result<()> {
     let text = serde_json::to_string(value)
         .map_err(|error| Error::Failed(format!("cannot encode the result: {error}")))?;
-    // JSON may leave these bare, and a terminal would act on them.
-    let is_c1_control = |c: char| ('\u{7f}'..='\u{9f}').contains(&c);
-    if !text.contains(is_c1_control) {
-        return exact(&(text + "\n"));
-    }
-    let escape = |c| {
-        if is_c1_control(c) {
-            format!("\\u{:04x}", c as u32)
-        } else {
-            c.into()
-        }
-    };
-    exact(&(text.chars().map(escape).collect::<String>() + "\n"))
+    exact(&(harmless_json(text) + "\n"))
 }
 
 /// Prints a line on stderr.

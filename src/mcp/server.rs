@@ -61,6 +61,7 @@ impl Server {
 
     fn new(settings: Settings, flags: Option<Flags>, in_order: bool) -> Self {
         let toolsets = settings.toolsets();
+        tracing::info!("serving the toolsets {toolsets:?}");
         let tools = toolsets.iter().flat_map(|&toolset| {
             tools_of(toolset)
                 .into_iter()
@@ -173,6 +174,7 @@ impl ServerHandler for Server {
             ));
         };
         let (toolset, tool) = &self.0.tools[index];
+        tracing::debug!("calling {}", tool.name);
         // A read waits for earlier writes, and holds up nothing itself.
         let _turn = match self
             .0
@@ -260,17 +262,18 @@ impl ServerHandler for Server {
         request: wire::ReadResourceRequestParams,
         context: Context,
     ) -> Answer<wire::ReadResourceResponse> {
-        if !self.has(Toolset::Heptabase) {
-            return Err(ErrorData::resource_not_found(
-                "resources come with the heptabase toolset, which is off",
-                None,
-            ));
-        }
+        let data = Some(serde_json::json!({"uri": request.uri}));
         let job = move |larder: &Larder| heptabase::read_resource(larder, &request.uri);
-        self.work(&context.peer, job)
-            .await
-            .map(Into::into)
-            .map_err(protocol_error)
+        let read = match self.has(Toolset::Heptabase) {
+            true => self.work(&context.peer, job).await,
+            false => Err(Error::NotFound(
+                "resources come with the heptabase toolset, which is off".into(),
+            )),
+        };
+        read.map(Into::into).map_err(|error| ErrorData {
+            data,
+            ..protocol_error(error)
+        })
     }
 }
 

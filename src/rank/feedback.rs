@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use crate::text::Tokens;
 
 const BEST: usize = 5;
-const WEIGHT: f64 = 0.3;
+const WEIGHT: f64 = 0.4;
 /// The start of a long text says enough about it.
 const TOKENS_READ: usize = 400;
 
@@ -49,7 +49,7 @@ pub fn likeness_to_best(texts: &[Tokens], scores: &[f64]) -> Vec<f64> {
     for &best in order.iter().take(BEST) {
         vectors[best]
             .iter()
-            .for_each(|(id, value)| centre[*id] += scores[best] * value);
+            .for_each(|(id, value)| centre[*id] += scores[best].powi(2) * value);
     }
     let likeness = vectors
         .iter()

@@ -3,10 +3,12 @@
 mod decay;
 mod feedback;
 pub mod fusion;
+mod phrasing;
 mod relevance;
 
 pub use decay::{Usage, tie_break};
 pub use feedback::likeness_to_best;
+pub use phrasing::phrasing;
 pub use relevance::{Matches, Scorer};
 use serde::Serialize;
 
@@ -34,11 +36,13 @@ pub struct Parts {
     pub words: f64,
     /// For having code or a phrase as it was typed.
     pub exact: f64,
+    /// For related forms of the words, stop words, and words that stand close together.
+    pub phrasing: f64,
     /// For being like the best hits.
     pub feedback: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub meaning: Option<f64>,
-    /// The factor from use and decay.
+    /// The factor from use and decay, or 0 until that is looked up.
     pub strength: f64,
     /// How much of the query it has, rare words counting for more.
     pub coverage: f64,

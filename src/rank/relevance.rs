@@ -25,6 +25,8 @@ pub struct Matches {
 pub struct Scorer<'a> {
     query: &'a Query,
     average_length: f64,
+    /// The rarity of all the terms that any text has.
+    whole: f64,
     /// What each term is worth, as a share of the whole query.
     term_worth: Vec<f64>,
     exact_worth: Vec<f64>,
@@ -33,6 +35,10 @@ pub struct Scorer<'a> {
 }
 
 impl Matches {
+    pub fn has(&self, term: usize) -> bool {
+        self.in_head[term] + self.in_body[term] > 0
+    }
+
     pub fn count(query: &Query, tokens: &Tokens, exacts: u32) -> Self {
         let count = |text: &str| {
             let mut counts = vec![0; query.terms.len()];
@@ -61,8 +67,7 @@ impl<'a> Scorer<'a> {
         with_term: &[f64],
         with_exact: &[f64],
     ) -> Self {
-        let rarity =
-            |with: &f64| (1.0 + (documents - with.min(documents) + 0.5) / (with + 0.5)).ln();
+        let rarity = |with: &f64| rarity(documents, *with);
         let terms = query.terms.iter().zip(with_term);
         let worth: Vec<f64> = terms
             .clone()
@@ -83,6 +88,7 @@ impl<'a> Scorer<'a> {
         Self {
             query,
             average_length: average_length.max(1.0),
+            whole,
             term_worth: worth.iter().map(|worth| worth / whole).collect(),
             exact_worth: with_exact
                 .iter()
@@ -116,24 +122,20 @@ impl<'a> Scorer<'a> {
     pub fn judge(&self, matches: &Matches) -> (Parts, bool) {
         let mut parts = Parts {
             exact: self.exact_score(matches.exacts),
-            strength: 1.0,
+
             ..Parts::default()
         };
         let (mut topical, mut is_in_head) = (0, false);
         for (index, term) in self.query.terms.iter().enumerate() {
-            let (head, body) = (
-                f64::from(matches.in_head[index]),
-                f64::from(matches.in_body[index]),
-            );
-            if head + body == 0.0 {
+            let (head, body) = (matches.in_head[index], matches.in_body[index]);
+            if !matches.has(index) {
                 continue;
             }
-            let count = HEAD_WEIGHT * head + body / self.length_factor(matches.length);
-            parts.words += self.term_worth[index] * saturated(count);
+            parts.words += self.term_worth[index] * self.weighted_count(head, body, matches.length);
             parts.coverage += self.term_coverage[index] * term.weight.min(1.0);
             if !term.is_light() && !term.is_near {
                 topical += 1;
-                is_in_head |= head > 0.0;
+                is_in_head |= head > 0;
             }
         }
         // The more words of substance are shared, the less of the query they need to be.
@@ -149,9 +151,28 @@ impl<'a> Scorer<'a> {
         (parts, is_strong)
     }
 
+    /// 1 for one occurrence in a body of usual length, and never more than `K1 + 1`.
+    pub(super) fn weighted_count(&self, in_head: u32, in_body: u32, length: f64) -> f64 {
+        saturated(
+            HEAD_WEIGHT * f64::from(in_head) + f64::from(in_body) / self.length_factor(length),
+        )
+    }
+
+    pub(super) fn worth_of(&self, term: usize) -> f64 {
+        self.term_worth[term]
+    }
+
+    pub(super) fn share_of_query(&self, rarity: f64) -> f64 {
+        rarity.min(self.whole) / self.whole
+    }
+
     fn length_factor(&self, length: f64) -> f64 {
         1.0 - B + B * length / self.average_length
     }
+}
+
+pub(super) fn rarity(documents: f64, holders: f64) -> f64 {
+    (1.0 + (documents - holders.min(documents) + 0.5) / (holders + 0.5)).ln()
 }
 
 fn saturated(count: f64) -> f64 {

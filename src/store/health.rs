@@ -11,11 +11,19 @@ use crate::{files, platform, text};
 impl Db {
     /// What SQLite finds wrong with the tables, leaving the search index aside.
     pub fn damage(&self) -> Result<Vec<String>> {
-        let findings = self.column::<String>("PRAGMA integrity_check (20)", [])?;
-        let is_damage = |finding: &String| {
-            finding != "ok" && !finding.contains("search_index") && !finding.starts_with("fts5:")
-        };
-        Ok(findings.into_iter().filter(is_damage).collect())
+        let sql =
+            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'search_*'";
+        let tables = self.column::<String>(sql, [])?;
+        tables
+            .iter()
+            .filter_map(|table| self.fault_in(table).transpose())
+            .collect()
+    }
+
+    pub(super) fn fault_in(&self, table: &str) -> Result<Option<String>> {
+        let verdict =
+            self.column::<String>("SELECT * FROM pragma_integrity_check(?) LIMIT 1", [table])?;
+        Ok(verdict.into_iter().find(|finding| finding != "ok"))
     }
 
     pub fn uses_log(&self) -> Result<bool> {
@@ -28,8 +36,10 @@ impl Db {
             .prefix(".larder-")
             .tempfile_in(folder);
         let draft = draft.map_err(Error::io("write in", folder))?;
-        self.conn
-            .execute("VACUUM INTO ?", [draft.path().to_string_lossy()])?;
+        let copied = self
+            .conn
+            .execute("VACUUM INTO ?", [draft.path().to_string_lossy()]);
+        copied.inspect_err(|_| files::remove_logs(draft.path()))?;
         draft
             .as_file()
             .sync_all()

@@ -75,7 +75,14 @@ impl Tx<'_> {
         if fts {
             self.run("SAVEPOINT indexing", [])?;
             let indexed = self.index_all(touched.iter().copied());
-            match indexed.and_then(|()| self.run("RELEASE indexing", [])) {
+            // Damage shows only when FTS5 writes, which it would put off until the commit.
+            let flushed = indexed.and_then(|()| {
+                self.run(
+                    "INSERT INTO search_index (search_index) VALUES ('flush')",
+                    [],
+                )
+            });
+            match flushed.and_then(|_| self.run("RELEASE indexing", [])) {
                 Ok(_) => return Ok(()),
                 // A full disk, for one, has already ended the transaction.
                 Err(error) if self.conn.is_autocommit() => return Err(error),
@@ -152,23 +159,29 @@ impl Tx<'_> {
     }
 
     fn drop_index(&self) -> Result<()> {
+        // FTS5 will not even drop a table whose own settings are damaged.
         if self
             .conn
             .execute_batch("DROP TABLE IF EXISTS search_index")
             .is_err()
         {
-            // FTS5 will not even drop a table whose own settings are damaged.
-            self.conn.execute_batch(
-                "PRAGMA writable_schema = ON;
-                 DELETE FROM sqlite_schema WHERE name = 'search_index';
-                 PRAGMA writable_schema = RESET",
-            )?;
+            self.disown("search_index")?;
         }
         for table in TABLES {
             self.conn
                 .execute_batch(&format!("DROP TABLE IF EXISTS {table}"))?;
         }
         Ok(())
+    }
+
+    /// Forgets a table without reading it. Its pages are lost until the next `VACUUM`.
+    fn disown(&self, table: &str) -> Result<()> {
+        self.conn.execute_batch("PRAGMA writable_schema = ON")?;
+        let forgotten = self
+            .conn
+            .execute("DELETE FROM sqlite_schema WHERE name = ?", [table]);
+        self.conn.execute_batch("PRAGMA writable_schema = RESET")?;
+        Ok(forgotten.map(drop)?)
     }
 }
 
@@ -186,7 +199,14 @@ impl Store {
     }
 
     pub fn rebuild_index(&self, progress: &dyn Progress) -> Result<()> {
-        self.write(|tx| tx.reset_index())?;
+        if self.write(|tx| tx.reset_index()).is_err() {
+            // Tables with damaged pages cannot be dropped.
+            self.write(|tx| {
+                TABLES.iter().try_for_each(|table| tx.disown(table))?;
+                tx.set_meta(VERSION_KEY, 0)
+            })?;
+            super::lock(&self.writer).conn.execute_batch("VACUUM")?;
+        }
         self.catch_up_index(progress)
     }
 
@@ -205,11 +225,11 @@ impl Store {
 
 impl Db {
     fn compare_index(&self) -> Result<Option<String>> {
-        let verdict = self.column::<String>("PRAGMA integrity_check (search_index)", [])?;
-        if verdict != ["ok"] {
-            return Ok(verdict.into_iter().next());
+        for table in TABLES {
+            if let Some(fault) = self.fault_in(table)? {
+                return Ok(Some(fault));
+            }
         }
-        self.column::<String>("SELECT word FROM search_words LIMIT 1", [])?;
         let waiting: super::NumberSet = self
             .column("SELECT number FROM unindexed", [])?
             .into_iter()

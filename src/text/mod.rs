@@ -11,11 +11,11 @@ pub mod secrets;
 mod shorten;
 mod words;
 
-pub use english::stem;
+pub use english::{is_stop_stem, stem};
 pub use entry::{DATA_MARK, EMPHASIS_MARK, INDEX_VERSION, IndexEntry, Tokens, distinct_stems};
 pub use exact::Exact;
 pub use excerpt::excerpt;
 pub use fold::fold;
 pub use near::NearWords;
 pub use query::{Query, Term};
-pub use shorten::{harmless, one_line, shorten};
+pub use shorten::{harmless, harmless_json, one_line, shorten};

@@ -6,8 +6,9 @@ use super::english::{is_light_stem, is_stop_word, stem};
 use super::exact::Exact;
 use super::words::{Role, Word, each_word, is_unspaced, words};
 
-/// A pasted page is searched by its longest words, which keeps the cost bounded.
-const MOST_TERMS: usize = 48;
+/// A pasted page is searched by its first and last words, where the question usually is.
+const MOST_TERMS: usize = 256;
+const MOST_STOP_WORDS: usize = 16;
 const MOST_EXACTS: usize = 8;
 /// Up to this many space-separated chunks, a query with code in it is most likely all code.
 const CODE_CHUNKS: usize = 5;
@@ -31,6 +32,8 @@ pub struct Term {
 pub struct Query {
     pub text: String,
     pub terms: Vec<Term>,
+    /// Stems that find nothing, but help to order what the terms find.
+    pub stop_words: Vec<String>,
     pub exacts: Vec<Exact>,
     /// Nothing was typed but quoted phrases, so only memories with one of them are hits.
     pub needs_exact: bool,
@@ -59,6 +62,15 @@ impl Term {
     pub fn matches(&self, token: &str) -> bool {
         self.tokens.iter().any(|own| own == token)
             || (self.is_prefix && token.starts_with(&self.word))
+    }
+
+    /// A longer form (`photograph` for `photo`) or a clipped one (`dict` for `dictionary`).
+    pub fn is_related_to(&self, token: &str) -> bool {
+        let is_longer = |own: &String| own.len() >= 4 && token.starts_with(own);
+        token.as_bytes().first() == self.word.as_bytes().first()
+            && (self.tokens.iter().any(is_longer)
+                || (token.len() >= 3 && self.word.starts_with(token)))
+            && !self.word.contains(char::is_numeric)
     }
 
     /// What the word's forms start with, for matching without an index.
@@ -227,12 +239,16 @@ impl Query {
             }
         }
         if self.terms.is_empty() {
-            stop_words.into_iter().for_each(|term| self.add_term(term));
+            stop_words.drain(..).for_each(|term| self.add_term(term));
+        }
+        for token in stop_words.into_iter().flat_map(|term| term.tokens) {
+            if self.stop_words.len() < MOST_STOP_WORDS && !self.stop_words.contains(&token) {
+                self.stop_words.push(token);
+            }
         }
         if self.terms.len() > MOST_TERMS {
             self.terms
-                .sort_by_key(|term| (term.is_light(), std::cmp::Reverse(term.word.len())));
-            self.terms.truncate(MOST_TERMS);
+                .drain(MOST_TERMS / 2..self.terms.len() - MOST_TERMS / 2);
         }
     }
 

@@ -38,3 +38,18 @@ pub fn harmless(text: &str) -> String {
     }
     shown
 }
+
+/// Escapes the control characters that JSON may leave bare and a terminal would act on.
+pub fn harmless_json(json: String) -> String {
+    if !json.contains(char::is_control) {
+        return json;
+    }
+    let escape = |c: char| {
+        if c.is_control() {
+            format!("\\u{:04x}", u32::from(c))
+        } else {
+            c.into()
+        }
+    };
+    json.chars().map(escape).collect()
+}

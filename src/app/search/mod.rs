@@ -15,8 +15,8 @@ pub use tools::{Results, SearchRequest, UnifiedRequest};
 
 use super::{Larder, Paging};
 use crate::error::{Error, Result};
-use crate::model::{Document, Memory, StoreKind, Timestamp};
-use crate::rank::{Hit, by_rank, tie_break};
+use crate::model::{Document, Memory, StoreKind};
+use crate::rank::{Hit, by_rank};
 use crate::store::{Filter, Part};
 use crate::text::Query;
 
@@ -151,7 +151,7 @@ impl Larder {
             }
         }
         let (mut hits, in_data) = scan::find(shelves, &query)?;
-        self.weigh(shelves, &mut hits)?;
+        weigh(shelves, &mut hits)?;
         append_below(&mut hits, in_data);
         Ok(Ranking {
             query,
@@ -168,8 +168,8 @@ impl Larder {
         depth: usize,
         warnings: &mut Vec<String>,
     ) -> Result<Ranking> {
-        let shelves_in_use = shelves.iter().try_for_each(Shelf::require_index);
-        shelves_in_use.and_then(|()| near::widen(shelves, &mut query))?;
+        shelves.iter().try_for_each(Shelf::require_index)?;
+        near::widen(shelves, &mut query)?;
         let (mut hits, rest) = words::find(shelves, &query, Part::Text, depth)?;
         let mut mode = Mode::Fts;
         if search.by_meaning && !query.needs_exact {
@@ -182,7 +182,7 @@ impl Larder {
             };
             warnings.extend(fused.warning);
         }
-        self.weigh(shelves, &mut hits)?;
+        weigh(shelves, &mut hits)?;
         append_below(&mut hits, rest);
         if hits.len() < depth {
             let (best, rest) = words::find(shelves, &query, Part::Data, depth + hits.len())?;
@@ -190,25 +190,19 @@ impl Larder {
         }
         Ok(Ranking { query, mode, hits })
     }
+}
 
-    /// Applies each source's weight and each memory's strength, and sorts.
-    fn weigh(&self, shelves: &[Shelf], hits: &mut [Hit]) -> Result<()> {
-        // By the hour, so that the pages of one search agree.
-        let now = Timestamp::from_millis(Timestamp::now().millis() / 3_600_000 * 3_600_000);
-        for hit in hits.iter_mut() {
-            let shelf = &shelves[hit.shelf];
-            let usage = shelf
-                .db
-                .usage(hit.number)?
-                .filter(|_| matches!(shelf.origin, Origin::Memories(_)));
-            hit.parts.strength = usage.map_or(1.0, |usage| {
-                tie_break(usage.strength(now, self.settings.half_life_days))
-            });
-            hit.score *= hit.parts.strength * shelf.weight;
+/// Applies each source's weight and each memory's strength, and sorts.
+fn weigh(shelves: &[Shelf], hits: &mut [Hit]) -> Result<()> {
+    for hit in hits.iter_mut() {
+        let shelf = &shelves[hit.shelf];
+        if hit.parts.strength == 0.0 {
+            hit.parts.strength = shelf.strength_factor(hit.number)?;
         }
-        hits.sort_by(by_rank);
-        Ok(())
+        hit.score *= hit.parts.strength * shelf.weight;
     }
+    hits.sort_by(by_rank);
+    Ok(())
 }
 
 /// Adds the hits that are not there yet, scaled so that scores keep falling.
@@ -222,6 +216,7 @@ fn append_below(hits: &mut Vec<Hit>, mut lesser: Vec<Hit>) {
     for mut hit in lesser {
         ceiling = ceiling.min(hit.score * scale);
         hit.score = ceiling;
+        hit.parts.strength = 1.0;
         hits.push(hit);
     }
 }
@@ -232,15 +227,17 @@ fn take_page(
     hits: Vec<Hit>,
     keep: &dyn Fn(&Found) -> bool,
 ) -> Result<(Vec<Found>, bool)> {
-    /// A strong hit is still left out when another is this many times better.
+    /// A strong hit is still left out when another has more of the query and is this much better.
     const OUTCLASSED: f64 = 3.0;
-    let best = hits
-        .iter()
-        .find(|hit| hit.is_strong)
-        .map_or(0.0, |hit| hit.parts.words.max(hit.score - hit.parts.exact));
-    let is_wanted = |hit: &&Hit| {
-        !search.strong_only || hit.is_exact || (hit.is_strong && hit.score * OUTCLASSED >= best)
+    let best = hits.iter().find(|hit| hit.is_strong);
+    let is_outclassed = |hit: &Hit| {
+        best.is_some_and(|best| {
+            hit.parts.coverage < best.parts.coverage
+                && hit.score * OUTCLASSED < best.score - best.parts.exact
+        })
     };
+    let is_wanted =
+        |hit: &&Hit| !search.strong_only || hit.is_exact || (hit.is_strong && !is_outclassed(hit));
     let mut seen = HashSet::new();
     let (mut page, mut skipped) = (Vec::new(), 0);
     for hit in hits.iter().filter(is_wanted) {

@@ -1,6 +1,7 @@
 //! Widening a query by the indexed words: prefixes, typos and parts of words.
 
 use super::Shelf;
+use super::words::{MOST_TERMS, lookup_of};
 use crate::error::Result;
 use crate::store::{Lookup, Part};
 use crate::text::{NearWords, Query, Term, stem};
@@ -11,6 +12,7 @@ const MOST_UNKNOWN_WORDS: usize = 4;
 const SHORT_QUERY_TERMS: usize = 3;
 
 pub(super) fn widen(shelves: &[Shelf], query: &mut Query) -> Result<()> {
+    keep_rarest_terms(shelves, query)?;
     if query.needs_exact {
         return Ok(());
     }
@@ -24,6 +26,38 @@ pub(super) fn widen(shelves: &[Shelf], query: &mut Query) -> Result<()> {
             take_near_words(shelves, term, is_short)?;
         }
     }
+    Ok(())
+}
+
+/// Bounds the cost of a long query by the words that say the most about what is stored.
+fn keep_rarest_terms(shelves: &[Shelf], query: &mut Query) -> Result<()> {
+    const COUNTED: usize = 100;
+    if query.terms.len() <= MOST_TERMS {
+        return Ok(());
+    }
+    let mut ranked = Vec::new();
+    for (index, term) in query.terms.iter().enumerate() {
+        let mut holders = 0;
+        for shelf in shelves {
+            holders += shelf
+                .db
+                .postings(lookup_of(term), Part::Text, shelf.allowed.as_ref(), COUNTED)?
+                .numbers()
+                .len();
+        }
+        ranked.push((holders == 0, term.is_light(), holders, index));
+    }
+    ranked.sort_unstable();
+    let mut kept: Vec<usize> = ranked
+        .iter()
+        .take(MOST_TERMS)
+        .map(|(.., index)| *index)
+        .collect();
+    kept.sort_unstable();
+    query.terms = kept
+        .into_iter()
+        .map(|index| query.terms[index].clone())
+        .collect();
     Ok(())
 }
 

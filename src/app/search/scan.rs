@@ -45,7 +45,7 @@ pub(super) fn find(shelves: &[Shelf], query: &Query) -> Result<(Vec<Hit>, Vec<Hi
         found.iter().filter(|(.., matches)| has(matches)).count() as f64
     };
     let with_term: Vec<f64> = (0..needles.len())
-        .map(|term| having(&|m| m.in_head[term] + m.in_body[term] > 0))
+        .map(|term| having(&|m| m.has(term)))
         .collect();
     let with_exact: Vec<f64> = (0..query.exacts.len())
         .map(|exact| having(&|m| m.exacts & (1 << exact) != 0))

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use super::{Found, Search};
 use crate::app::Larder;
 use crate::error::Result;
-use crate::model::StoreKind;
+use crate::model::{StoreKind, Timestamp};
 use crate::progress::Unwatched;
-use crate::rank::Hit;
+use crate::rank::{Hit, tie_break};
 use crate::store::{Filter, NumberSet, Reader, Store};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,9 +26,24 @@ pub struct Shelf {
     pub allowed: Option<NumberSet>,
     pub weight: f64,
     index_error: Option<String>,
+    half_life_days: f64,
 }
 
 impl Shelf {
+    /// What a memory's use and decay do to its score.
+    pub(super) fn strength_factor(&self, number: i64) -> Result<f64> {
+        const HOUR: i64 = 3_600_000;
+        // By the hour, so that the pages of one search agree.
+        let now = Timestamp::from_millis(Timestamp::now().millis() / HOUR * HOUR);
+        let usage = match self.origin {
+            Origin::Memories(_) => self.db.usage(number)?,
+            Origin::Notes(_) => None,
+        };
+        Ok(usage.map_or(1.0, |usage| {
+            tie_break(usage.strength(now, self.half_life_days))
+        }))
+    }
+
     pub(super) fn require_index(&self) -> Result<()> {
         let Some(cause) = &self.index_error else {
             return Ok(());
@@ -106,6 +121,7 @@ impl Larder {
                 filter,
                 weight,
                 index_error,
+                half_life_days: self.settings.half_life_days,
             })
         };
         files.into_iter().map(open).collect()

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use super::Shelf;
 use super::scan::texts;
 use crate::error::Result;
-use crate::rank::{Hit, Matches, Parts, Scorer, by_rank, likeness_to_best};
+use crate::rank::{Hit, Matches, Parts, Scorer, by_rank, likeness_to_best, phrasing};
 use crate::store::{Lookup, Part, Postings};
 use crate::text::{Exact, Query, Term};
 
@@ -15,6 +15,8 @@ use crate::text::{Exact, Query, Term};
 const NEWEST_PER_TERM: usize = 3000;
 const NEWEST_PER_EXACT: usize = 20_000;
 const RESCORED: usize = 100;
+/// No more than `Rough::terms` has bits.
+pub(super) const MOST_TERMS: usize = 48;
 
 /// A memory on a shelf.
 type Place = (usize, i64);
@@ -68,7 +70,7 @@ pub(super) fn find(
     Ok((best, rest))
 }
 
-fn lookup_of(term: &Term) -> Lookup<'_> {
+pub(super) fn lookup_of(term: &Term) -> Lookup<'_> {
     Lookup::AnyOf {
         tokens: &term.tokens,
         prefix: term.is_prefix.then_some(&term.word),
@@ -296,7 +298,7 @@ fn rough_hits(
         let parts = Parts {
             words: rough.score,
             exact: scorer.exact_score(rough.exacts),
-            strength: 1.0,
+
             ..Parts::default()
         };
         (
@@ -320,11 +322,14 @@ fn rescore(
     scorer: &Scorer,
     rough: Vec<(Hit, u32)>,
 ) -> Result<Vec<Hit>> {
-    let (mut hits, mut texts) = (Vec::new(), Vec::new());
+    let (mut hits, mut texts, mut matched) = (Vec::new(), Vec::new(), Vec::new());
     for (hit, exacts) in rough {
         let missing = rusqlite::Error::QueryReturnedNoRows;
         let tokens = shelves[hit.shelf].db.tokens(hit.number)?.ok_or(missing)?;
-        let (parts, is_strong) = scorer.judge(&Matches::count(query, &tokens, exacts));
+        let matches = Matches::count(query, &tokens, exacts);
+        let (mut parts, is_strong) = scorer.judge(&matches);
+        parts.strength = shelves[hit.shelf].strength_factor(hit.number)?;
+        matched.push(matches);
         hits.push(Hit {
             score: parts.words + parts.exact,
             is_strong,
@@ -335,7 +340,18 @@ fn rescore(
     }
     // One word says too little about which of its holders are the right ones.
     if query.terms.iter().filter(|term| term.is_typed).count() > 1 {
-        let scores: Vec<f64> = hits.iter().map(|hit| hit.score).collect();
+        for (hit, phrasing) in hits
+            .iter_mut()
+            .zip(phrasing(query, scorer, &texts, &matched))
+        {
+            hit.parts.phrasing = phrasing;
+            hit.score += phrasing;
+        }
+        // With strength, so that it also decides which of equal hits are taken for the best.
+        let scores: Vec<f64> = hits
+            .iter()
+            .map(|hit| hit.score * hit.parts.strength)
+            .collect();
         for (hit, feedback) in hits.iter_mut().zip(likeness_to_best(&texts, &scores)) {
             hit.parts.feedback = feedback;
             hit.score += feedback;
