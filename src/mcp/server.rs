@@ -373,3 +373,14 @@ impl Progress for Reporter {
         Ok(())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_becomes_an_error_to_reply_with() {
+        let outcome: Result<()> = isolated(|| panic!("out of bounds")).await;
+        assert!(outcome.unwrap_err().to_string().contains("out of bounds"));
+    }
+}

@@ -19,8 +19,8 @@ impl<'a> NearWords<'a> {
         let most_edits = match length {
             // `8080` and `8081`, or `E0502` and `E0503`, are different things.
             _ if typed.contains(char::is_numeric) => 0,
-            ..=4 => 0,
-            5..=8 => 1,
+            ..=3 => 0,
+            4..=8 => 1,
             _ => 2,
         };
         let is_number = typed.chars().all(char::is_numeric);
@@ -64,16 +64,25 @@ impl<'a> NearWords<'a> {
                 self.typed.ends_with(char::is_numeric) && rest.chars().all(char::is_numeric);
             return (!lengthens_a_number).then_some(1);
         }
-        if word.chars().count().abs_diff(self.length) <= self.most_edits
-            && !word.contains(char::is_numeric)
+        let spellings = [Some(word), word.strip_suffix('s')].into_iter().flatten();
+        if let Some(edits) = spellings
+            .filter_map(|spelling| self.edits_to(spelling))
+            .min()
         {
-            let edits = strsim::osa_distance(self.typed, word);
-            let is_swap =
-                || edits == 1 && self.length == 4 && self.typed.chars().all(|c| word.contains(c));
-            if edits <= self.most_edits || is_swap() {
-                return Some(edits);
-            }
+            return Some(edits);
         }
         (self.length >= 4 && word.contains(self.typed)).then_some(2)
+    }
+
+    fn edits_to(&self, word: &str) -> Option<usize> {
+        let length = word.chars().count();
+        if length.abs_diff(self.length) > self.most_edits || word.contains(char::is_numeric) {
+            return None;
+        }
+        let edits = strsim::osa_distance(self.typed, word);
+        // In a short word, any other letter most likely makes another word.
+        let keeps_its_letters =
+            || length >= self.length && self.typed.chars().all(|c| word.contains(c));
+        (edits <= self.most_edits && (self.length > 4 || keeps_its_letters())).then_some(edits)
     }
 }

@@ -29,8 +29,7 @@ pub fn one_line(text: &str) -> String {
 pub fn harmless(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
-        let reorders = matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
-        if reorders || (c.is_control() && c != '\n' && c != '\t') {
+        if acts_on_terminals(c) && c != '\n' && c != '\t' {
             shown.extend(c.escape_default());
         } else {
             shown.push(c);
@@ -41,15 +40,19 @@ pub fn harmless(text: &str) -> String {
 
 /// Escapes the control characters that JSON may leave bare and a terminal would act on.
 pub fn harmless_json(json: String) -> String {
-    if !json.contains(char::is_control) {
+    if !json.contains(acts_on_terminals) {
         return json;
     }
     let escape = |c: char| {
-        if c.is_control() {
+        if acts_on_terminals(c) {
             format!("\\u{:04x}", u32::from(c))
         } else {
             c.into()
         }
     };
     json.chars().map(escape).collect()
+}
+
+fn acts_on_terminals(c: char) -> bool {
+    c.is_control() || matches!(c, '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
 }

@@ -4,7 +4,7 @@ use super::Shelf;
 use super::words::{MOST_TERMS, lookup_of};
 use crate::error::Result;
 use crate::store::{Lookup, Part};
-use crate::text::{NearWords, Query, Term, stem};
+use crate::text::{NearWords, Query, Term, is_stop_stem, stem};
 
 const NEAR_WEIGHT: f64 = 0.6;
 const MOST_UNKNOWN_WORDS: usize = 4;
@@ -23,7 +23,15 @@ pub(super) fn widen(shelves: &[Shelf], query: &mut Query) -> Result<()> {
             add_shorter_stems(shelves, term)?;
         } else if unknown < MOST_UNKNOWN_WORDS && !is_known(shelves, term)? {
             unknown += 1;
-            take_near_words(shelves, term, is_short)?;
+            let mut tokens = near_words(shelves, term, is_short)?;
+            if tokens.is_none() && is_short {
+                tokens = half_of_compound(shelves, term)?.map(|half| vec![half]);
+            }
+            if let Some(tokens) = tokens {
+                term.tokens = tokens;
+                term.weight *= NEAR_WEIGHT;
+                term.is_near = true;
+            }
         }
     }
     Ok(())
@@ -90,9 +98,47 @@ fn is_known(shelves: &[Shelf], term: &Term) -> Result<bool> {
     Ok(false)
 }
 
-fn take_near_words(shelves: &[Shelf], term: &mut Term, look_everywhere: bool) -> Result<()> {
+/// `nodejs` finds `Node.js`, by the longer of two tokens that some text has side by side.
+fn half_of_compound(shelves: &[Shelf], term: &Term) -> Result<Option<String>> {
+    const LONGEST_COMPOUND: usize = 20;
+    let cuts = term
+        .word
+        .char_indices()
+        .skip(1)
+        .filter(|_| (5..=LONGEST_COMPOUND).contains(&term.word.len()));
+    for (first, second) in cuts
+        .map(|(cut, _)| term.word.split_at(cut))
+        .filter(|(_, second)| second.len() > 1)
+    {
+        let halves = [stem(first), stem(second)];
+        for shelf in shelves {
+            if shelf
+                .db
+                .postings(
+                    Lookup::InOrder(&halves),
+                    Part::Text,
+                    shelf.allowed.as_ref(),
+                    0,
+                )?
+                .is_cut
+            {
+                return Ok(halves
+                    .into_iter()
+                    .filter(|half| !is_stop_stem(half))
+                    .max_by_key(String::len));
+            }
+        }
+    }
+    Ok(None)
+}
+
+fn near_words(
+    shelves: &[Shelf],
+    term: &Term,
+    look_everywhere: bool,
+) -> Result<Option<Vec<String>>> {
     let Some(mut near) = NearWords::to(&term.word) else {
-        return Ok(());
+        return Ok(None);
     };
     // Few typos are in the first letter, and fewer words are read when it is kept.
     let kept_letters = if look_everywhere { 1 } else { 2 };
@@ -105,11 +151,8 @@ fn take_near_words(shelves: &[Shelf], term: &mut Term, look_everywhere: bool) ->
             shelf.db.each_word(start, |word| near.consider(word))?;
         }
         if !near.is_empty() {
-            term.tokens = near.into_tokens();
-            term.weight *= NEAR_WEIGHT;
-            term.is_near = true;
-            break;
+            return Ok(Some(near.into_tokens()));
         }
     }
-    Ok(())
+    Ok(None)
 }
