@@ -9,6 +9,8 @@ mod kb;
 mod memory;
 mod notes;
 mod prompts;
+mod reporter;
+mod roots;
 mod schema;
 mod server;
 mod session;

@@ -55,4 +55,3 @@ impl Progress for Reporter {
         Ok(())
     }
 }
-

@@ -1,25 +1,19 @@
 //! The handler behind both transports: decode, call one `Larder` method, render.
 
-use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
 
 use rmcp::model::{self as wire, ContentBlock, ErrorData, PaginatedRequestParams};
 use rmcp::service::{NotificationContext, Peer, RequestContext};
 use rmcp::{RoleServer, ServerHandler};
-use tokio_util::sync::CancellationToken;
 
+use super::reporter::Reporter;
+use super::roots::first_root;
 use super::session::Session;
 use super::tool::{Effect, Tool};
 use super::{bear, heptabase, kb, memory, notes, prompts, schema};
 use crate::app::Larder;
 use crate::config::{self, Flags, Settings, Toolset};
 use crate::error::{Error, Result};
-use crate::progress::Progress;
-use crate::store::lock;
-
-const WAIT_FOR_ROOTS: Duration = Duration::from_secs(2);
-const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 
 type Answer<T> = std::result::Result<T, ErrorData>;
 type Context = RequestContext<RoleServer>;
@@ -85,7 +79,6 @@ impl Server {
         }
     }
 
-    /// Runs on a thread of its own, where a panic becomes an error and so still gets a reply.
     async fn work<T: Send + 'static>(
         &self,
         peer: &Peer<RoleServer>,
@@ -93,17 +86,24 @@ impl Server {
     ) -> Result<T> {
         self.settle_project(peer).await;
         let session = Arc::clone(&self.0.session);
-        let done = tokio::task::spawn_blocking(move || job(&*session.larder()?)).await;
-        done.unwrap_or_else(|panic| {
-            Err(Error::Failed(format!(
-                "this is a bug in Larder, please report it: {panic}"
-            )))
-        })
+        isolated(move || job(&*session.larder()?)).await
     }
 
     fn has(&self, toolset: Toolset) -> bool {
         self.0.toolsets.contains(&toolset)
     }
+}
+
+/// Runs on a thread of its own, where a panic becomes an error and so still gets a reply.
+async fn isolated<T: Send + 'static>(
+    job: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    let done = tokio::task::spawn_blocking(job).await;
+    done.unwrap_or_else(|panic| {
+        Err(Error::Failed(format!(
+            "this is a bug in Larder, please report it: {panic}"
+        )))
+    })
 }
 
 fn tools_of(toolset: Toolset) -> Vec<Tool> {
@@ -296,81 +296,6 @@ fn protocol_error(error: Error) -> ErrorData {
         Error::NotFound(message) => ErrorData::resource_not_found(message, None),
         Error::Invalid(message) => ErrorData::invalid_params(message, None),
         other => ErrorData::internal_error(other.to_string(), None),
-    }
-}
-
-#[expect(
-    deprecated,
-    reason = "clients of the older revisions name their folder only so"
-)]
-async fn first_root(peer: &Peer<RoleServer>) -> Option<PathBuf> {
-    peer.peer_info()?.capabilities.roots.as_ref()?;
-    let listed = tokio::time::timeout(WAIT_FOR_ROOTS, peer.list_roots())
-        .await
-        .ok()?
-        .ok()?;
-    listed
-        .roots
-        .iter()
-        .filter_map(|root| folder_of_uri(&root.uri))
-        .find(|folder| folder.is_dir())
-}
-
-fn folder_of_uri(uri: &str) -> Option<PathBuf> {
-    let path = uri.strip_prefix("file://")?;
-    let path = percent_encoding::percent_decode_str(path.strip_prefix("localhost").unwrap_or(path))
-        .decode_utf8()
-        .ok()?;
-    // `file:///C:/work` names `C:/work`.
-    let has_drive = cfg!(windows) && path.as_bytes().get(2) == Some(&b':');
-    Some(PathBuf::from(if has_drive {
-        path.get(1..)?
-    } else {
-        &path
-    }))
-}
-
-/// Passes progress to the client, and its cancellation back.
-struct Reporter {
-    cancelled: CancellationToken,
-    listener: Option<(Peer<RoleServer>, wire::ProgressToken)>,
-    runtime: tokio::runtime::Handle,
-    /// When the last report went, and what it said: progress must only grow.
-    last: Mutex<Option<(Instant, u64)>>,
-}
-
-impl Reporter {
-    fn new(context: &Context) -> Self {
-        Self {
-            cancelled: context.ct.clone(),
-            listener: context
-                .meta
-                .get_progress_token()
-                .map(|token| (context.peer.clone(), token)),
-            runtime: tokio::runtime::Handle::current(),
-            last: Mutex::default(),
-        }
-    }
-}
-
-impl Progress for Reporter {
-    fn report(&self, done: u64, total: Option<u64>) -> Result<()> {
-        if self.cancelled.is_cancelled() {
-            return Err(Error::Cancelled);
-        }
-        let Some((peer, token)) = &self.listener else {
-            return Ok(());
-        };
-        let mut last = lock(&self.last);
-        if last.is_none_or(|(at, before)| {
-            done > before && (at.elapsed() >= PROGRESS_EVERY || total == Some(done))
-        }) {
-            *last = Some((Instant::now(), done));
-            let mut report = wire::ProgressNotificationParam::new(token.clone(), done as f64);
-            report.total = total.map(|total| total as f64);
-            let _ = self.runtime.block_on(peer.notify_progress(report));
-        }
-        Ok(())
     }
 }
 
