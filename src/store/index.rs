@@ -195,7 +195,11 @@ impl Store {
         })?;
         self.in_batches(waiting.chunks(AT_ONCE), progress, |tx, numbers| {
             tx.index_all(numbers.iter().copied())
-        })
+        })?;
+        if waiting.len() > AT_ONCE {
+            self.merge_index();
+        }
+        Ok(())
     }
 
     pub fn rebuild_index(&self, progress: &dyn Progress) -> Result<()> {

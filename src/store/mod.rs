@@ -1,6 +1,7 @@
 //! SQLite files and all of the SQL on them.
 
 pub mod browse;
+mod bulk;
 mod documents;
 mod erase;
 mod health;
@@ -24,7 +25,6 @@ use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
-use std::time::{Duration, Instant};
 
 pub use listing::{Filter, Order, ScopeCount, Status, TagCount};
 pub use open::{FORMAT_VERSION, Options, Purpose};
@@ -33,13 +33,8 @@ use rusqlite::Connection;
 
 use crate::error::Result;
 use crate::platform;
-use crate::progress::Progress;
 
 const IDLE_READERS: usize = 4;
-/// SQLite's lock is not fair, so bulk work must let go of it for others to get a turn.
-const BATCH_TIME: Duration = Duration::from_millis(100);
-const BATCH_PAUSE: Duration = Duration::from_millis(25);
-const BATCH_ITEMS: usize = 1000;
 
 /// One file, with a connection for writing and a few for reading, so that reads never queue.
 pub struct Store {
@@ -92,7 +87,7 @@ impl Store {
 
     pub fn reader(self: &Arc<Self>) -> Result<Reader> {
         let idle = lock(&self.readers).pop();
-        let db = idle.map_or_else(|| open::connect(&self.path, self.options), Ok)?;
+        let db = idle.map_or_else(|| open::connect_reader(&self.path, self.options), Ok)?;
         db.run("BEGIN", [])?;
         Ok(Reader {
             store: Arc::clone(self),
@@ -115,36 +110,6 @@ impl Store {
         let done = open::hurried(&db.conn, || self.transact(&db, work));
         done.inspect_err(|error| tracing::debug!("skipped a write: {error}"))
             .ok()
-    }
-
-    /// Writes many items in short transactions, with pauses for other writers.
-    pub fn in_batches<I: IntoIterator>(
-        &self,
-        items: I,
-        progress: &dyn Progress,
-        mut work: impl FnMut(&Tx, I::Item) -> Result<()>,
-    ) -> Result<()> {
-        let mut items = items.into_iter().peekable();
-        let total = items.size_hint().1.map(|total| total as u64);
-        let mut done = 0;
-        while items.peek().is_some() {
-            self.write(|tx| {
-                let started = Instant::now();
-                for item in items.by_ref().take(BATCH_ITEMS) {
-                    work(tx, item)?;
-                    done += 1;
-                    if started.elapsed() > BATCH_TIME {
-                        break;
-                    }
-                }
-                Ok(())
-            })?;
-            progress.report(done, total)?;
-            if items.peek().is_some() && self.options.purpose == Purpose::Memories {
-                std::thread::sleep(BATCH_PAUSE);
-            }
-        }
-        Ok(())
     }
 
     fn transact<T>(&self, db: &Db, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {

@@ -82,6 +82,13 @@ pub(super) fn connect(path: &Path, options: Options) -> Result<Db> {
     Ok(Db { conn })
 }
 
+/// With a small cache: the system keeps the file's pages anyway, and any write empties ours.
+pub(super) fn connect_reader(path: &Path, options: Options) -> Result<Db> {
+    let db = connect(path, options)?;
+    db.conn.execute_batch("PRAGMA cache_size = -1000")?;
+    Ok(db)
+}
+
 /// Runs a write that neither waits for the lock nor, where that is safe, for the disk.
 pub(super) fn hurried<T>(conn: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let usual: i32 = conn.pragma_query_value(None, "synchronous", |row| row.get(0))?;

@@ -1,0 +1,102 @@
+//! Long writes that leave room for other writers.
+
+use std::time::{Duration, Instant};
+
+use super::{Purpose, Store, Tx, lock};
+use crate::error::Result;
+use crate::progress::Progress;
+
+/// SQLite's lock is not fair, so bulk work must let go of it for others to get a turn.
+const BATCH_TIME: Duration = Duration::from_millis(200);
+const BATCH_PAUSE: Duration = Duration::from_millis(25);
+/// A commit writes every index page that it touched, and a bigger index has more to touch, so
+/// batches grow as the work goes on.
+const FEWEST_ITEMS: u64 = 1000;
+const MOST_ITEMS: u64 = 4000;
+const PAGES_MERGED_AT_ONCE: i64 = 1000;
+
+/// A larger cache and log while it lives, so that a page is not written many times over.
+struct Roomy<'a>(&'a Store);
+
+impl Store {
+    /// Writes many items in short transactions, with pauses for other writers.
+    pub fn in_batches<I: IntoIterator>(
+        &self,
+        items: I,
+        progress: &dyn Progress,
+        mut work: impl FnMut(&Tx, I::Item) -> Result<()>,
+    ) -> Result<()> {
+        let mut items = items.into_iter().peekable();
+        let total = items.size_hint().1.map(|total| total as u64);
+        let (mut done, mut roomy) = (0, None);
+        while items.peek().is_some() {
+            if done > 0 {
+                roomy.get_or_insert_with(|| Roomy::new(self));
+                self.pause();
+            }
+            let most = (done / 2).clamp(FEWEST_ITEMS, MOST_ITEMS);
+            self.write(|tx| {
+                let started = Instant::now();
+                for item in items.by_ref().take(most as usize) {
+                    work(tx, item)?;
+                    done += 1;
+                    if started.elapsed() > BATCH_TIME {
+                        break;
+                    }
+                }
+                Ok(())
+            })?;
+            progress.report(done, total)?;
+        }
+        if done >= FEWEST_ITEMS && self.options.fts {
+            self.merge_index();
+        }
+        Ok(())
+    }
+
+    /// Bulk work leaves the index in many segments, and every later look-up seeks in each.
+    pub(super) fn merge_index(&self) {
+        let merge = |pages: i64| {
+            self.write(|tx| {
+                let before = tx.conn.total_changes();
+                tx.run(
+                    "INSERT INTO search_index (search_index, rank) VALUES ('merge', ?)",
+                    [pages],
+                )?;
+                Ok(tx.conn.total_changes() - before > 1)
+            })
+        };
+        // A negative count starts a merge of all segments, and a positive one goes on with it.
+        let mut pages = -PAGES_MERGED_AT_ONCE;
+        while merge(pages).unwrap_or(false) {
+            pages = PAGES_MERGED_AT_ONCE;
+            self.pause();
+        }
+    }
+
+    fn pause(&self) {
+        if self.options.purpose == Purpose::Memories {
+            std::thread::sleep(BATCH_PAUSE);
+        }
+    }
+}
+
+impl<'a> Roomy<'a> {
+    fn new(store: &'a Store) -> Self {
+        let roomy = Self(store);
+        roomy.set("PRAGMA cache_size = -48000; PRAGMA wal_autocheckpoint = 10000");
+        roomy
+    }
+
+    fn set(&self, pragmas: &str) {
+        let _ = lock(&self.0.writer).conn.execute_batch(pragmas);
+    }
+}
+
+impl Drop for Roomy<'_> {
+    fn drop(&mut self) {
+        self.set(
+            "PRAGMA cache_size = -2000; PRAGMA wal_autocheckpoint = 1000; PRAGMA shrink_memory",
+        );
+    }
+}
