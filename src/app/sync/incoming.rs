@@ -12,6 +12,8 @@ use crate::store::sync::{Base, Presence};
 
 pub struct File {
     pub path: String,
+    /// Where it lies now, if that name spells out a secret and so gives way to `path`.
+    pub old_path: Option<String>,
     pub digest: String,
     pub entry: Entry,
     pub other_keys: OtherKeys,
@@ -65,6 +67,7 @@ impl Reader<'_> {
                 Ok(parsed) => {
                     let file = File {
                         path,
+                        old_path: None,
                         digest,
                         entry: parsed.entry,
                         other_keys: parsed.other_keys,
@@ -113,8 +116,7 @@ impl Reader<'_> {
             );
         }
         if !self.is_as_synced(&id, &file) {
-            file.warnings = self.screen(&mut file.entry);
-            file.needs_mending |= !file.warnings.is_empty();
+            self.screen(&id, &mut file);
         }
         // A copy of a file, made as the start of a new memory.
         if incoming.files.contains_key(&id) {
@@ -131,13 +133,20 @@ impl Reader<'_> {
         incoming.files.insert(id, file);
     }
 
-    fn screen(&self, entry: &mut Entry) -> Vec<String> {
-        let mut warnings = self.larder.screen(&mut entry.fields);
+    fn screen(&self, id: &str, file: &mut File) {
+        let entry = &mut file.entry;
+        let unscreened_name = shared::file_name(id, &entry.fields);
+        file.warnings = self.larder.screen(&mut entry.fields);
         for mut link in std::mem::take(&mut entry.links) {
-            warnings.extend(self.larder.screen_text("rel", &mut link.rel));
+            file.warnings
+                .extend(self.larder.screen_text("rel", &mut link.rel));
             entry.links.insert(link);
         }
-        warnings
+        file.needs_mending |= !file.warnings.is_empty();
+        let name = shared::file_name(id, &entry.fields);
+        if name != unscreened_name && file.path.ends_with(&unscreened_name) {
+            file.old_path = Some(std::mem::replace(&mut file.path, name));
+        }
     }
 
     fn is_as_synced(&self, id: &str, file: &File) -> bool {

@@ -73,13 +73,20 @@ fn change_file(folder: &Folder, step: &Step) -> Result<Option<Base>> {
             entry,
             file.map_or(&no_keys, |file| &file.other_keys),
         );
-        folder.write(&path, &text, file.map(|file| file.digest.as_str()))?;
+        let seen = file.map(|file| file.digest.as_str());
+        match file.and_then(|file| file.old_path.as_deref()).zip(seen) {
+            Some((old_path, seen)) => {
+                folder.write(&path, &text, None)?;
+                folder.remove(old_path, seen)?;
+            }
+            None => folder.write(&path, &text, seen)?,
+        }
         return Ok(Some(Base::of(&path, entry)));
     }
     let Some(file) = file else {
         return Ok(None);
     };
-    folder.remove(&path, &file.digest)?;
+    folder.remove(file.old_path.as_ref().unwrap_or(&path), &file.digest)?;
     // A file that only repeated another never became a memory, and needs no record.
     let fresh = || step.ours.as_ref().map(|_| Base::of(&path, &file.entry));
     let base = step.base.as_deref().cloned().or_else(fresh);

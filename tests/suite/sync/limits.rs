@@ -5,6 +5,7 @@ use std::fs;
 use serde_json::json;
 
 use super::{Machine, text};
+use crate::harness::Sandbox;
 
 /// Whether the store's files hold these bytes anywhere.
 fn store_holds(machine: &Machine, words: &str) -> bool {
@@ -148,6 +149,24 @@ fn a_secret_in_a_file_reaches_neither_the_store_nor_the_next_commit() {
     assert!(text(&machine.sync()["warnings"][0]).contains("ci.md"));
     assert!(store_holds(&machine, "runner logs in") && !store_holds(&machine, &token));
     assert!(!machine.files()["ci.md"].contains(&token));
+    machine.assert_settled();
+}
+
+#[test]
+fn a_file_named_after_a_secret_is_renamed() {
+    let (mut careless, machine) = (Sandbox::new(), Machine::new());
+    let body = "ab3de6gh9jk2mn5pq8st1vw4yz7cf0hj3kl6";
+    careless.set("LARDER_REDACT_SECRETS", "off");
+    careless.json(&["write", &format!("ci ghp_{body}")]);
+    careless.json(&["sync", machine.folder().to_str().unwrap()]);
+    assert!(machine.files().keys().all(|name| name.contains(body)));
+
+    let everything = json!([machine.sync(), machine.files()]).to_string();
+    assert!(
+        !everything.contains(body) && !store_holds(&machine, body),
+        "{everything}"
+    );
+    assert_eq!((machine.live().len(), machine.files().len()), (1, 1));
     machine.assert_settled();
 }
 

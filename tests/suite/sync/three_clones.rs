@@ -245,6 +245,7 @@ fn shared_state(clone: &Machine) -> BTreeMap<String, Value> {
 #[test]
 fn three_clones_end_up_the_same_and_no_text_is_lost() {
     let seeds = std::env::var("LARDER_SYNC_SEEDS").map_or(2, |seeds| seeds.parse().unwrap());
+    let mut met_a_conflict = false;
     for seed in 0..seeds {
         println!("seed {seed}");
         let mut team = Team::new(seed);
@@ -278,5 +279,10 @@ fn three_clones_end_up_the_same_and_no_text_is_lost() {
             .filter(|word| !kept.contains(*word))
             .collect();
         assert!(lost.is_empty(), "lost {lost:?}");
+        met_a_conflict |= kept.contains("conflicts_with");
     }
+    assert!(
+        met_a_conflict,
+        "these histories are too tame to show anything"
+    );
 }
