@@ -12,7 +12,33 @@ const SHORTEST_LINE: usize = 16;
 /// The key whose opening line starts at `start`. The opening line alone, as parsers and manuals
 /// mention it, is no secret.
 pub(super) fn at(text: &[u8], start: usize) -> Option<Found> {
-    let mut at = past_headers(text, start + armour_line(&text[start..], BEGIN)?);
+    let body = start + armour_line(&text[start..], BEGIN)?;
+    let end = end_of_block(text, body).or_else(|| end_of_lines(text, body))?;
+    Some(Found {
+        kind: "private key",
+        range: start..end,
+    })
+}
+
+/// The end of a closed block that is mostly Base64, whatever else a diff, a log or a listing with
+/// line numbers has put between its lines.
+fn end_of_block(text: &[u8], body: usize) -> Option<usize> {
+    const FULL_LINE: usize = 32;
+    let is_armour = |at: &usize| {
+        [BEGIN, END]
+            .iter()
+            .any(|edge| text[*at..].starts_with(edge))
+    };
+    let closing = (body..text.len()).find(is_armour)?;
+    let length = armour_line(&text[closing..], END)?;
+    let runs = text[body..closing].split(|&byte| !is_base64(byte));
+    let material = runs.filter(|run| run.len() >= FULL_LINE && !placeholder::is_token(run));
+    (2 * material.map(<[u8]>::len).sum::<usize>() > closing - body).then_some(closing + length)
+}
+
+/// The end of the lines of Base64 after the opening line, for a key that is short or cut off.
+fn end_of_lines(text: &[u8], body: usize) -> Option<usize> {
+    let mut at = past_headers(text, body);
     let mut end = None;
     let mut short_lines = 0;
     // Only a key's last line and an OpenPGP checksum are short. More are words after a cut-off key.
@@ -33,10 +59,7 @@ pub(super) fn at(text: &[u8], start: usize) -> Option<Found> {
             short_lines += 1;
         }
     }
-    Some(Found {
-        kind: "private key",
-        range: start..end?,
-    })
+    end
 }
 
 /// The length of `-----BEGIN … PRIVATE KEY-----` or its closing twin at the start of `text`.

@@ -120,6 +120,9 @@ fn a_private_key_goes_whole(
         "\n> ",
         "\\n\"\n  \"",
         "\n// ",
+        "\n-",
+        "\n    12\t",
+        "\n12:01:07 INFO ",
         "\\n\" +\n  \""
     )]
     between: &str,
