@@ -98,6 +98,23 @@ fn a_key_is_never_overwritten() {
     );
 }
 
+#[test]
+fn a_deleted_memory_gives_up_its_key_and_keeps_its_text() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.serve(&[]);
+    let old = server.write_memory(json!({"content": "Port 8080", "key": "port"}));
+    server.call("memory_delete", json!({"id": old}));
+    let new = server.write_memory(json!({"content": "Port 9090", "key": "port"}));
+
+    let restored = server.call("memory_restore", json!({"id": old}));
+    assert_fields(&restored, json!({"content": "Port 8080", "key": null}));
+    assert_eq!(server.get_memory(&old)["history"][0]["key"], "port");
+    assert_fields(
+        &server.get_memory("general/port"),
+        json!({"id": new, "content": "Port 9090"}),
+    );
+}
+
 /// basicmachines-co/basic-memory#625.
 #[test]
 fn new_text_under_an_old_title_is_a_new_memory() {
