@@ -12,4 +12,4 @@ mod writer;
 pub use database::{Database, Listing, Note};
 pub use locate::locate;
 pub use opener::{Opener, is_running};
-pub use writer::{Fate, Receipt, Writer};
+pub use writer::{Fate, Writer};

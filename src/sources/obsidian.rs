@@ -124,7 +124,7 @@ impl ObsidianSource<'_> {
         let lines: Vec<&str> = std::iter::once(prose.as_str()).chain(other_names).collect();
 
         let tags = properties.tags.iter().map(String::as_str);
-        let tags: BTreeSet<&str> = tags.chain(obsidian_tags(body)).flat_map(lineage).collect();
+        let tags: BTreeSet<&str> = tags.chain(obsidian_tags(body)).collect();
         Document {
             id: id.to_owned(),
             title: title.to_owned(),
@@ -136,10 +136,4 @@ impl ObsidianSource<'_> {
             fingerprint: String::new(),
         }
     }
-}
-
-/// `work` and `work/notes`, as a parent covers its nested tags.
-fn lineage(tag: &str) -> impl Iterator<Item = &str> {
-    let parents = tag.match_indices('/').map(move |(end, _)| &tag[..end]);
-    parents.chain([tag]).filter(|tag| !tag.is_empty())
 }
