@@ -47,7 +47,7 @@ class RealModel(unittest.TestCase):
 
     def test_a_server_catches_up_and_questions_find_what_they_mean(self):
         with subprocess.Popen(
-            [os.environ["LARDER"]], stdin=subprocess.PIPE, env=self.env
+            [os.environ["LARDER"]], stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, env=self.env
         ) as server:
             hello = {"protocolVersion": "2025-06-18", "capabilities": {}}
             hello["clientInfo"] = {"name": "test", "version": "1"}
