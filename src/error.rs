@@ -25,6 +25,9 @@ pub enum Error {
     /// The input was fine and the work went wrong.
     #[error("{0}")]
     Failed(String),
+    /// The search index cannot be used. The memories themselves are sound.
+    #[error("{0}")]
+    Index(String),
     #[error("cancelled")]
     Cancelled,
     #[error("cannot {action}: {source}")]
@@ -46,6 +49,10 @@ impl Error {
     pub fn is_about_opening(&self) -> bool {
         let is_refusal = |code| matches!(code, ErrorCode::ReadOnly | ErrorCode::CannotOpen);
         matches!(self, Self::CannotOpenStore(_)) || self.sqlite_code().is_some_and(is_refusal)
+    }
+
+    pub fn is_corruption(&self) -> bool {
+        self.sqlite_code() == Some(ErrorCode::DatabaseCorrupt)
     }
 
     pub fn sqlite_code(&self) -> Option<ErrorCode> {

@@ -1,7 +1,6 @@
 //! Long-term memory for coding agents.
 //!
 //! Larder is a program, not a library: its interfaces are the MCP tools and the command line.
-#![allow(dead_code, unused_imports)]
 
 mod app;
 mod bear;
@@ -28,5 +27,6 @@ mod web;
 
 /// Runs the `larder` program with the arguments and environment of this process.
 pub fn run() -> std::process::ExitCode {
+    platform::survive_file_size_limit();
     cli::run()
 }

@@ -72,6 +72,15 @@ pub fn change_stamp(metadata: &Metadata) -> String {
     stamp
 }
 
+/// Makes a write past a file size limit an error to report, and not the end of the process.
+pub fn survive_file_size_limit() {
+    #[cfg(unix)]
+    // SAFETY: ignoring a signal installs no handler and touches no memory of ours.
+    unsafe {
+        libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
+    }
+}
+
 /// Ends on Ctrl-C, or on the signal with which clients and containers stop a server.
 pub async fn asked_to_stop() {
     let interrupted = async {

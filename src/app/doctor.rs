@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::model::{Check, StoreKind};
 use crate::progress::Progress;
 use crate::store::{FORMAT_VERSION, Filter, Status, Store};
+use crate::text::counted;
 use crate::{files, platform};
 
 const REPAIR: &str = "larder doctor --repair";
@@ -112,8 +113,9 @@ impl Larder {
         checks.push(Check::ok(
             name,
             format!(
-                "{}: {count} memories, format version {FORMAT_VERSION}",
-                path.display()
+                "{}: {}, format version {FORMAT_VERSION}",
+                path.display(),
+                counted(count, "memory")
             ),
         ));
         checks.push(check_index(

@@ -121,17 +121,6 @@ impl Larder {
         })
     }
 
-    /// Whether a path leads to one of the stores, which nothing else may be written over.
-    pub fn is_a_store(&self, path: &Path) -> bool {
-        let stores = [StoreKind::Project, StoreKind::Global].map(|kind| self.stores.path(kind));
-        let mut real_paths = stores
-            .into_iter()
-            .flatten()
-            .filter_map(|store| store.canonicalize().ok());
-        path.canonicalize()
-            .is_ok_and(|path| real_paths.any(|store| store == path))
-    }
-
     fn select(&self, request: &ExportRequest) -> Result<Selection> {
         let paging = Paging::new(request.limit, request.offset, usize::MAX)?;
         let filter = Filter {

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::recall::{ID_HELP, MemoryView};
-use super::{Larder, Located};
+use super::{Larder, Located, snapshots};
 use crate::error::{Error, Result};
 use crate::model::{Fields, Memory, StoreKind, Timestamp};
 
@@ -39,7 +39,7 @@ pub struct RestoreRequest {
 impl Larder {
     pub fn delete(&self, request: DeleteRequest) -> Result<Deleted> {
         self.refuse_if_read_only()?;
-        let (located, now) = (self.locate(&request.id)?, Timestamp::now());
+        let (located, now) = (self.locate_even_deleted(&request.id)?, Timestamp::now());
         let mut warnings = Vec::new();
         if request.hard {
             warnings = self.erase(&located)?;
@@ -61,7 +61,7 @@ impl Larder {
     /// Undeletes a memory and undoes its retirement. An earlier text comes back as a new revision.
     pub fn restore(&self, request: RestoreRequest) -> Result<MemoryView> {
         self.refuse_if_read_only()?;
-        let located = self.locate(&request.id)?;
+        let located = self.locate_even_deleted(&request.id)?;
         let memory = located.store.write(|tx| {
             let mut memory = located.reread(tx)?;
             if let Some(wanted) = request
@@ -104,11 +104,17 @@ impl Larder {
             .existing(StoreKind::Project)?
             .filter(|_| *kind == StoreKind::Global)
         {
-            project.write(|tx| tx.unrelate_all(&memory.id))?;
+            project.write(|tx| match tx.has_id(&memory.id)? {
+                true => Ok(0),
+                false => tx.unrelate_all(&memory.id),
+            })?;
         }
         let mut warnings = self.scrub_of(*kind, std::slice::from_ref(memory)).unwrap_or_else(|error| {
             vec![format!("it is deleted, but traces may remain in the file: {error}. Run `larder doctor --repair`")]
         });
+        if store.read(|db| db.was_synced(&memory.id))? {
+            warnings.push("its file in the sync folder keeps a copy until the next `larder sync`, and git history after that".into());
+        }
         let notes = memory.promoted_to.iter();
         warnings.extend(
             notes.map(|(target, link)| format!("its note in {target} keeps a copy: {link}")),
@@ -120,15 +126,20 @@ impl Larder {
         let Some(store) = self.stores.existing(kind)? else {
             return Ok(Vec::new());
         };
-        let is_clean = store.scrub();
-        if let Some(snapshots) = self
+        let own_snapshots = self
             .stores
             .snapshots
             .as_ref()
-            .filter(|_| kind == StoreKind::Project)
-        {
-            snapshots.purge(&store, erased)?;
-        }
+            .filter(|_| kind == StoreKind::Project);
+        let is_clean = store.scrub(|| {
+            own_snapshots.map_or(Ok(()), |snapshots| snapshots.purge(&store, erased))?;
+            snapshots::erase_under_other_paths(
+                &self.settings.data_dir,
+                own_snapshots,
+                &store,
+                erased,
+            )
+        });
         let blocked = "another program is reading the store, so the text is still in its write-ahead log (WAL). \
                        Close that program and run `larder doctor --repair`";
         Ok(if is_clean? {

@@ -38,6 +38,14 @@ impl Larder {
         self.locate_in(None, name)
     }
 
+    /// For delete and restore, which must not pass over a deleted memory to reach a global one.
+    pub(super) fn locate_even_deleted(&self, name: &str) -> Result<Located> {
+        match self.locate_in(Some(StoreKind::Project), name) {
+            Err(Error::NotFound(_)) => self.locate(name),
+            found => found,
+        }
+    }
+
     pub(super) fn locate_in(&self, only: Option<StoreKind>, name: &str) -> Result<Located> {
         let name = name.trim();
         if name.len() > LONGEST_NAME_BYTES {

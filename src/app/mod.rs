@@ -19,6 +19,7 @@ mod paging;
 mod project_files;
 pub mod promote;
 pub mod recall;
+mod recovery;
 pub mod relate;
 pub mod remember;
 pub mod review;

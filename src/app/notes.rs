@@ -4,8 +4,6 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use rusqlite::ErrorCode;
-
 use super::recall::NoteView;
 use super::{Larder, bear, heptabase};
 use crate::error::{Error, Result};
@@ -59,9 +57,7 @@ impl Larder {
             *slot = Some(Arc::clone(&cache));
             Ok((refresh(&cache, source, stamp)?, cache))
         };
-        let is_damage = |error: &Error| {
-            error.is_about_opening() || error.sqlite_code() == Some(ErrorCode::DatabaseCorrupt)
-        };
+        let is_damage = |error: &Error| error.is_about_opening() || error.is_corruption();
         match attempt(false).or_else(|error| {
             if is_damage(&error) {
                 attempt(true)
@@ -78,6 +74,12 @@ impl Larder {
                 None
             }
         }
+    }
+
+    /// The source's index as the last search left it, without waiting for anything.
+    pub(super) fn note_cache_as_is(&self, source: &dyn Source) -> Option<Arc<Store>> {
+        let path = self.cache_path(source);
+        path.exists().then(|| open_cache(&path).ok())?
     }
 
     /// The note behind an id such as `bear:…`, or `None` when the id is not of that form.
@@ -250,7 +252,7 @@ fn index_changes(cache: &Arc<Store>, source: &dyn Source) -> Result<Vec<String>>
         }
     })?;
     if removed > 0 {
-        cache.scrub()?;
+        cache.scrub(|| Ok(()))?;
     }
     tracing::info!(
         "{}: indexed {changed} notes, removed {removed}",

@@ -29,7 +29,7 @@ impl Larder {
         }
         let mark = |path: &String| {
             let (name, file) = self.project_file(path)?;
-            Ok((name, self.file_hashes.of(&file)?))
+            Ok((name, self.file_hashes.of(&file, self)?))
         };
         paths
             .iter()
@@ -42,7 +42,7 @@ impl Larder {
     pub fn stale_files(&self, memory: &Memory) -> Vec<String> {
         let hash_now = |path: &str| {
             self.project_file(path)
-                .and_then(|(_, file)| self.file_hashes.of(&file))
+                .and_then(|(_, file)| self.file_hashes.of(&file, self))
         };
         // Without a project there is nothing to compare with, and an import may bring no hash.
         let marks = memory
@@ -85,11 +85,18 @@ impl Larder {
 }
 
 impl Hashes {
-    fn of(&self, file: &Path) -> Result<String> {
+    fn of(&self, file: &Path, larder: &Larder) -> Result<String> {
         let metadata = fs::metadata(file).map_err(Error::io("read", file))?;
         let stamp = platform::change_stamp(&metadata);
         if let Some((_, hash)) = lock(&self.0).get(file).filter(|(known, _)| *known == stamp) {
             return Ok(hash.clone());
+        }
+        // Closing any other handle on a live store drops this process's locks on it.
+        if larder.is_a_store(file) {
+            return Err(Error::Invalid(format!(
+                "{} is the store itself. Name other files",
+                file.display()
+            )));
         }
         if !metadata.is_file() {
             return Err(Error::Invalid(format!(

@@ -331,7 +331,11 @@ impl Write {
             )));
         }
         let fields = self.laid_over(memory.fields.clone())?;
-        memory.shared &= fields.content == memory.fields.content;
+        if fields.content.trim().is_empty() && !memory.fields.content.trim().is_empty() {
+            return Err(Error::Invalid(
+                "content is empty. Leave it out to keep the text".into(),
+            ));
+        }
         memory.fields = fields;
         self.save(tx, memory)
     }
@@ -353,17 +357,7 @@ impl Write {
         self.retired
             .iter()
             .try_for_each(|old| self.retire(tx, old, memory))?;
-        let Some(key) = &memory.fields.key else {
-            return Ok(());
-        };
-        let holder = tx.by_key(&memory.fields.scope, key)?;
-        if let Some(mut holder) =
-            holder.filter(|holder| holder.id != memory.id && !holder.is_current())
-        {
-            holder.fields.key = None;
-            tx.save(&mut holder, self.now)?;
-        }
-        Ok(())
+        tx.release_key_for(memory, self.now)
     }
 
     fn retire(&self, tx: &Tx, old: &Located, successor: &Memory) -> Result<()> {

@@ -42,7 +42,7 @@ pub struct StoreStats {
 #[derive(Debug, Serialize)]
 pub struct SourceStats {
     pub name: &'static str,
-    /// `None` when it cannot be read.
+    /// `None` when it has not been indexed.
     pub notes: Option<u64>,
     #[serde(flatten)]
     pub promotions: Map<String, Value>,
@@ -54,7 +54,11 @@ impl Larder {
         let stores = self.store_stats()?;
         let mut sources = Vec::new();
         for source in self.sources() {
-            let cache = self.note_cache(&*source, &mut warnings);
+            // Reading a new backup can take a minute, and a memory tool must not wait for that.
+            let cache = match source.name() {
+                "heptabase" => self.note_cache_as_is(&*source),
+                _ => self.note_cache(&*source, &mut warnings),
+            };
             let notes = cache
                 .map(|cache| cache.read(|db| db.count(&Filter::default())))
                 .transpose()?;
@@ -119,7 +123,11 @@ impl Larder {
             let Some(path) = self.stores.path(kind) else {
                 continue;
             };
-            let store = self.stores.existing(kind)?;
+            let store = match self.stores.existing(kind) {
+                // `standing_warnings` names the fault.
+                Err(_) if kind == StoreKind::Global && !all.is_empty() => continue,
+                opened => opened?,
+            };
             let count = |status| {
                 store.as_ref().map_or(Ok(0), |store| {
                     store.read(|db| db.count(&Filter::with_status(status)))

@@ -3,6 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
+use super::Larder;
 use super::snapshots::Snapshots;
 use crate::config::Settings;
 use crate::error::{Error, Result};
@@ -24,14 +25,17 @@ pub struct Stores {
 struct Slot {
     path: PathBuf,
     wants_gitignore: bool,
+    /// We chose this path, inside a project.
+    is_in_project: bool,
     open: Mutex<Option<Arc<Store>>>,
 }
 
 impl Stores {
     pub(super) fn new(settings: &Settings) -> Self {
-        let slot = |path: &Path, wants_gitignore| Slot {
+        let slot = |path: &Path, wants_gitignore, is_in_project| Slot {
             path: path.to_owned(),
             wants_gitignore,
+            is_in_project,
             open: Mutex::default(),
         };
         let global = settings.global_store.as_ref();
@@ -42,8 +46,14 @@ impl Stores {
             .filter(|project| is_another_file(&project.path));
         let default_project = project.filter(|place| !place.named);
         Self {
-            project: project.map(|place| slot(&place.path, !place.named || settings.gitignore)),
-            global: global.map(|place| slot(&place.path, false)),
+            project: project.map(|place| {
+                slot(
+                    &place.path,
+                    !place.named || settings.gitignore,
+                    !place.named,
+                )
+            }),
+            global: global.map(|place| slot(&place.path, false, false)),
             options: Options {
                 purpose: Purpose::Memories,
                 fts: settings.fts,
@@ -128,6 +138,8 @@ impl Stores {
         if let Some(deleted) = open.take_if(|store| !store.is_in_place()) {
             self.rescue(&deleted);
         }
+        // Opened anew each time, in case its permissions have been mended.
+        open.take_if(|store| store.is_frozen());
         let exists = || {
             !slot
                 .path
@@ -135,6 +147,7 @@ impl Stores {
                 .is_err_and(|error| error.kind() != std::io::ErrorKind::PermissionDenied)
         };
         if open.is_none() && (may_create || exists()) {
+            slot.refuse_links()?;
             let is_new = !slot.path.exists();
             *open = Some(Store::open(&slot.path, self.options)?);
             if is_new && slot.wants_gitignore {
@@ -158,10 +171,45 @@ impl Stores {
     }
 }
 
+impl Larder {
+    /// Whether a path leads to a store or its log, which must not be opened as a plain file.
+    pub fn is_a_store(&self, path: &Path) -> bool {
+        let stores = [StoreKind::Project, StoreKind::Global].map(|kind| self.stores.path(kind));
+        let real_paths = stores
+            .into_iter()
+            .flatten()
+            .filter_map(|store| store.canonicalize().ok());
+        let mut its_files = real_paths.flat_map(|store| {
+            ["", "-wal", "-shm", "-journal"].map(|end| files::with_suffix(&store, end))
+        });
+        path.canonicalize()
+            .is_ok_and(|path| its_files.any(|file| file == path))
+    }
+}
+
+impl Slot {
+    /// A cloned repository must not be able to point its store at another project's.
+    fn refuse_links(&self) -> Result<()> {
+        let link = self
+            .path
+            .ancestors()
+            .take(2)
+            .find(|path| self.is_in_project && path.is_symlink());
+        link.map_or(Ok(()), |link| {
+            Err(Error::CannotOpenStore(format!(
+                "{} is a link, which could lead outside the project. Remove it, or name the store with --db",
+                link.display()
+            )))
+        })
+    }
+}
+
 pub(super) fn write_gitignore(store: &Path) {
     let path = files::folder_of(store).join(".gitignore");
-    // A repository can bring a link of this name, and it must not be followed.
-    if path.symlink_metadata().is_err()
+    // At the top of a repository it would hide every file. And a link of this name, which a
+    // repository can bring, must not be followed.
+    if !path.with_file_name(".git").exists()
+        && path.symlink_metadata().is_err()
         && let Err(error) =
             files::write_atomically(&path, GITIGNORE.as_bytes(), files::Readers::Usual)
     {

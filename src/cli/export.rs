@@ -10,6 +10,7 @@ use crate::app::export::ExportRequest;
 use crate::error::{Error, Result};
 use crate::files::{self, Readers};
 use crate::model::StoreKind;
+use crate::text::counted;
 
 #[derive(clap::Args)]
 pub struct ExportArgs {
@@ -56,7 +57,11 @@ pub fn export(args: ExportArgs, invocation: &Invocation) -> Result<ExitCode> {
     output::warnings(kept.as_slice());
     let result = serde_json::json!({"count": count, "path": path.display().to_string()});
     invocation.show(&result, |_| {
-        format!("Exported {count} memories to {}", path.display())
+        format!(
+            "Exported {} to {}",
+            counted(count, "memory"),
+            path.display()
+        )
     })
 }
 
@@ -64,8 +69,10 @@ pub fn backup(args: BackupArgs, invocation: &Invocation) -> Result<ExitCode> {
     let copy = invocation.larder()?.backup(args.store, &args.file)?;
     invocation.show(&copy, |copy| {
         format!(
-            "Copied the {} store, with {} memories, to {}",
-            copy.store, copy.count, copy.path
+            "Copied the {} store, with {}, to {}",
+            copy.store,
+            counted(copy.count, "memory"),
+            copy.path
         )
     })
 }

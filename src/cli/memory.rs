@@ -16,6 +16,7 @@ use crate::app::uses::TouchRequest;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::fields::MAX_CONTENT_BYTES;
+use crate::text::counted;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -93,8 +94,10 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<ExitCode> {
         }
         Command::Touch(request) => invocation.show(&larder.touch(request)?, |touched| {
             format!(
-                "{}: {} uses, strength {:.2}",
-                touched.id, touched.use_count, touched.strength
+                "{}: {}, strength {:.2}",
+                touched.id,
+                counted(touched.use_count, "use"),
+                touched.strength
             )
         }),
         Command::Context(ContextArgs { words, request }) => {

@@ -34,8 +34,15 @@ pub fn remark(text: &str) {
 }
 
 pub fn warnings(warnings: &[String]) {
-    for warning in warnings {
+    const MOST_SHOWN: usize = 20;
+    for warning in warnings.iter().take(MOST_SHOWN) {
         remark(&format!("Warning: {warning}"));
+    }
+    if warnings.len() > MOST_SHOWN {
+        remark(&format!(
+            "Warning: and {} more, which --json lists",
+            warnings.len() - MOST_SHOWN
+        ));
     }
 }
 

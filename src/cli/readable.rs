@@ -6,9 +6,10 @@ use crate::app::relate::{Direction, Link, Related};
 use crate::app::remember::Written;
 use crate::app::stats::Stats;
 use crate::app::summary::Summary;
+use crate::model::fields::derived_title;
 use crate::model::{StoreKind, short_id};
 use crate::rank::Parts;
-use crate::text::one_line;
+use crate::text::{counted, one_line};
 
 pub fn written(written: &Written) -> String {
     let Written {
@@ -142,14 +143,17 @@ pub fn memory(view: &MemoryView) -> String {
         one_line(&fields.shown_title()),
         format!("{} · {}", view.id, facts.join(" · ")),
         format!(
-            "revision {} of {} · importance {} · {} uses · strength {:.2}",
+            "revision {} of {} · importance {} · {} · strength {:.2}",
             view.revision,
             view.updated_at.date(),
             fields.importance,
-            view.use_count,
+            counted(view.use_count, "use"),
             view.strength
         ),
     ];
+    if fields.title == Some(derived_title(&fields.content)) {
+        lines.remove(0);
+    }
     lines.extend((!view.files.is_empty()).then(|| format!("files: {}", view.files.join(", "))));
     lines.extend(
         view.promoted_to
@@ -203,8 +207,11 @@ pub fn stats(stats: &Stats) -> String {
     for store in &stats.stores {
         lines.push(match store.exists {
             true => format!(
-                "{} store: {} memories, {} deleted, in {}",
-                store.store, store.total, store.deleted, store.path
+                "{} store: {}, {} deleted, in {}",
+                store.store,
+                counted(store.total, "memory"),
+                store.deleted,
+                store.path
             ),
             false => format!("{} store: none yet at {}", store.store, store.path),
         });
@@ -212,7 +219,7 @@ pub fn stats(stats: &Stats) -> String {
     for source in &stats.sources {
         let notes = source
             .notes
-            .map_or("cannot be read".into(), |count| format!("{count} notes"));
+            .map_or("not indexed".into(), |count| counted(count, "note"));
         let promotions: String = source
             .promotions
             .iter()

@@ -75,7 +75,10 @@ impl Settings {
         let folder = |xdg, usual, windows| user_folder(xdg, usual, windows, home.as_deref());
         let config_file = folder("XDG_CONFIG_HOME", ".config", "APPDATA").join("config.toml");
         let data_dir = folder("XDG_DATA_HOME", ".local/share", "LOCALAPPDATA");
-        let cache_dir = folder("XDG_CACHE_HOME", ".cache", "TEMP");
+        let mut cache_dir = folder("XDG_CACHE_HOME", ".cache", "LOCALAPPDATA");
+        if cache_dir == data_dir {
+            cache_dir.push("cache");
+        }
         let layers = Layers::load(&config_file, home.as_deref())?;
 
         let tools = flags.tools.clone().or(layers.text("tools", &[]));

@@ -6,6 +6,8 @@ use rmcp::model::ClientJsonRpcMessage;
 use serde_json::{Value, json};
 
 const MAX_MESSAGE_BYTES: usize = 16 << 20;
+/// A parsed value takes far more memory than its text.
+const MAX_VALUES: usize = 100_000;
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 
@@ -58,11 +60,16 @@ fn decode(line: &[u8]) -> Frame {
     if line.trim_ascii().is_empty() {
         return Frame::Blank;
     }
-    let id = || {
-        let mut finder = IdFinder::default();
-        finder.read(line);
-        finder.id()
-    };
+    let mut finder = IdFinder::default();
+    finder.read(line);
+    let (values, found) = (finder.commas, finder.id());
+    let id = || found.clone();
+    if values > MAX_VALUES {
+        let cause = format!(
+            "the message has {values} values, and the limit is {MAX_VALUES}. Send less at once"
+        );
+        return refusal(id(), INVALID_REQUEST, &cause);
+    }
     match serde_json::from_slice::<ClientJsonRpcMessage>(line) {
         // An id of a type that is not allowed would otherwise pass for none.
         Ok(ClientJsonRpcMessage::Notification(_)) if !id().is_null() => refusal(
@@ -111,6 +118,7 @@ fn error_reply(id: Value, code: i32, cause: &str) -> Value {
 #[derive(Default)]
 struct IdFinder {
     depth: u32,
+    commas: usize,
     in_string: bool,
     escaped: bool,
     /// The start of the top-level member being read.
@@ -127,6 +135,7 @@ impl IdFinder {
                 b'\\' if self.in_string => self.escaped = true,
                 b'"' => self.in_string = !self.in_string,
                 _ if self.in_string => {}
+                b',' => self.commas += 1,
                 b'{' | b'[' => self.depth = self.depth.saturating_add(1),
                 b'}' | b']' => self.depth = self.depth.saturating_sub(1),
                 _ => {}
@@ -142,6 +151,9 @@ impl IdFinder {
     }
 
     fn end_member(&mut self) {
+        if !self.member.trim_ascii_start().starts_with(br#""id""#) {
+            return self.member.clear();
+        }
         let object = [b"{", &self.member[..], b"}"].concat();
         self.member.clear();
         let id = serde_json::from_slice::<Value>(&object)

@@ -6,7 +6,7 @@ use std::time::Duration;
 use rmcp::RoleServer;
 use rmcp::service::Peer;
 
-const WAIT_FOR_ROOTS: Duration = Duration::from_secs(2);
+const WAIT_FOR_ROOTS: Duration = Duration::from_secs(10);
 
 #[expect(
     deprecated,
@@ -14,10 +14,11 @@ const WAIT_FOR_ROOTS: Duration = Duration::from_secs(2);
 )]
 pub async fn first_root(peer: &Peer<RoleServer>) -> Option<PathBuf> {
     peer.peer_info()?.capabilities.roots.as_ref()?;
-    let listed = tokio::time::timeout(WAIT_FOR_ROOTS, peer.list_roots())
-        .await
-        .ok()?
-        .ok()?;
+    let listed = tokio::time::timeout(WAIT_FOR_ROOTS, peer.list_roots()).await;
+    let silent = |_: &_| {
+        tracing::warn!("the client did not name its folder, so the working directory is used")
+    };
+    let listed = listed.inspect_err(silent).ok()?.ok()?;
     listed
         .roots
         .iter()

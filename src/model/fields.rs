@@ -190,6 +190,12 @@ pub fn kind(text: &str) -> Result<String> {
     }
 }
 
+/// A key for the memory `id`, which has to give up `key`.
+pub fn spare_key(key: &str, id: &str) -> String {
+    let stem: String = key.chars().take(MAX_NAME_CHARS - 100).collect();
+    format!("{stem}-conflict-{}", super::short_id(id))
+}
+
 pub fn relation_name(text: &str) -> Result<String> {
     match text.trim() {
         "" => Ok("related".into()),

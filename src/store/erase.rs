@@ -19,6 +19,13 @@ impl Db {
         Ok(self.meta::<i64>(SCRUB_KEY)?.unwrap_or(0) > 0)
     }
 
+    /// A sync folder has, or had, a file of this memory.
+    pub fn was_synced(&self, id: &str) -> Result<bool> {
+        Ok(!self
+            .column::<i64>("SELECT 1 FROM sync_bases WHERE memory_id = ?", [id])?
+            .is_empty())
+    }
+
     /// Whoever erased has had time to scrub, and must have been stopped or blocked.
     pub fn scrub_is_overdue(&self) -> Result<bool> {
         let tried_at = self.meta::<Timestamp>(SCRUB_TRIED_KEY)?.unwrap_or_default();
@@ -99,7 +106,7 @@ impl Tx<'_> {
 impl Store {
     /// Rewrites the index and the file, and empties the log. False when another program's
     /// open read keeps old pages in the log.
-    pub fn scrub(&self) -> Result<bool> {
+    pub fn scrub(&self, purge_copies: impl FnOnce() -> Result<()>) -> Result<bool> {
         let erased = self.write(|tx| {
             tx.set_meta(SCRUB_TRIED_KEY, Timestamp::now())?;
             let merge = "INSERT INTO search_index (search_index) VALUES ('optimize')";
@@ -113,6 +120,8 @@ impl Store {
             db.conn.execute_batch("VACUUM")?;
             open::with_patience(WAIT_FOR_READERS, || db.empty_log())?
         };
+        // Before the mark is cleared, so that this too is done again if it is cut short.
+        purge_copies()?;
         if !is_blocked {
             // What was erased meanwhile still waits for its own scrub.
             let sql = "DELETE FROM meta WHERE key = ? AND value = ?";

@@ -57,7 +57,7 @@ impl Store {
     pub fn copy_to(&self, destination: &Path) -> Result<()> {
         // Once the file is deleted, only a connection that is open already can reach it.
         match self.is_in_place() {
-            true => open::connect(&self.path, self.options)?.copy_to(destination),
+            true => open::connect_reader(&self.path, self.options)?.copy_to(destination),
             false => lock(&self.writer).copy_to(destination),
         }
     }

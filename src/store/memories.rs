@@ -199,6 +199,21 @@ impl Tx<'_> {
         self.list_tags(memory)
     }
 
+    /// Takes the key that `memory` wants from a holder that is deleted or superseded.
+    pub fn release_key_for(&self, memory: &Memory, now: Timestamp) -> Result<()> {
+        let Some(key) = &memory.fields.key else {
+            return Ok(());
+        };
+        let holder = self.by_key(&memory.fields.scope, key)?;
+        if let Some(mut holder) =
+            holder.filter(|holder| holder.id != memory.id && !holder.is_current())
+        {
+            holder.fields.key = None;
+            self.save(&mut holder, now)?;
+        }
+        Ok(())
+    }
+
     /// A revision that is there already stays as it is.
     pub fn add_revision(&self, number: i64, old: &Revision) -> Result<()> {
         let values = params![number, old.revision, old.updated_at, Json(&old.fields)];

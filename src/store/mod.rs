@@ -41,6 +41,7 @@ pub struct Store {
     path: PathBuf,
     options: Options,
     identity: (u64, u64),
+    is_frozen: bool,
     writer: Mutex<Db>,
     readers: Mutex<Vec<Db>>,
 }
@@ -69,6 +70,7 @@ impl Store {
         let writer = open::open(path, options)?;
         Ok(Arc::new(Self {
             identity: identity_of(path).unwrap_or_default(),
+            is_frozen: writer.conn.is_readonly(rusqlite::MAIN_DB)?,
             path: path.to_owned(),
             options,
             writer: Mutex::new(writer),
@@ -83,6 +85,11 @@ impl Store {
     /// False once the file has been deleted or replaced under us.
     pub fn is_in_place(&self) -> bool {
         identity_of(&self.path) == Some(self.identity)
+    }
+
+    /// It was opened where nothing can be written, and so does not see later changes.
+    pub fn is_frozen(&self) -> bool {
+        self.is_frozen
     }
 
     pub fn reader(self: &Arc<Self>) -> Result<Reader> {

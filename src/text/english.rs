@@ -75,3 +75,12 @@ pub fn is_light_stem(token: &str) -> bool {
         LazyLock::new(|| LIGHT_WORDS.split_whitespace().map(stem).collect());
     STEMS.contains(token)
 }
+
+/// `1 memory`, `2 memories`, `3 notes`.
+pub fn counted(count: impl std::fmt::Display, noun: &str) -> String {
+    match (count.to_string().as_str(), noun.strip_suffix('y')) {
+        ("1", _) => format!("1 {noun}"),
+        (count, Some(root)) => format!("{count} {root}ies"),
+        (count, None) => format!("{count} {noun}s"),
+    }
+}

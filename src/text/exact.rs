@@ -24,8 +24,8 @@ pub struct Exact {
     manner: Manner,
     /// Tokens that any text with it has. Empty for `::`.
     pub tokens: Vec<String>,
-    /// The one token of an identifier, which a text may have in place of its parts.
-    pub joined: Option<String>,
+    /// Its words not split at capitals, which a text may have in place of `tokens`.
+    pub joined: Vec<String>,
     /// Those tokens stand side by side in the index.
     pub is_contiguous: bool,
     /// A memory that has it comes before every memory that does not.
@@ -64,7 +64,9 @@ impl Exact {
             }
             Manner::Folded | Manner::Literal => self.position(&fold(text)).is_some(),
             Manner::Cased => self.position(text).is_some(),
-            Manner::Phrase => self.position(&plain_words(text)).is_some(),
+            Manner::Phrase => [plain_words, split_words]
+                .iter()
+                .any(|words| self.position(&words(text)).is_some()),
         }
     }
 
@@ -82,12 +84,15 @@ impl Exact {
         let in_order = words
             .iter()
             .filter(|word| matches!(word.role, Role::Plain | Role::Pair));
+        let tokens: Vec<String> = in_order.map(|word| stem(&word.text)).collect();
+        let joined: Vec<String> = plain_words(text).split_whitespace().map(stem).collect();
         Self {
-            tokens: in_order.map(|word| stem(&word.text)).collect(),
-            joined: words
-                .iter()
-                .find(|word| word.role == Role::Whole && word.span.len() == text.len())
-                .map(|word| stem(&word.text)),
+            joined: if joined == tokens && manner != Manner::Phrase {
+                Vec::new()
+            } else {
+                joined
+            },
+            tokens,
             is_contiguous: !text.contains(is_unspaced),
             needle,
             manner,
@@ -116,7 +121,12 @@ impl Exact {
     }
 }
 
+/// In lower case first, so that `GitHub` and `github` are the same one word.
 fn plain_words(text: &str) -> String {
+    split_words(&text.to_lowercase())
+}
+
+fn split_words(text: &str) -> String {
     let words = words(text)
         .into_iter()
         .filter(|word| !matches!(word.role, Role::Whole | Role::Piece));

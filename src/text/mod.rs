@@ -11,7 +11,7 @@ pub mod secrets;
 mod shorten;
 mod words;
 
-pub use english::{is_stop_stem, stem};
+pub use english::{counted, is_stop_stem, stem};
 pub use entry::{DATA_MARK, EMPHASIS_MARK, INDEX_VERSION, IndexEntry, Tokens, distinct_stems};
 pub use exact::Exact;
 pub use excerpt::excerpt;
@@ -19,3 +19,4 @@ pub use fold::fold;
 pub use near::NearWords;
 pub use query::{Query, Term};
 pub use shorten::{harmless, harmless_json, one_line, shorten};
+pub use words::is_unspaced;

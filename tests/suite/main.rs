@@ -1,7 +1,7 @@
 //! Tests of the built binary, a module a topic.
-#![allow(dead_code)]
 
 mod bear;
+mod boundaries;
 mod cli;
 mod context;
 mod durability;
@@ -18,9 +18,11 @@ mod memory_tools;
 mod model_check;
 mod promotion;
 mod protocol;
+mod released;
 mod search;
 mod skills;
 mod snapshots;
+mod spellings;
 mod stores;
 mod sync;
 mod tending;

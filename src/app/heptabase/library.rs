@@ -3,7 +3,6 @@
 use std::path::{Component, Path, PathBuf};
 use std::sync::MutexGuard;
 
-use rusqlite::ErrorCode;
 use serde::Serialize;
 
 use crate::app::Larder;
@@ -99,7 +98,7 @@ impl Larder {
     ) -> Result<Answer<T>> {
         let mut current = self.current_backup(progress)?;
         let body = match read(&current.snapshot) {
-            Err(error) if error.sqlite_code() == Some(ErrorCode::DatabaseCorrupt) => {
+            Err(error) if error.is_corruption() => {
                 current.snapshot.discard();
                 current = self.current_backup(progress)?;
                 read(&current.snapshot)?

@@ -143,10 +143,8 @@ impl Larder {
         };
         if self.settings.fts && !search.literal {
             match self.rank_by_index(search, shelves, query.clone(), depth, warnings) {
-                Err(Error::Sqlite(error)) => warnings.push(format!(
-                    "the search index is damaged or out of date ({error}), so this was a slower, plainer search. \
-                     `larder doctor --repair` rebuilds it"
-                )),
+                Err(Error::Sqlite(error)) => warnings.push(index_warning(error)),
+                Err(Error::Index(cause)) => warnings.push(index_warning(cause)),
                 ranked => return ranked,
             }
         }
@@ -190,6 +188,13 @@ impl Larder {
         }
         Ok(Ranking { query, mode, hits })
     }
+}
+
+fn index_warning(cause: impl std::fmt::Display) -> String {
+    format!(
+        "the search index cannot be used ({cause}), so this was a slower, plainer search. \
+         If it is damaged, `larder doctor --repair` rebuilds it"
+    )
 }
 
 /// Applies each source's weight and each memory's strength, and sorts.

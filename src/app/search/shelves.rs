@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Found, Search};
 use crate::app::Larder;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::{StoreKind, Timestamp};
 use crate::progress::Unwatched;
 use crate::rank::{Hit, tie_break};
@@ -45,11 +45,9 @@ impl Shelf {
     }
 
     pub(super) fn require_index(&self) -> Result<()> {
-        let Some(cause) = &self.index_error else {
-            return Ok(());
-        };
-        let corrupt = rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT);
-        Err(rusqlite::Error::SqliteFailure(corrupt, Some(cause.clone())).into())
+        self.index_error
+            .clone()
+            .map_or(Ok(()), |cause| Err(Error::Index(cause)))
     }
 }
 

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::Shelf;
 use super::scan::texts;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::rank::{Hit, Matches, Parts, Scorer, by_rank, likeness_to_best, phrasing};
 use crate::store::{Lookup, Part, Postings};
 use crate::text::{Exact, Query, Term};
@@ -167,8 +167,8 @@ fn having(shelf: &Shelf, query: &Query, exact: &Exact, part: Part) -> Result<Vec
         .postings(lookup, part, shelf.allowed.as_ref(), cap)?
         .numbers()
         .collect();
-    if let Some(joined) = &exact.joined {
-        let lookup = Lookup::AllOf(std::slice::from_ref(joined));
+    if !exact.joined.is_empty() {
+        let (lookup, cap) = (Lookup::AllOf(&exact.joined), NEWEST_PER_TERM);
         candidates.extend(
             shelf
                 .db
@@ -324,8 +324,11 @@ fn rescore(
 ) -> Result<Vec<Hit>> {
     let (mut hits, mut texts, mut matched) = (Vec::new(), Vec::new(), Vec::new());
     for (hit, exacts) in rough {
-        let missing = rusqlite::Error::QueryReturnedNoRows;
-        let tokens = shelves[hit.shelf].db.tokens(hit.number)?.ok_or(missing)?;
+        let missing = || Error::Index("it lists a memory that it does not hold".into());
+        let tokens = shelves[hit.shelf]
+            .db
+            .tokens(hit.number)?
+            .ok_or_else(missing)?;
         let matches = Matches::count(query, &tokens, exacts);
         let (mut parts, is_strong) = scorer.judge(&matches);
         parts.strength = shelves[hit.shelf].strength_factor(hit.number)?;

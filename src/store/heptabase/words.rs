@@ -5,19 +5,12 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-use crate::text::{fold, one_line, shorten};
+use crate::text::{fold, is_unspaced, one_line, shorten};
 
 /// Punctuation that comes with a word in a sentence and is no part of what is looked for.
 const AROUND_WORDS: &[char] = &[
     '"', '\'', '(', ')', ',', '.', ':', ';', '!', '?', '*', '“', '”', '。', '、', '「', '」',
 ];
-
-fn is_unspaced(c: char) -> bool {
-    matches!(c,
-        '\u{0E00}'..='\u{0EFF}' | '\u{1000}'..='\u{109F}' | '\u{1780}'..='\u{17FF}'
-        | '\u{3005}'..='\u{30FF}' | '\u{3400}'..='\u{9FFF}' | '\u{AC00}'..='\u{D7AF}'
-        | '\u{F900}'..='\u{FAFF}' | '\u{20000}'..='\u{3FFFF}')
-}
 
 /// Text as FTS5's `ascii` tokenizer should see it: folded, with spaces around every term.
 pub(super) fn index_text(text: &str) -> String {

@@ -227,6 +227,7 @@ fn a_load_that_waits_reports_progress_can_be_cancelled_and_holds_up_no_memory() 
     assert_eq!(client.receive().unwrap()["params"]["progressToken"], "p");
     let id = client.write_memory("written meanwhile");
     assert_eq!(client.search_ids("meanwhile"), [id]);
+    client.call("memory_stats", json!({}));
     client.send(&json!({"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": load}}));
     client.request("ping", json!({}));
     drop(lock);
