@@ -217,7 +217,7 @@ fn every_way_in_is_screened() {
     );
     let shared = Sandbox::new();
     shared
-        .command(&["write", &format!("synced\n{token}")])
+        .command(&["write", &format!("synced {token}")])
         .env("LARDER_REDACT_SECRETS", "off")
         .output()
         .unwrap();

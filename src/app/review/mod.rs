@@ -13,18 +13,14 @@ use pairs::{WordSet, close_pairs};
 use serde::{Deserialize, Serialize};
 
 use super::promote::candidacy;
-use super::{Larder, Paging};
+use super::{Larder, Paging, similar};
 use crate::error::Result;
 use crate::model::{Memory, StoreKind, Timestamp, fields};
 use crate::store::{Filter, Reader, Status, lock};
-use crate::text::{distinct_stems, shorten};
 
 /// A memory of usual importance that is never used gets here in 100 days.
 pub const FADED_BELOW: f64 = 0.1;
 const USUAL_LIMIT: usize = 20;
-/// As for `similar` on a write.
-const CLOSE: f64 = 0.6;
-const CHARS_COMPARED: usize = 4000;
 
 #[derive(Debug, Default, Deserialize, clap::Args)]
 pub struct ReviewRequest {
@@ -72,12 +68,7 @@ impl KnownWords {
     fn of(&self, memory: &Memory) -> Arc<WordSet> {
         let mut known = lock(&self.0);
         let hash = known.hasher().hash_one(&memory.fields.content);
-        let split = || {
-            Arc::new(WordSet::new(distinct_stems(&shorten(
-                &memory.fields.content,
-                CHARS_COMPARED,
-            ))))
-        };
+        let split = || Arc::new(WordSet::new(similar::stems_of(memory)));
         Arc::clone(known.entry(hash).or_insert_with(split))
     }
 }
@@ -222,7 +213,7 @@ fn duplicates<'a>(
         .flat_map(|(from, to)| [(from, to), (to, from)])
         .collect();
     let sets: Vec<&WordSet> = all.iter().map(|one| &*one.words).collect();
-    let pairs = close_pairs(&sets, CLOSE)
+    let pairs = close_pairs(&sets, similar::CLOSE)
         .into_iter()
         .map(|pair| [&all[pair.later], &all[pair.earlier]]);
     Ok(pairs
