@@ -23,7 +23,7 @@ impl Machine {
             let name = name.into_string().ok()?;
             let value = config::variable(&name)?;
             Some((
-                if cfg!(windows) {
+                if Platform::CURRENT == Platform::Windows {
                     name.to_uppercase()
                 } else {
                     name

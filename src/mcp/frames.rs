@@ -5,7 +5,7 @@ use std::io::{self, BufRead};
 use rmcp::model::ClientJsonRpcMessage;
 use serde_json::{Value, json};
 
-const MAX_MESSAGE_BYTES: usize = 16 << 20;
+pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// A parsed value takes far more memory than its text.
 const MAX_VALUES: usize = 100_000;
 const PARSE_ERROR: i32 = -32700;

@@ -6,6 +6,8 @@ use std::time::Duration;
 use rmcp::RoleServer;
 use rmcp::service::Peer;
 
+use crate::platform::Platform;
+
 const WAIT_FOR_ROOTS: Duration = Duration::from_secs(10);
 
 #[expect(
@@ -32,7 +34,7 @@ fn folder_of_uri(uri: &str) -> Option<PathBuf> {
         .decode_utf8()
         .ok()?;
     // `file:///C:/work` names `C:/work`.
-    let has_drive = cfg!(windows) && path.as_bytes().get(2) == Some(&b':');
+    let has_drive = Platform::CURRENT == Platform::Windows && path.as_bytes().get(2) == Some(&b':');
     Some(PathBuf::from(if has_drive {
         path.get(1..)?
     } else {

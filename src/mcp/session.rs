@@ -82,6 +82,7 @@ impl Session {
             loop {
                 std::thread::sleep(UPKEEP_EVERY);
                 while !session.needs_roots() && session.tend(&mut reported) {}
+                crate::platform::release_free_memory();
             }
         });
     }

@@ -1,7 +1,6 @@
 //! An Obsidian vault: a folder of Markdown files. A note's id is its path there, with `/`.
 
 mod properties;
-mod watch;
 
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};
@@ -10,7 +9,6 @@ use std::path::{Component, Path, PathBuf};
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 pub use properties::Properties;
-pub use watch::Watch;
 
 use crate::error::{Error, Result};
 use crate::files;

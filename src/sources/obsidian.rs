@@ -12,8 +12,9 @@ use super::{Entry, Source};
 use crate::error::Result;
 use crate::markdown::note::{memory_id, obsidian_tags, searchable, split_front_matter};
 use crate::model::{Document, Timestamp};
-use crate::obsidian::{Properties, Vault, Watch, name_of};
-use crate::platform;
+use crate::obsidian::{Properties, Vault, name_of};
+
+use crate::platform::{self, Watch};
 
 pub struct ObsidianSource<'a> {
     pub vault: Vault,

@@ -7,12 +7,12 @@ use crate::error::Result;
 use crate::progress::Progress;
 
 /// SQLite's lock is not fair, so bulk work must let go of it for others to get a turn.
-const BATCH_TIME: Duration = Duration::from_millis(200);
+const BATCH_TIME: Duration = Duration::from_millis(500);
 const BATCH_PAUSE: Duration = Duration::from_millis(25);
 /// A commit writes every index page that it touched, and a bigger index has more to touch, so
-/// batches grow as the work goes on.
+/// batches grow as the work goes on, for as long as nobody else is seen to write.
 const FEWEST_ITEMS: u64 = 1000;
-const MOST_ITEMS: u64 = 4000;
+const MOST_ITEMS: u64 = 8000;
 const PAGES_MERGED_AT_ONCE: i64 = 1000;
 
 /// A larger cache and log while it lives, so that a page is not written many times over.
@@ -29,13 +29,21 @@ impl Store {
         let mut items = items.into_iter().peekable();
         let total = items.size_hint().1.map(|total| total as u64);
         let (mut done, mut roomy) = (0, None);
+        let (mut is_alone, mut changes_by_us) = (true, None);
         while items.peek().is_some() {
             if done > 0 {
                 roomy.get_or_insert_with(|| Roomy::new(self));
                 self.pause();
             }
-            let most = (done / 2).clamp(FEWEST_ITEMS, MOST_ITEMS);
             self.write(|tx| {
+                let changes = tx.changes()?;
+                is_alone &= changes_by_us.is_none_or(|ours| changes <= ours);
+                changes_by_us = Some(changes + 1);
+                let most = if is_alone {
+                    (done / 2).clamp(FEWEST_ITEMS, MOST_ITEMS)
+                } else {
+                    FEWEST_ITEMS
+                };
                 let started = Instant::now();
                 for item in items.by_ref().take(most as usize) {
                     work(tx, item)?;

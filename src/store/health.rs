@@ -57,7 +57,12 @@ impl Store {
     pub fn copy_to(&self, destination: &Path) -> Result<()> {
         // Once the file is deleted, only a connection that is open already can reach it.
         match self.is_in_place() {
-            true => open::connect_reader(&self.path, self.options)?.copy_to(destination),
+            true => {
+                let db = open::connect(&self.path, self.options)?;
+                // Each page is read once and written once.
+                db.conn.execute_batch("PRAGMA cache_size = -250")?;
+                db.copy_to(destination)
+            }
             false => lock(&self.writer).copy_to(destination),
         }
     }

@@ -59,6 +59,7 @@ impl Base {
     }
 }
 
+/// Stores hold these for erased memories, so a change to `render` must keep the old ones matching.
 fn entry_digest(entry: &Entry) -> String {
     digest(render("", entry, &OtherKeys::new()))
 }

@@ -261,7 +261,7 @@ pub fn merged(first: &Fields, repeat: &Fields) -> Result<Fields> {
     })
 }
 
-/// Equal for two states of a memory that say the same.
+/// Equal for two states of a memory that say the same. Stores hold these, so it must never change.
 pub fn fingerprint(memory: &Memory) -> String {
     let state = (&memory.fields, memory.deleted_at.is_some());
     digest(serde_json::to_vec(&state).unwrap_or_default())

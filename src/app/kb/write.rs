@@ -189,7 +189,6 @@ impl Larder {
             let mut memory = entry(tx, id)?;
             let mut fields = change(memory.fields.clone())?;
             let warnings = self.screen(&mut fields);
-            memory.shared &= fields.content == memory.fields.content;
             memory.fields = fields.checked()?;
             let now = tx.moment_after_latest(Timestamp::now())?;
             claim_key(tx, &memory, now)?;
@@ -245,24 +244,19 @@ impl Save {
     }
 }
 
-/// Refuses a key that another entry has. A deleted or superseded memory gives its key up.
+/// Refuses a key that another entry has, in the words and with the id that this toolset's users know.
 fn claim_key(tx: &Tx, memory: &Memory, now: Timestamp) -> Result<()> {
-    let Some(key) = &memory.fields.key else {
-        return Ok(());
-    };
+    tx.release_key_for(memory, now)?;
+    let key = memory.fields.key.as_deref().unwrap_or_default();
     match tx
         .by_key(&memory.fields.scope, key)?
         .filter(|holder| holder.id != memory.id)
     {
-        Some(holder) if holder.is_current() => Err(Error::Conflict(format!(
+        Some(holder) => Err(Error::Conflict(format!(
             "{} already exists (id={id}) — pass id={id} to update it",
             path(&holder),
             id = holder.number
         ))),
-        Some(mut holder) => {
-            holder.fields.key = None;
-            tx.save(&mut holder, now)
-        }
         None => Ok(()),
     }
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeSet, HashSet};
 
 use super::report::SyncReport;
 use super::step::{Fate, Step};
-use super::twins::spare_key;
 use crate::error::Result;
 use crate::markdown::shared::Entry;
+use crate::model::fields::spare_key;
 use crate::model::{Memory, Relation, Timestamp};
 use crate::progress::Progress;
 use crate::store::sync::{Base, Presence};

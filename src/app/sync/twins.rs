@@ -7,16 +7,8 @@ use std::collections::BTreeMap;
 use super::report::SyncReport;
 use super::step::{Fate, Step};
 use crate::markdown::shared::Entry;
+use crate::model::fields::spare_key;
 use crate::model::{Timestamp, fields, short_id};
-
-/// Leaves room for the suffix within the limit on a key.
-const KEY_STEM_CHARS: usize = 400;
-
-/// A key for the memory that has to give up `key`.
-pub fn spare_key(key: &str, id: &str) -> String {
-    let stem: String = key.chars().take(KEY_STEM_CHARS).collect();
-    format!("{stem}-conflict-{}", short_id(id))
-}
 
 /// The same text in the same scope is one memory, also when two people wrote it.
 pub fn fold_repeats(steps: &mut [Step], report: &mut SyncReport) {

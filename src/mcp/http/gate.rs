@@ -10,7 +10,7 @@ use crate::config::http::HttpSettings;
 use crate::error::{Error, Result};
 use crate::model::digest;
 
-pub const MAX_BODY_BYTES: usize = 16 << 20;
+pub const MAX_BODY_BYTES: usize = crate::mcp::frames::MAX_MESSAGE_BYTES;
 
 pub struct Gate {
     is_local: bool,

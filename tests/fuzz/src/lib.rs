@@ -15,7 +15,7 @@ mod import;
 mod markdown;
 #[path = "../../../src/model/mod.rs"]
 mod model;
-#[path = "../../../src/platform.rs"]
+#[path = "../../../src/platform/mod.rs"]
 mod platform;
 #[path = "../../../src/progress.rs"]
 mod progress;

@@ -1,4 +1,4 @@
-//! Knowing that no file of a vault has changed, without looking at each.
+//! Knowing that no file in some folders has changed, without looking at each.
 //!
 //! Only Linux queues its events before a write returns, so only there does silence prove it.
 
@@ -12,7 +12,7 @@ impl Watch {
     pub fn new(root: &Path) -> Self {
         use rustix::fs::inotify::{CreateFlags, init};
         // Another host's writes raise no event here.
-        let is_local = crate::platform::shared_mount(root).is_none();
+        let is_local = super::shared_mount(root).is_none();
         let events = is_local.then(|| init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok());
         Self(events.flatten())
     }
