@@ -67,7 +67,13 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<ExitCode> {
     let larder = invocation.larder()?;
     match command {
         Command::Write(request) => {
-            let written = larder.write(with_content(*request)?)?;
+            let mut request = with_content(*request)?;
+            request
+                .files
+                .iter_mut()
+                .flatten()
+                .for_each(from_working_directory);
+            let written = larder.write(request)?;
             invocation.show_warned(&written, &written.warnings, readable::written)
         }
         Command::Search(args) => {
@@ -186,6 +192,16 @@ fn with_content(mut request: WriteRequest) -> Result<WriteRequest> {
         request.content = Some(read_stdin()?);
     }
     Ok(request)
+}
+
+/// A shell completes paths from where the user stands, and the tool takes them from the project's root.
+fn from_working_directory(path: &mut String) {
+    if let Some(absolute) = std::path::absolute(&path)
+        .ok()
+        .filter(|file| file.is_file())
+    {
+        *path = absolute.display().to_string();
+    }
 }
 
 fn read_stdin() -> Result<String> {

@@ -3,6 +3,7 @@
 //! A passage is kept twice: as a byte a dimension, and as the sign of each dimension. In a big
 //! shelf the signs, an eighth of the size, pick a shortlist, and only that is scored in full.
 
+use super::kernels;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -129,10 +130,7 @@ impl Matrix {
 
     /// The `length` rows whose signs differ least from the question's, with any that tie.
     fn shortlist(&self, probe: &Probe, rows: &[u32], length: usize) -> Vec<u32> {
-        let distances = with_vector_instructions(
-            #[inline(always)]
-            || sign_distances(&self.signs, &probe.signs, rows),
-        );
+        let distances = kernels::sign_distances(&self.signs, &probe.signs, rows);
         let mut counts = vec![0; self.dimensions + 1];
         for &distance in &distances {
             counts[distance as usize] += 1;
@@ -148,10 +146,7 @@ impl Matrix {
     }
 
     fn best(&self, probe: &Probe, rows: &[u32], limit: usize) -> Vec<Likeness> {
-        let products = with_vector_instructions(
-            #[inline(always)]
-            || dot_products(&self.values, &probe.values, rows),
-        );
+        let products = kernels::dot_products(&self.values, &probe.values, rows);
         let similarity =
             |row: u32, product: i32| product as f32 * self.rows[row as usize].scale * probe.scale;
         let mut scored: Vec<(f32, u32)> = (rows.iter().zip(products))
@@ -191,45 +186,6 @@ fn signs<T: Copy + Into<i16>>(values: &[T]) -> impl Iterator<Item = u64> {
     values
         .chunks(64)
         .map(move |chunk| chunk.iter().fold(0, push))
-}
-
-/// Runs a kernel compiled for AVX2 and POPCNT where the CPU has them. A portable x86-64 build
-/// may assume neither; on ARM64 the compiler always uses NEON.
-fn with_vector_instructions<T>(kernel: impl FnOnce() -> T) -> T {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
-        #[target_feature(enable = "avx2,popcnt")]
-        fn widened<T>(kernel: impl FnOnce() -> T) -> T {
-            kernel()
-        }
-        // SAFETY: both features were detected just above.
-        return unsafe { widened(kernel) };
-    }
-    kernel()
-}
-
-// The kernels are plain loops, inlined so that they are vectorised with their caller's features.
-
-#[inline(always)]
-fn sign_distances(signs: &[u64], probe: &[u64], rows: &[u32]) -> Vec<u32> {
-    let mut distances = vec![0; rows.len()];
-    for (distance, &row) in distances.iter_mut().zip(rows) {
-        for (a, b) in signs[row as usize * probe.len()..].iter().zip(probe) {
-            *distance += (a ^ b).count_ones();
-        }
-    }
-    distances
-}
-
-#[inline(always)]
-fn dot_products(values: &[i8], probe: &[i16], rows: &[u32]) -> Vec<i32> {
-    let mut products = vec![0; rows.len()];
-    for (product, &row) in products.iter_mut().zip(rows) {
-        for (&a, &b) in values[row as usize * probe.len()..].iter().zip(probe) {
-            *product += i32::from(a) * i32::from(b);
-        }
-    }
-    products
 }
 
 #[cfg(test)]

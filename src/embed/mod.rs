@@ -4,6 +4,7 @@ mod baseline;
 mod encoder;
 mod folder;
 pub mod hub;
+mod kernels;
 mod matrix;
 mod packed;
 mod passages;

@@ -9,6 +9,7 @@ use std::time::Duration;
 use crate::app::Larder;
 use crate::config::{Flags, Settings};
 use crate::error::Result;
+use crate::platform::footprint;
 use crate::store::lock;
 
 const UPKEEP_EVERY: Duration = Duration::from_secs(1);
@@ -72,6 +73,7 @@ impl Session {
         for warning in larder.standing_warnings().unwrap_or_default() {
             tracing::warn!("{warning}");
         }
+        footprint::release_start_up_code();
         Ok(Arc::clone(state.larder.insert(larder)))
     }
 
@@ -82,7 +84,7 @@ impl Session {
             loop {
                 std::thread::sleep(UPKEEP_EVERY);
                 while !session.needs_roots() && session.tend(&mut reported) {}
-                crate::platform::release_free_memory();
+                footprint::release_free_memory();
             }
         });
     }

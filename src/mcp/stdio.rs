@@ -36,6 +36,7 @@ enum Outgoing {
 
 /// Serves until stdin closes and everything read has been answered, or a signal asks for the end.
 pub fn serve(server: Server) -> Result<()> {
+    crate::platform::footprint::share_one_heap();
     let runtime = tokio::runtime::Builder::new_current_thread()
         .enable_all()
         .build();

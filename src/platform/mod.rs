@@ -1,5 +1,6 @@
 //! What differs between operating systems.
 
+pub mod footprint;
 mod watch;
 
 use std::fs::{self, File, Metadata, OpenOptions};
@@ -82,15 +83,6 @@ pub fn survive_file_size_limit() {
     // SAFETY: ignoring a signal installs no handler and touches no memory of ours.
     unsafe {
         libc::signal(libc::SIGXFSZ, libc::SIG_IGN);
-    }
-}
-
-/// Hands freed memory back to the system, which glibc does not do for that of other threads.
-pub fn release_free_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it takes the allocator's own locks, and touches only free memory.
-    unsafe {
-        libc::malloc_trim(0);
     }
 }
 

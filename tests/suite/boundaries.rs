@@ -123,3 +123,29 @@ fn a_gitignore_never_hides_a_whole_repository() {
         .json(&["--db", "memory.db", "write", "A fact"]);
     assert!(!sandbox.project.join(".gitignore").exists());
 }
+
+#[test]
+fn the_command_line_takes_files_from_the_working_directory() {
+    let sandbox = Sandbox::new();
+    sandbox.file("project/src/db.rs", "const POOL: u32 = 20;");
+    let mut write = sandbox.command(&[
+        "write",
+        "The pool is 20",
+        "--key",
+        "pool",
+        "--files",
+        "db.rs",
+    ]);
+    assert!(
+        write
+            .current_dir(sandbox.project.join("src"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_eq!(
+        sandbox.json(&["get", "general/pool"])["files"],
+        json!(["src/db.rs"])
+    );
+}

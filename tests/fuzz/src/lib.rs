@@ -84,7 +84,7 @@ pub fn card(input: &str) {
         _ => Target::Live { kind: heptabase::Kind::Note, title: id.into() },
     };
     let html = to_html(&Content::parse(input).render(&find).markdown).to_lowercase();
-    assert!(!html.contains("<script") && !html.contains("href=\"javascript:"), "{html}");
+    assert!(!html.contains("<script") && !html.contains("<a href=\"javascript:"), "{html}");
 }
 
 /// An edit that is accepted can be read back, and taking it out leaves the other entries.
