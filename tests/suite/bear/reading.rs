@@ -37,7 +37,10 @@ fn reads_a_database_that_bear_wrote() {
         "search_unified",
         json!({"query": "how do nested tags work"}),
     );
-    assert_eq!(found["results"][0]["id"], "bear:SFNote2Intro1");
+    // The note on tags and the table of contents are the two that speak of nesting.
+    let mut best = [0, 1].map(|place| found["results"][place]["id"].as_str().unwrap());
+    best.sort_unstable();
+    assert_eq!(best, ["bear:SFNote2Intro1", "bear:SFNote2Intro3"]);
     let in_image_names = client.call("search_unified", json!({"query": "500001"}));
     assert_eq!(in_image_names["results"], json!([]));
     assert_eq!(fs::read(bear.path()).unwrap(), original);
