@@ -18,6 +18,8 @@ const STAMP_KEY: &str = "source_stamp";
 const WARNINGS_KEY: &str = "source_warnings";
 /// How much changed text is held before it is written.
 const HELD_BYTES: usize = 4 << 20;
+/// This many changed notes leave the index in enough pieces to slow a search.
+const MERGED_FROM: usize = 1000;
 /// Up to this many notes that left are erased word by word; more, and the word list is left.
 const ERASED_AT_ONCE: usize = 200;
 
@@ -253,6 +255,8 @@ fn index_changes(cache: &Arc<Store>, source: &dyn Source) -> Result<Vec<String>>
     })?;
     if removed > 0 {
         cache.scrub(|| Ok(()))?;
+    } else if changed >= MERGED_FROM {
+        cache.merge_index();
     }
     tracing::info!(
         "{}: indexed {changed} notes, removed {removed}",

@@ -56,14 +56,15 @@ impl Store {
             })?;
             progress.report(done, total)?;
         }
-        if done >= FEWEST_ITEMS && self.options.fts {
+        // A cache is filled by many calls, and merged once after the last.
+        if done >= FEWEST_ITEMS && self.options.fts && self.options.purpose == Purpose::Memories {
             self.merge_index();
         }
         Ok(())
     }
 
     /// Bulk work leaves the index in many segments, and every later look-up seeks in each.
-    pub(super) fn merge_index(&self) {
+    pub fn merge_index(&self) {
         let merge = |pages: i64| {
             self.write(|tx| {
                 let before = tx.conn.total_changes();
