@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::list::Sort;
 use super::search::{Found, Origin, Search};
+use super::summary::matching_data;
 use super::{Larder, Paging};
 use crate::error::{Error, Result};
 use crate::markdown::block::{self, Entry};
@@ -201,12 +202,7 @@ impl Larder {
         labels.extend(memory.shared.then(|| "shared".into()));
         let stale = self.stale_files(memory);
         labels.extend((!stale.is_empty()).then(|| format!("stale: {} changed", stale.join(", "))));
-        let matches = |text: &String| !query.is_empty() && !query.matches_in(text).is_empty();
-        let is_in_data = fields
-            .data
-            .as_ref()
-            .is_some_and(|data| !matches(&fields.content) && matches(data));
-        labels.extend(is_in_data.then(|| "matched in its data".into()));
+        labels.extend(matching_data(fields, query).map(|_| "matched in its data".into()));
         labels.extend(
             fields
                 .title

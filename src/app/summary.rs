@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::Larder;
-use crate::model::{Memory, StoreKind, Timestamp};
+use crate::model::{Fields, Memory, StoreKind, Timestamp};
 use crate::rank::Parts;
 use crate::text::{Query, excerpt, one_line, shorten};
 
@@ -60,11 +60,6 @@ impl Larder {
         excerpt_chars: usize,
     ) -> Summary {
         let fields = &memory.fields;
-        let matches = |text: &str| !query.is_empty() && !query.matches_in(text).is_empty();
-        let matching_data = fields
-            .data
-            .as_deref()
-            .filter(|data| !matches(&fields.content) && matches(data));
         Summary {
             id: memory.id.clone(),
             store: Some(store),
@@ -72,7 +67,7 @@ impl Larder {
             key: fields.key.clone(),
             title: fields.shown_title(),
             excerpt: one_line(&excerpt(
-                matching_data.unwrap_or(&fields.content),
+                matching_data(fields, query).unwrap_or(&fields.content),
                 query,
                 excerpt_chars,
             )),
@@ -87,6 +82,15 @@ impl Larder {
             ..Summary::default()
         }
     }
+}
+
+/// The payload, when the query matches it and not the content.
+pub(super) fn matching_data<'a>(fields: &'a Fields, query: &Query) -> Option<&'a str> {
+    let matches = |text: &str| !query.is_empty() && !query.matches_in(text).is_empty();
+    fields
+        .data
+        .as_deref()
+        .filter(|data| !matches(&fields.content) && matches(data))
 }
 
 /// Shortens the longest entries until `usual_count` of them fit a page beside `other_chars`.

@@ -50,7 +50,8 @@ impl Larder {
 
     /// Counts a read as a use, at most once an hour, and only if that takes no waiting.
     pub(super) fn count_read(&self, store: &Store, memory: &mut Memory, now: Timestamp) {
-        let was_counted = memory.use_count > 0 && now.days_since(memory.last_used_at) < 1.0 / 24.0;
+        let was_counted = memory.use_count > 0
+            && now.days_since(memory.last_used_at) < Memory::DAYS_BETWEEN_COUNTED_USES;
         if was_counted || self.settings.read_only || memory.deleted_at.is_some() {
             return;
         }

@@ -58,6 +58,9 @@ pub struct Memory {
 }
 
 impl Memory {
+    /// Reads and repeated writes count at most one use an hour.
+    pub const DAYS_BETWEEN_COUNTED_USES: f64 = 1.0 / 24.0;
+
     pub fn new(fields: Fields, now: Timestamp) -> Self {
         Self {
             number: 0,

@@ -36,7 +36,7 @@ fn length_class(length: usize) -> i64 {
     ((length as f64 + 1.0).log2() * 16.0).round().min(255.0) as i64
 }
 
-pub(super) fn length_of_class(class: u8) -> f64 {
+pub fn length_of_class(class: u8) -> f64 {
     (f64::from(class) / 16.0).exp2() - 1.0
 }
 

@@ -15,7 +15,6 @@ pub(super) const COLUMNS: &str = "number, id, scope, key, kind, importance, revi
 
 /// A number from a file is kept only below this, which leaves the index room for its own bits.
 const HIGHEST_GIVEN_NUMBER: i64 = 1 << 32;
-const HOUR_IN_DAYS: f64 = 1.0 / 24.0;
 
 pub(super) fn from_row(row: &Row) -> rusqlite::Result<Memory> {
     Ok(Memory {
@@ -237,7 +236,14 @@ impl Tx<'_> {
         let sql =
             "UPDATE memories SET use_count = min(use_count + 1, 4294967295), last_used_at = ?2
                    WHERE number = ?1 AND (use_count = 0 OR last_used_at <= ?3)";
-        Ok(self.run(sql, params![number, now, now.plus_days(-HOUR_IN_DAYS)])? > 0)
+        Ok(self.run(
+            sql,
+            params![
+                number,
+                now,
+                now.plus_days(-Memory::DAYS_BETWEEN_COUNTED_USES)
+            ],
+        )? > 0)
     }
 
     pub(super) fn unlist_tags(&self, memory: &Memory) -> Result<()> {

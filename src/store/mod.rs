@@ -26,6 +26,7 @@ use std::ops::Deref;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+pub use index::length_of_class;
 pub use listing::{Filter, Order, ScopeCount, Status, TagCount};
 pub use open::{FORMAT_VERSION, Options, Purpose};
 pub use postings::{Lookup, NumberSet, Part, Postings};

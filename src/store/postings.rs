@@ -3,7 +3,7 @@
 use rusqlite::params;
 
 use super::Db;
-use super::index::{LENGTH_BITS, length_of_class, row_range};
+use super::index::{LENGTH_BITS, row_range};
 use crate::error::Result;
 use crate::text::{DATA_MARK, EMPHASIS_MARK, Tokens};
 
@@ -44,10 +44,6 @@ impl Postings {
     /// Each memory's number and the class of its length.
     pub fn entries(&self) -> impl Iterator<Item = (i64, u8)> + '_ {
         self.rows.iter().map(|row| (row >> LENGTH_BITS, *row as u8))
-    }
-
-    pub fn length_of_class(class: u8) -> f64 {
-        length_of_class(class)
     }
 
     /// How many memories match, judged by the newest ones when the list is cut.

@@ -7,7 +7,7 @@ use super::Shelf;
 use super::scan::texts;
 use crate::error::{Error, Result};
 use crate::rank::{Hit, Matches, Parts, Scorer, by_rank, likeness_to_best, phrasing};
-use crate::store::{Lookup, Part, Postings};
+use crate::store::{Lookup, Part, Postings, length_of_class};
 use crate::text::{Exact, Query, Term};
 
 /// A word in more memories than this is looked up in the newest of them. Older ones are reached
@@ -232,7 +232,7 @@ fn rough_hits(
     lists: &[Lists],
     depth: usize,
 ) -> Vec<(Hit, u32)> {
-    let lengths: Vec<f64> = (0..=u8::MAX).map(Postings::length_of_class).collect();
+    let lengths: Vec<f64> = (0..=u8::MAX).map(length_of_class).collect();
     let listed = lists
         .iter()
         .flat_map(|lists| &lists.by_term)
