@@ -10,20 +10,22 @@ mod embed;
 mod error;
 mod files;
 mod heptabase;
+mod hooks;
 mod import;
 mod install;
-mod markdown;
+mod kb;
 mod mcp;
 mod model;
+mod notes;
 mod obsidian;
 mod platform;
 mod progress;
+mod promote;
 mod rank;
-mod sinks;
-mod sources;
 mod store;
+mod sync;
 mod text;
-mod web;
+mod viewer;
 
 /// Runs the `larder` program with the arguments and environment of this process.
 pub fn run() -> std::process::ExitCode {

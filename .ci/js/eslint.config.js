@@ -4,6 +4,6 @@ import globals from "globals";
 export default [
   js.configs.recommended,
   { rules: { eqeqeq: "error", "no-var": "error", "prefer-const": "error", "no-eval": "error" } },
-  { files: ["src/web/**", "tests/**"], languageOptions: { globals: globals.browser } },
-  { ignores: ["src/web/**"], languageOptions: { globals: globals.node } },
+  { files: ["src/viewer/**", "tests/**"], languageOptions: { globals: globals.browser } },
+  { ignores: ["src/viewer/**"], languageOptions: { globals: globals.node } },
 ];

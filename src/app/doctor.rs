@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Larder, adopt, bear, heptabase, meaning};
+use super::{Larder, meaning};
+use crate::bear::tools as bear;
 use crate::error::Result;
+use crate::heptabase::tools as heptabase;
+use crate::import::first_use;
 use crate::model::{Check, StoreKind};
 use crate::progress::Progress;
 use crate::store::{FORMAT_VERSION, Filter, Status, Store};
@@ -27,7 +30,7 @@ impl Larder {
             self.discard_damaged_note_caches();
         }
         for more in [
-            adopt::checks,
+            first_use::checks,
             bear::checks,
             heptabase::checks,
             meaning::checks,

@@ -105,7 +105,7 @@ impl Larder {
     }
 
     /// One page across the stores, and whether more follow.
-    pub(super) fn in_order<T>(
+    pub fn in_order<T>(
         &self,
         only: Option<StoreKind>,
         filter: &Filter,

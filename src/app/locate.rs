@@ -24,7 +24,7 @@ impl Located {
             .ok_or_else(|| not_found(&self.memory.id))
     }
 
-    pub(super) fn deleted_error(&self) -> Error {
+    pub fn deleted_error(&self) -> Error {
         Error::Invalid(format!(
             "memory {} is deleted. Restore it with memory_restore first",
             self.memory.id
@@ -39,14 +39,14 @@ impl Larder {
     }
 
     /// For delete and restore, which must not pass over a deleted memory to reach a global one.
-    pub(super) fn locate_even_deleted(&self, name: &str) -> Result<Located> {
+    pub fn locate_even_deleted(&self, name: &str) -> Result<Located> {
         match self.locate_in(Some(StoreKind::Project), name) {
             Err(Error::NotFound(_)) => self.locate(name),
             found => found,
         }
     }
 
-    pub(super) fn locate_in(&self, only: Option<StoreKind>, name: &str) -> Result<Located> {
+    pub fn locate_in(&self, only: Option<StoreKind>, name: &str) -> Result<Located> {
         let name = name.trim();
         if name.len() > LONGEST_NAME_BYTES {
             return Err(not_found(name));

@@ -1,39 +1,29 @@
 //! The use cases, as methods of [`Larder`]. Defaults, limits and checks live here.
 
-pub mod adopt;
-pub mod bear;
-pub mod browse;
+pub mod backups;
 pub mod context;
+pub mod delete;
 mod doctor;
 pub mod export;
-pub mod forget;
-pub mod heptabase;
-pub mod hook;
-pub mod import;
-pub mod kb;
+pub mod get;
 pub mod list;
-mod locate;
+pub mod locate;
 pub mod meaning;
-mod notes;
-mod paging;
-mod project_files;
-pub mod promote;
-pub mod recall;
-mod recovery;
+pub mod notes;
+pub mod paging;
+pub mod project_files;
+pub mod redact;
 pub mod relate;
-pub mod remember;
 pub mod review;
-mod screen;
 pub mod search;
 pub mod selftest;
-mod similar;
-mod snapshots;
+pub mod similar;
 pub mod stats;
-mod stores;
+pub mod stores;
 pub mod summary;
-pub mod sync;
+pub mod touch;
 mod upkeep;
-pub mod uses;
+pub mod write;
 
 pub use locate::Located;
 pub use paging::Paging;
@@ -44,24 +34,24 @@ use crate::error::{Error, Result};
 /// Shared between threads: every method takes `&self`.
 pub struct Larder {
     pub settings: Settings,
-    stores: stores::Stores,
+    pub stores: stores::Stores,
     note_caches: notes::Caches,
     file_hashes: project_files::Hashes,
-    bear: bear::State,
-    heptabase: heptabase::State,
+    pub bear: crate::bear::tools::State,
+    pub heptabase: crate::heptabase::tools::State,
     meaning: meaning::State,
 }
 
 impl Larder {
     pub fn open(settings: Settings) -> Result<Self> {
         let larder = Self::open_as_is(settings)?;
-        adopt::take_in(&larder)?;
+        crate::import::first_use::take_in(&larder)?;
         Ok(larder)
     }
 
     /// Without taking in another tool's database, for work that must write nothing.
     pub fn open_as_is(mut settings: Settings) -> Result<Self> {
-        adopt::redirect(&mut settings)?;
+        crate::import::first_use::redirect(&mut settings)?;
         Ok(Self {
             stores: stores::Stores::new(&settings),
             settings,
@@ -73,7 +63,7 @@ impl Larder {
         })
     }
 
-    fn refuse_if_read_only(&self) -> Result<()> {
+    pub fn refuse_if_read_only(&self) -> Result<()> {
         match self.settings.read_only {
             true => Err(Error::Invalid(
                 "Larder is read-only. Start it without --read-only to change anything".into(),

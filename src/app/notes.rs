@@ -4,12 +4,14 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use super::recall::NoteView;
-use super::{Larder, bear, heptabase};
+use super::Larder;
+use super::get::NoteView;
+use crate::bear::tools as bear;
 use crate::error::{Error, Result};
+use crate::heptabase::tools as heptabase;
 use crate::model::{Document, digest};
+use crate::notes::source::{Entry, Source};
 use crate::progress::Unwatched;
-use crate::sources::{Entry, Source};
 use crate::store::{FORMAT_VERSION, Options, Purpose, Store, lock};
 use crate::{files, platform};
 
@@ -25,20 +27,20 @@ const ERASED_AT_ONCE: usize = 200;
 
 /// Each cache has a lock of its own, so that two searches do not both refresh it.
 #[derive(Default)]
-pub(super) struct Caches(Mutex<HashMap<PathBuf, Slot>>);
+pub struct Caches(Mutex<HashMap<PathBuf, Slot>>);
 
 type Slot = Arc<Mutex<Option<Arc<Store>>>>;
 
 impl Larder {
     /// The sources that are set up.
-    pub(super) fn sources(&self) -> Vec<Box<dyn Source + '_>> {
+    pub fn sources(&self) -> Vec<Box<dyn Source + '_>> {
         let mut sources = bear::sources(self);
         sources.extend(heptabase::sources(self));
         sources
     }
 
     /// The source's index, up to date. One that fails gives a warning and `None`.
-    pub(super) fn note_cache(
+    pub fn note_cache(
         &self,
         source: &dyn Source,
         warnings: &mut Vec<String>,
@@ -79,13 +81,13 @@ impl Larder {
     }
 
     /// The source's index as the last search left it, without waiting for anything.
-    pub(super) fn note_cache_as_is(&self, source: &dyn Source) -> Option<Arc<Store>> {
+    pub fn note_cache_as_is(&self, source: &dyn Source) -> Option<Arc<Store>> {
         let path = self.cache_path(source);
         path.exists().then(|| open_cache(&path).ok())?
     }
 
     /// The note behind an id such as `bear:…`, or `None` when the id is not of that form.
-    pub(super) fn note(&self, id: &str) -> Result<Option<NoteView>> {
+    pub fn note(&self, id: &str) -> Result<Option<NoteView>> {
         let Some((name, own_id)) = id
             .split_once(':')
             .filter(|(name, _)| SOURCE_NAMES.contains(name))
@@ -121,7 +123,7 @@ impl Larder {
         }))
     }
 
-    pub(super) fn discard_damaged_note_caches(&self) {
+    pub fn discard_damaged_note_caches(&self) {
         for path in self
             .sources()
             .iter()
@@ -148,7 +150,7 @@ impl Larder {
     }
 }
 
-pub(super) fn not_set_up(name: &str) -> Error {
+pub fn not_set_up(name: &str) -> Error {
     let setting = match name {
         "bear" => "LARDER_BEAR_ENABLED=on",
         "obsidian" => "LARDER_OBSIDIAN_VAULT",

@@ -19,11 +19,11 @@ const SETTLING_TIME: Duration = Duration::from_secs(2);
 
 /// Each file's change stamp and hash, so that an unchanged file is read once.
 #[derive(Default)]
-pub(super) struct Hashes(Mutex<HashMap<PathBuf, (String, String)>>);
+pub struct Hashes(Mutex<HashMap<PathBuf, (String, String)>>);
 
 impl Larder {
     /// Paths within the project, with what the files hash to now.
-    pub(super) fn mark_files(&self, paths: &[String]) -> Result<BTreeMap<String, String>> {
+    pub fn mark_files(&self, paths: &[String]) -> Result<BTreeMap<String, String>> {
         if paths.len() > MOST_FILES {
             return Err(Error::over_limit("files", paths.len(), MOST_FILES, "paths"));
         }

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Larder;
-use super::recall::ID_HELP;
+use super::get::ID_HELP;
 use crate::error::{Error, Result};
 use crate::model::{Relation, StoreKind, Timestamp, fields};
 

@@ -15,7 +15,7 @@ const NEWEST_PER_PROBE: usize = 24;
 const COMPARED: usize = 6;
 const NAMED: usize = 3;
 /// The share of their words that two memories have in common.
-pub(super) const CLOSE: f64 = 0.6;
+pub const CLOSE: f64 = 0.6;
 const CHARS_COMPARED: usize = 4000;
 
 #[derive(Debug, Serialize)]
@@ -27,7 +27,7 @@ pub struct Similar {
 
 impl Larder {
     /// Current memories close to this one, closest first.
-    pub(super) fn similar_to(&self, memory: &Memory) -> Result<Vec<Similar>> {
+    pub fn similar_to(&self, memory: &Memory) -> Result<Vec<Similar>> {
         let stems = stems_of(memory);
         let mut close = Vec::new();
         for (kind, store) in self.stores.all()?.into_iter().filter(|_| self.settings.fts) {
@@ -56,7 +56,7 @@ impl Larder {
     }
 }
 
-pub(super) fn stems_of(memory: &Memory) -> BTreeSet<String> {
+pub fn stems_of(memory: &Memory) -> BTreeSet<String> {
     distinct_stems(&shorten(&memory.fields.content, CHARS_COMPARED))
 }
 

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use super::{Larder, meaning, promote};
+use super::{Larder, meaning};
 use crate::error::Result;
 use crate::model::StoreKind;
+use crate::promote;
 use crate::store::{FORMAT_VERSION, Filter, ScopeCount, Status, TagCount};
 
 const TOP_TAGS: usize = 20;

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::Larder;
-use super::snapshots::Snapshots;
+use super::backups::snapshots::Snapshots;
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::files;
@@ -19,7 +19,7 @@ pub struct Stores {
     global: Option<Slot>,
     options: Options,
     /// Kept for a default project store, which `git clean` would take.
-    pub(super) snapshots: Option<Snapshots>,
+    pub snapshots: Option<Snapshots>,
 }
 
 struct Slot {
@@ -31,7 +31,7 @@ struct Slot {
 }
 
 impl Stores {
-    pub(super) fn new(settings: &Settings) -> Self {
+    pub fn new(settings: &Settings) -> Self {
         let slot = |path: &Path, wants_gitignore, is_in_project| Slot {
             path: path.to_owned(),
             wants_gitignore,
@@ -106,7 +106,7 @@ impl Stores {
         Ok(stores)
     }
 
-    pub(super) fn global_fault(&self) -> Option<Error> {
+    pub fn global_fault(&self) -> Option<Error> {
         self.existing(StoreKind::Global).err()
     }
 
@@ -204,7 +204,7 @@ impl Slot {
     }
 }
 
-pub(super) fn write_gitignore(store: &Path) {
+pub fn write_gitignore(store: &Path) {
     let path = files::folder_of(store).join(".gitignore");
     // At the top of a repository it would hide every file. And a link of this name, which a
     // repository can bring, must not be followed.

@@ -85,7 +85,7 @@ impl Larder {
 }
 
 /// The payload, when the query matches it and not the content.
-pub(super) fn matching_data<'a>(fields: &'a Fields, query: &Query) -> Option<&'a str> {
+pub fn matching_data<'a>(fields: &'a Fields, query: &Query) -> Option<&'a str> {
     let matches = |text: &str| !query.is_empty() && !query.matches_in(text).is_empty();
     fields
         .data
@@ -94,12 +94,7 @@ pub(super) fn matching_data<'a>(fields: &'a Fields, query: &Query) -> Option<&'a
 }
 
 /// Shortens the longest entries until `usual_count` of them fit a page beside `other_chars`.
-pub(super) fn fit_page(
-    entries: &mut [Summary],
-    query: &Query,
-    usual_count: usize,
-    other_chars: usize,
-) {
+pub fn fit_page(entries: &mut [Summary], query: &Query, usual_count: usize, other_chars: usize) {
     let room =
         PAGE_CHARS.saturating_sub(other_chars) * entries.len().max(usual_count) / usual_count;
     for chars in [200, 140, 100, 70, 45, 24, 12] {

@@ -1,8 +1,10 @@
 //! What a server does between requests.
 
-use super::{Larder, heptabase, meaning, promote};
+use super::{Larder, meaning};
 use crate::error::Result;
+use crate::heptabase::tools as heptabase;
 use crate::model::StoreKind;
+use crate::promote;
 
 /// Copying a store larger than this would keep the client waiting for the server to exit.
 const LARGEST_PARTING_SNAPSHOT: u64 = 64 << 20;

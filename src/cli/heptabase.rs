@@ -6,13 +6,13 @@ use std::process::ExitCode;
 use super::output::Bar;
 use super::{Invocation, output};
 use crate::app::Larder;
-use crate::app::heptabase::backups::{BackupOrder, ListRequest, LoadRequest};
-use crate::app::heptabase::compare::{Change, CompareRequest, CompareType, Comparison};
-use crate::app::heptabase::export::{ExportFormat, ExportRequest};
-use crate::app::heptabase::paging::Paging;
-use crate::app::heptabase::search::{CardSearch, WhiteboardSearch};
 use crate::error::{Error, Result};
 use crate::files::{self, Readers};
+use crate::heptabase::tools::backups::{BackupOrder, ListRequest, LoadRequest};
+use crate::heptabase::tools::compare::{Change, CompareRequest, CompareType, Comparison};
+use crate::heptabase::tools::export::{ExportFormat, ExportRequest};
+use crate::heptabase::tools::paging::Paging;
+use crate::heptabase::tools::search::{CardSearch, WhiteboardSearch};
 use crate::text::one_line;
 
 const READING: &str = "Reading the backup";

@@ -12,9 +12,9 @@ use serde_json::Value;
 use super::{Invocation, output};
 use crate::app::Larder;
 use crate::app::context::ContextBlock;
-use crate::app::hook::Moment;
 use crate::config::{Flags, Settings};
 use crate::error::{Error, Result};
+use crate::hooks::Moment;
 
 const DEADLINE: Duration = Duration::from_secs(3);
 /// The opening block needs no input, and a caller may leave stdin open and silent.

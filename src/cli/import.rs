@@ -5,9 +5,9 @@ use std::process::ExitCode;
 
 use super::{Invocation, output};
 use crate::app::Larder;
-use crate::app::import::ImportReport;
-pub use crate::app::import::ImportRequest as Args;
 use crate::error::Result;
+use crate::import::ImportReport;
+pub use crate::import::ImportRequest as Args;
 
 /// Of each kind of remark. `--json` has them all.
 const MOST_SHOWN: usize = 50;

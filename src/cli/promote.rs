@@ -3,12 +3,12 @@
 use std::process::ExitCode;
 
 use super::{Invocation, output};
-use crate::app::bear::Status;
-use crate::app::promote::{Promoted, Promotions};
+use crate::bear::tools::Status;
 use crate::error::Result;
 use crate::model::short_id;
+use crate::promote::{Promoted, Promotions};
 
-pub use crate::app::promote::Promote as Args;
+pub use crate::promote::Promote as Args;
 
 /// Exits 1 unless every note is known to be in place, or is only planned.
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {

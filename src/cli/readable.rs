@@ -1,11 +1,11 @@
 //! Results in words, for a person at a terminal.
 
-use crate::app::forget::Deleted;
-use crate::app::recall::{MemoryView, Recalled};
+use crate::app::delete::Deleted;
+use crate::app::get::{MemoryView, Recalled};
 use crate::app::relate::{Direction, Link, Related};
-use crate::app::remember::Written;
 use crate::app::stats::Stats;
 use crate::app::summary::Summary;
+use crate::app::write::Written;
 use crate::model::fields::derived_title;
 use crate::model::{StoreKind, short_id};
 use crate::rank::Parts;

@@ -3,8 +3,8 @@ use std::process::ExitCode;
 
 use super::{Invocation, output};
 use crate::app::Larder;
-use crate::app::sync::{Counts, SyncReport, SyncRequest};
 use crate::error::Result;
+use crate::sync::{Counts, SyncReport, SyncRequest};
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

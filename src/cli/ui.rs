@@ -3,7 +3,7 @@ use std::process::{Command, ExitCode, Stdio};
 use super::{Invocation, output};
 use crate::error::Result;
 use crate::platform::Platform;
-use crate::web::Viewer;
+use crate::viewer::Viewer;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {

@@ -1,19 +1,5 @@
-//! Heptabase's backup format, and nothing of ours.
+//! Heptabase backups: their format, the index that is built from one, and the tools that read it.
 
-mod archive;
-mod backup;
-pub mod board;
-pub mod compare;
-pub mod content;
-pub mod diagram;
-mod fault;
-mod json;
-mod kind;
-mod limits;
-mod reader;
-pub mod record;
-
-pub use backup::Backup;
-pub use fault::Fault;
-pub use kind::{Kind, or_untitled};
-pub use reader::Notes;
+pub mod format;
+pub mod index;
+pub mod tools;

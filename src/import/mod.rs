@@ -1,62 +1,167 @@
-//! Reading our export and other tools' files: a parser a format, giving records and problems.
-//! Nothing here opens a store of ours or writes to a source.
+//! The one loader behind every format: check all records, then write them in batches.
 
-mod cortexgraph;
-mod database;
-mod engram;
-mod export;
-mod front_matter;
-mod harvest;
-mod json;
-mod kb;
-mod links_enos;
-mod notes;
-mod row;
-mod server_memory;
+mod drafts;
+pub mod first_use;
+pub mod formats;
+pub mod ledger;
+mod loader;
+mod relations;
+mod verdict;
 
-use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-pub use database::format_of_database;
-pub use harvest::{Entry, Format, Harvest, Link, Remark, stored_memory};
+use serde::Serialize;
 
+use crate::app::Larder;
 use crate::error::{Error, Result};
+use crate::files::folder_of;
+use crate::model::{StoreKind, Timestamp};
+use crate::progress::Progress;
+use crate::store::Store;
+use drafts::Drafts;
+use formats as import;
+use formats::{Format, Harvest, Remark};
+use ledger::ImportedSource;
+use loader::Loader;
 
-const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
-
-/// Reads a file or a folder, telling its format from what it holds.
-pub fn read(path: &Path) -> Result<Harvest> {
-    if path.is_dir() {
-        return match cortexgraph::file_in(path, cortexgraph::MEMORIES) {
-            Some(memories) => cortexgraph::read(json::Text::read(&memories)?.lines(), &memories),
-            None => notes::read_folder(path),
-        };
-    }
-    if notes::is_note(path) {
-        return notes::read_file(path);
-    }
-    // Opened once, since it may be a pipe.
-    let mut file = File::open(path).map_err(Error::io("read", path))?;
-    let mut bytes = Vec::new();
-    let mut header = (&mut file).take(SQLITE_HEADER.len() as u64);
-    header
-        .read_to_end(&mut bytes)
-        .map_err(Error::io("read", path))?;
-    if bytes == SQLITE_HEADER {
-        drop(file);
-        return database::read(path);
-    }
-    file.read_to_end(&mut bytes)
-        .map_err(Error::io("read", path))?;
-    json::read(json::Text::decode(bytes, path)?, path)
+#[derive(Debug, Default, clap::Args)]
+pub struct ImportRequest {
+    /// An export, another memory tool's database or JSONL file, or a folder of Markdown
+    pub path: PathBuf,
+    /// Say what would happen, and write nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Import the good records of a Larder export that also has bad ones
+    #[arg(long)]
+    pub keep_going: bool,
+    /// The store to import into
+    #[arg(long)]
+    pub store: Option<StoreKind>,
 }
 
-fn unknown_format(path: &Path, found: &str) -> Error {
-    Error::Invalid(format!(
-        "cannot import {}: {found}. Larder reads its own export, the databases of \
-         mcp-kb-sqlite, links-enos and engram, the exports of links-enos and engram, \
-         the JSONL of server-memory and CortexGraph, and Markdown files",
-        path.display()
-    ))
+#[derive(Debug, Serialize)]
+pub struct ImportReport {
+    pub format: &'static str,
+    pub store: StoreKind,
+    pub dry_run: bool,
+    /// Bad records in an export of ours kept all of it out.
+    pub refused: bool,
+    pub created: usize,
+    pub updated: usize,
+    pub unchanged: usize,
+    /// As many as `problems` and `left_out` name.
+    pub skipped: usize,
+    /// Relations that were added.
+    pub relations: usize,
+    /// What should have come in and could not.
+    pub problems: Vec<Remark>,
+    /// What stayed out by design.
+    pub left_out: Vec<Remark>,
+    pub warnings: Vec<String>,
+}
+
+impl Larder {
+    pub fn import(&self, request: &ImportRequest, progress: &dyn Progress) -> Result<ImportReport> {
+        let kind = self.stores.choose(request.store)?;
+        if !request.dry_run {
+            self.refuse_if_read_only()?;
+        }
+        // Opening a live store as a plain file would drop this process's locks on it.
+        if self.is_a_store(&request.path) {
+            return Err(Error::Invalid(format!(
+                "{} is a store in use. Export it with `larder export`, and import that file",
+                request.path.display()
+            )));
+        }
+        let harvest = import::read(&request.path)?;
+        if !request.dry_run {
+            first_use::take_in_except(self, Some((kind, &request.path)))?;
+        }
+        let mut report = self.load(harvest, kind, request, progress)?;
+        let global = first_use::is_taken_in(self, StoreKind::Global, &request.path);
+        if kind == StoreKind::Project && global.unwrap_or(false) {
+            let advice =
+                "the global store took this file in before. To catch up there, add --global";
+            report.warnings.push(advice.into());
+        }
+        Ok(report)
+    }
+
+    pub fn load(
+        &self,
+        mut harvest: Harvest,
+        kind: StoreKind,
+        request: &ImportRequest,
+        progress: &dyn Progress,
+    ) -> Result<ImportReport> {
+        let format = harvest.format;
+        let mut report = ImportReport {
+            format: format.name(),
+            store: kind,
+            dry_run: request.dry_run,
+            refused: false,
+            created: 0,
+            updated: 0,
+            unchanged: 0,
+            skipped: 0,
+            relations: 0,
+            problems: std::mem::take(&mut harvest.problems),
+            left_out: std::mem::take(&mut harvest.left_out),
+            warnings: std::mem::take(&mut harvest.warnings),
+        };
+        let source = self.source_name(kind, &request.path);
+        let is_watched = matches!(format, Format::Kb | Format::LinksEnos)
+            && import::format_of_database(&request.path).is_some();
+        let fingerprint = is_watched.then(|| harvest.fingerprint());
+        let drafts = Drafts::prepare(self, harvest, &source, Timestamp::now(), &mut report);
+
+        let existing = self.stores.existing(kind)?;
+        let mut loader = Loader::new(self, &drafts, &mut report);
+        if format == Format::Larder && !request.keep_going && loader.refuses(existing.as_ref())? {
+            report.refused = true;
+            report.unchanged = 0;
+        } else if request.dry_run {
+            loader.preview(existing.as_ref())?;
+        } else if !drafts.items.is_empty() || is_watched {
+            let store = self.stores.writable(kind)?;
+            loader.write(&store, progress)?;
+            if let Some(fingerprint) = fingerprint {
+                note_source(&store, source, fingerprint, report.problems.len())?;
+            }
+        }
+        report.skipped = report.problems.len() + report.left_out.len();
+        Ok(report)
+    }
+
+    /// How a store remembers a source: by a relative path when the two are neighbours,
+    /// since they then move together, as a project does when it is renamed or mounted.
+    pub fn source_name(&self, kind: StoreKind, source: &Path) -> String {
+        let source = real_path(source);
+        let name = self.settings.store_place(kind).and_then(|place| {
+            let folder = real_path(folder_of(&place.path));
+            let project = folder.parent().filter(|_| folder.ends_with(".larder"));
+            match source.strip_prefix(&folder) {
+                Ok(name) => Some(name.to_owned()),
+                Err(_) => Some(Path::new("..").join(source.strip_prefix(project?).ok()?)),
+            }
+        });
+        name.unwrap_or(source).display().to_string()
+    }
+}
+
+fn note_source(store: &Store, path: String, fingerprint: String, problems: usize) -> Result<()> {
+    let source = ImportedSource {
+        path,
+        fingerprint,
+        problems: u32::try_from(problems).unwrap_or(u32::MAX),
+    };
+    store.write(|tx| tx.note_imported_source(&source))
+}
+
+/// Without links or `..`, also where the last parts do not exist yet.
+pub fn real_path(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| match path.file_name() {
+        Some(name) => real_path(folder_of(path)).join(name),
+        None => path.to_owned(),
+    })
 }

@@ -9,10 +9,10 @@ use serde_json::json;
 
 use super::tool::{Effect, Tool};
 use crate::app::Larder;
-use crate::app::kb::{
+use crate::error::{Error, Result};
+use crate::kb::{
     ById, Entry, Excerpt, Get, List, Neighbour, Relate, Related, Replace, Save, Search, path,
 };
-use crate::error::{Error, Result};
 
 /// The server instructions when this toolset is served without `memory`.
 pub const INSTRUCTIONS: &str = "A knowledge base that lasts across conversations. Call search \

@@ -1,6 +1,8 @@
 //! An Obsidian vault: a folder of Markdown files. A note's id is its path there, with `/`.
 
 mod properties;
+pub mod sink;
+pub mod source;
 
 use std::fs::{self, Metadata};
 use std::io::{self, ErrorKind};

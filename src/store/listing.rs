@@ -59,7 +59,7 @@ impl Filter {
     }
 
     /// A condition on `memories`, and the values of its placeholders.
-    pub(super) fn to_sql(&self) -> (String, Vec<&str>) {
+    pub fn to_sql(&self) -> (String, Vec<&str>) {
         let mut sql = String::from(match self.status {
             Status::Current => "deleted_at IS NULL AND superseded_by IS NULL",
             Status::NotDeleted => "deleted_at IS NULL",

@@ -1,23 +1,17 @@
 //! SQLite files and all of the SQL on them.
 
-pub mod browse;
 mod bulk;
 mod documents;
 mod erase;
 mod health;
-pub mod heptabase;
-pub mod imports;
 mod index;
-pub mod kb;
-mod listing;
-mod memories;
+pub mod listing;
+pub mod memories;
 mod meta;
 mod open;
-pub mod outbox;
 mod postings;
 mod relations;
-pub mod sync;
-mod values;
+pub mod values;
 pub mod vectors;
 
 use std::cell::RefCell;
@@ -49,7 +43,7 @@ pub struct Store {
 
 /// A connection inside a transaction. Each file of this module adds its queries to it.
 pub struct Db {
-    conn: Connection,
+    pub conn: Connection,
 }
 
 /// A write transaction.
@@ -153,11 +147,11 @@ impl Store {
 }
 
 impl Db {
-    fn run(&self, sql: &str, params: impl rusqlite::Params) -> Result<usize> {
+    pub fn run(&self, sql: &str, params: impl rusqlite::Params) -> Result<usize> {
         Ok(self.conn.prepare_cached(sql)?.execute(params)?)
     }
 
-    fn rows<T>(
+    pub fn rows<T>(
         &self,
         sql: &str,
         params: impl rusqlite::Params,
@@ -169,7 +163,7 @@ impl Db {
     }
 
     /// The first column of each row.
-    fn column<T: rusqlite::types::FromSql>(
+    pub fn column<T: rusqlite::types::FromSql>(
         &self,
         sql: &str,
         params: impl rusqlite::Params,

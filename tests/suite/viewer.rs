@@ -171,7 +171,9 @@ fn the_page_comes_with_a_strict_policy_and_all_of_its_files() {
             .contains("content-security-policy: default-src 'none'")
     );
     assert!(!page.head.contains("unsafe") && page.head.contains("referrer-policy: no-referrer"));
-    for file in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/web/assets")).unwrap() {
+    for file in
+        std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/src/viewer/assets")).unwrap()
+    {
         let name = file.unwrap().file_name().into_string().unwrap();
         if [".js", ".css", ".svg"]
             .iter()

@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use crate::app::Larder;
-use crate::app::promote::candidacy;
 use crate::model::{Memory, StoreKind, Timestamp, short_id};
+use crate::promote::candidacy;
 use crate::text::{one_line, shorten};
 
 const EXCERPT_CHARS: usize = 200;

@@ -12,10 +12,10 @@ use entries::{Duplicate, Faded, Promotable, Stale};
 use pairs::{WordSet, close_pairs};
 use serde::{Deserialize, Serialize};
 
-use super::promote::candidacy;
 use super::{Larder, Paging, similar};
 use crate::error::Result;
 use crate::model::{Memory, StoreKind, Timestamp, fields};
+use crate::promote::candidacy;
 use crate::store::{Filter, Reader, Status, lock};
 
 /// A memory of usual importance that is never used gets here in 100 days.
@@ -158,7 +158,7 @@ impl Larder {
     }
 
     /// The files of a memory that can still be tied to it.
-    pub(super) fn present_files(&self, memory: &Memory) -> Vec<String> {
+    pub fn present_files(&self, memory: &Memory) -> Vec<String> {
         let paths = memory.files.keys().cloned();
         paths
             .filter(|path| self.mark_files(std::slice::from_ref(path)).is_ok())

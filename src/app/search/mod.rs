@@ -1,16 +1,16 @@
 //! One pipeline for every search: gather by words, fuse with meaning, weigh, and page.
 
 mod by_meaning;
+mod corpus;
 mod near;
 mod scan;
-mod shelves;
 mod tools;
 mod words;
 
 use std::collections::HashSet;
 
+pub use corpus::{Origin, Shelf};
 use serde::Serialize;
-pub use shelves::{Origin, Shelf};
 pub use tools::{Results, SearchRequest, UnifiedRequest};
 
 use super::{Larder, Paging};
@@ -246,7 +246,7 @@ fn take_page(
     let mut seen = HashSet::new();
     let (mut page, mut skipped) = (Vec::new(), 0);
     for hit in hits.iter().filter(is_wanted) {
-        let Some(found) = shelves::load(shelves, hit, &hits)? else {
+        let Some(found) = corpus::load(shelves, hit, &hits)? else {
             continue;
         };
         // A memory and the notes made from it are one hit.

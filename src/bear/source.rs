@@ -1,0 +1,121 @@
+//! Bear's live notes as documents. Locked notes are left out whole.
+
+use std::collections::HashMap;
+use std::fs::Metadata;
+use std::hash::BuildHasher;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
+
+use rustc_hash::FxBuildHasher;
+
+use super::{Database, Note};
+use crate::bear;
+use crate::error::Result;
+use crate::model::Document;
+use crate::notes::markdown;
+use crate::notes::markdown::{memory_id, split_front_matter, without_attachments};
+use crate::notes::source::{Entry, Source};
+use crate::platform;
+
+/// Bear cannot save while a query runs.
+const NOTES_PER_QUERY: u32 = 500;
+
+pub struct BearSource {
+    pub database: Option<PathBuf>,
+    pub home: Option<PathBuf>,
+}
+
+impl BearSource {
+    fn path(&self) -> Result<PathBuf> {
+        bear::locate(self.database.as_deref(), self.home.as_deref())
+    }
+}
+
+impl Source for BearSource {
+    fn name(&self) -> &'static str {
+        "bear"
+    }
+
+    fn identity(&self) -> String {
+        self.path().unwrap_or_default().display().to_string()
+    }
+
+    fn stamp(&self) -> Result<Option<String>> {
+        let path = self.path()?;
+        // Bear uses no write-ahead log today, and with one the main file would miss commits.
+        let log = std::fs::metadata(crate::files::with_suffix(&path, "-wal")).ok();
+        let files = std::iter::once(Database::metadata(&path)?).chain(log);
+        Ok(files.map(|file| settled_stamp(&file)).collect())
+    }
+
+    fn scan(
+        &self,
+        known: &HashMap<String, String>,
+        visit: &mut dyn FnMut(Entry) -> Result<()>,
+    ) -> Result<Vec<String>> {
+        let database = Database::open(&self.path()?)?;
+        let mut last_row = i64::MIN;
+        loop {
+            let notes = database.readable_after(last_row, NOTES_PER_QUERY)?;
+            let Some(last) = notes.last() else {
+                return Ok(Vec::new());
+            };
+            last_row = last.row;
+            for note in notes {
+                visit(match known.get(&note.id) == Some(&fingerprint(&note)) {
+                    true => Entry::Unchanged(note.id),
+                    false => Entry::Changed(searchable(note)),
+                })?;
+            }
+        }
+    }
+
+    fn fetch(&self, id: &str) -> Result<Option<Document>> {
+        let note = Database::open(&self.path()?)?.note(id)?;
+        let is_live = |note: &Note| !note.trashed && !note.archived && note.text.is_some();
+        Ok(note.filter(is_live).map(document))
+    }
+}
+
+/// `None` for a file so new that a second write could still leave its times the same.
+pub fn settled_stamp(file: &Metadata) -> Option<String> {
+    let modified = file.modified().ok()?;
+    let since_1970 = modified.duration_since(SystemTime::UNIX_EPOCH);
+    let tick = match since_1970.unwrap_or_default().subsec_nanos() {
+        0 => Duration::from_secs(2),
+        _ => Duration::from_millis(20),
+    };
+    let is_fresh = modified.elapsed().is_ok_and(|age| age < tick);
+    (!is_fresh).then(|| platform::change_stamp(file))
+}
+
+/// Of what is searched, so that pinning a note or syncing it costs nothing.
+fn fingerprint(note: &Note) -> String {
+    let hash = FxBuildHasher.hash_one((&note.title, &note.text, &note.tags));
+    let modified = note.modified_at.unwrap_or_default().millis();
+    format!("{modified}:{hash:x}")
+}
+
+fn searchable(note: Note) -> Document {
+    let mut document = document(note);
+    let (front_matter, body) = split_front_matter(&document.text);
+    let body = markdown::searchable(body, &document.title);
+    document.text = format!("{body}\n{front_matter}").trim().to_owned();
+    document.title = without_attachments(&document.title).trim().to_owned();
+    document
+}
+
+fn document(note: Note) -> Document {
+    let fingerprint = fingerprint(&note);
+    let text = note.text.unwrap_or_default();
+    Document {
+        url: bear::url::link(&note.id),
+        memory_id: memory_id(&text).map(str::to_owned),
+        id: note.id,
+        title: note.title,
+        tags: note.tags,
+        updated_at: note.modified_at.or(note.created_at),
+        text,
+        fingerprint,
+    }
+}

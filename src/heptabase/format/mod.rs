@@ -1,0 +1,19 @@
+//! Heptabase's backup format, and nothing of ours.
+
+mod archive;
+mod backup;
+pub mod board;
+pub mod compare;
+pub mod content;
+pub mod diagram;
+mod fault;
+mod json;
+mod kind;
+mod limits;
+mod reader;
+pub mod record;
+
+pub use backup::Backup;
+pub use fault::Fault;
+pub use kind::{Kind, or_untitled};
+pub use reader::Notes;

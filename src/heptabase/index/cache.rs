@@ -1,0 +1,205 @@
+//! The folder of snapshots, shared by every process.
+
+use std::cmp::Reverse;
+use std::fs::{self, File, TryLockError};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, SystemTime};
+
+use super::build::build;
+use super::{Snapshot, WHOLE};
+use crate::error::{Error, Result};
+use crate::heptabase::format::{Backup, Fault};
+use crate::model::digest;
+use crate::platform;
+use crate::progress::Progress;
+
+/// Raise it when the tables, or the way that a backup is read, change between releases.
+const FORMAT: u32 = 1;
+/// Snapshots beyond these, the least recently used, are removed.
+const KEPT: usize = 6;
+const LOCK_POLL: Duration = Duration::from_millis(20);
+const SNAPSHOT: &str = "db";
+/// Holds why a backup cannot be read, so that no process tries the same bytes again.
+const REFUSAL: &str = "refused";
+
+/// How far this process's build has come, for its other threads that wait on it.
+static BUILT: AtomicU64 = AtomicU64::new(0);
+
+pub struct Cache {
+    folder: PathBuf,
+}
+
+pub enum Cached {
+    Ready(Snapshot),
+    /// Why the backup cannot be read.
+    Unreadable(String),
+}
+
+struct Shared<'a>(&'a dyn Progress);
+
+impl Progress for Shared<'_> {
+    fn report(&self, done: u64, total: Option<u64>) -> Result<()> {
+        BUILT.store(done, Ordering::Relaxed);
+        self.0.report(done, total)
+    }
+}
+
+impl Cache {
+    pub fn new(cache_dir: &Path) -> Self {
+        Self {
+            folder: cache_dir.join("heptabase"),
+        }
+    }
+
+    /// The backup's snapshot, built now unless some process has done so.
+    pub fn load(&self, backup: &Backup, progress: &dyn Progress) -> Result<Cached> {
+        if let Err(fault) = backup.check_links() {
+            return Ok(Cached::Unreadable(fault.to_string()));
+        }
+        let cached = match self.find(backup) {
+            Some(cached) => cached,
+            None => {
+                let _lock = self.lock(progress)?;
+                match self.find(backup) {
+                    Some(cached) => cached,
+                    None => self.build(backup, progress)?,
+                }
+            }
+        };
+        if matches!(cached, Cached::Ready(_)) {
+            progress.report(WHOLE, Some(WHOLE))?;
+        }
+        Ok(cached)
+    }
+
+    /// What is known of a backup without reading it.
+    fn find(&self, backup: &Backup) -> Option<Cached> {
+        let file = self.file(backup, SNAPSHOT);
+        let _ = mark_used(&file);
+        let refusal = || fs::read_to_string(self.file(backup, REFUSAL)).ok();
+        let snapshot = Snapshot::open(&file).ok().map(Cached::Ready);
+        snapshot.or_else(|| {
+            refusal()
+                .filter(|why| !why.is_empty())
+                .map(Cached::Unreadable)
+        })
+    }
+
+    /// The snapshot of a file as it was before it was written over.
+    pub fn earlier(&self, backup: &Backup) -> Option<Snapshot> {
+        let files = self.files(SNAPSHOT).into_iter();
+        files
+            .filter(|file| is_of(file, backup))
+            .find_map(|file| Snapshot::open(&file).ok())
+    }
+
+    fn file(&self, backup: &Backup, extension: &str) -> PathBuf {
+        let name = format!("{}-{}.{extension}", prefix(backup), digest(&backup.stamp));
+        self.folder.join(name)
+    }
+
+    /// Most recently used first.
+    fn files(&self, extension: &str) -> Vec<PathBuf> {
+        let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
+        files.retain(|file| file.extension().is_some_and(|own| own == extension));
+        files.sort_by_cached_key(|file| Reverse(file.metadata().and_then(|m| m.modified()).ok()));
+        files
+    }
+
+    /// One backup is read at a time, whatever the number of threads and processes.
+    fn lock(&self, progress: &dyn Progress) -> Result<File> {
+        let path = self.folder.join("lock");
+        let file = platform::create_private_dir(&self.folder)
+            .and_then(|()| platform::private_file().create(true).open(&path))
+            .map_err(Error::io("write to the cache folder", &self.folder))?;
+        loop {
+            match file.try_lock() {
+                Ok(()) => return Ok(file),
+                Err(TryLockError::Error(error)) => return Err(Error::io("lock", &path)(error)),
+                Err(TryLockError::WouldBlock) => {
+                    progress.report(BUILT.load(Ordering::Relaxed), Some(WHOLE))?;
+                    std::thread::sleep(LOCK_POLL);
+                }
+            }
+        }
+    }
+
+    fn build(&self, backup: &Backup, progress: &dyn Progress) -> Result<Cached> {
+        // Always the same name, so that the next build clears what a killed one left.
+        let draft = self.folder.join("draft");
+        let create = |path: &Path| {
+            platform::private_file()
+                .create(true)
+                .truncate(true)
+                .open(path)
+        };
+        let handle = create(&draft).map_err(Error::io("create", &draft))?;
+        let built = build(backup, &draft, &Shared(progress));
+        BUILT.store(0, Ordering::Relaxed);
+        if let Err(fault) = built {
+            let _ = fs::remove_file(&draft);
+            return self.refuse(backup, fault);
+        }
+        let file = self.file(backup, SNAPSHOT);
+        (handle.sync_all().and_then(|()| fs::rename(&draft, &file)))
+            .map_err(Error::io("write", &file))?;
+        self.prune(backup, &file, SNAPSHOT);
+        Snapshot::open(&file).map(Cached::Ready)
+    }
+
+    fn refuse(&self, backup: &Backup, fault: Fault) -> Result<Cached> {
+        match fault {
+            Fault::Stopped(Error::Sqlite(error)) => {
+                return Err(Error::Failed(format!(
+                    "cannot write to the cache folder {}: {error}. Free some space there, or set XDG_CACHE_HOME",
+                    self.folder.display()
+                )));
+            }
+            Fault::Stopped(error) => return Err(error),
+            _ if fault.is_lasting() => {
+                let file = self.file(backup, REFUSAL);
+                let _ = fs::write(&file, fault.to_string());
+                self.prune(backup, &file, REFUSAL);
+            }
+            _ => {}
+        }
+        Ok(Cached::Unreadable(fault.to_string()))
+    }
+
+    fn prune(&self, backup: &Backup, newest: &Path, extension: &str) {
+        for (rank, file) in self.files(extension).iter().enumerate() {
+            if file != newest && (rank >= KEPT || is_of(file, backup)) {
+                let _ = fs::remove_file(file);
+            }
+        }
+    }
+}
+
+/// Keeps a snapshot that is in use ahead of the others when the folder is pruned.
+fn mark_used(file: &Path) -> std::io::Result<()> {
+    const HOUR: Duration = Duration::from_secs(3600);
+    if file
+        .metadata()?
+        .modified()?
+        .elapsed()
+        .is_ok_and(|age| age > HOUR)
+    {
+        File::options()
+            .write(true)
+            .open(file)?
+            .set_modified(SystemTime::now())?;
+    }
+    Ok(())
+}
+
+fn prefix(backup: &Backup) -> String {
+    let path = backup.identity();
+    format!("{FORMAT}-{}", digest(path.as_os_str().as_encoded_bytes()))
+}
+
+fn is_of(file: &Path, backup: &Backup) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.starts_with(&prefix(backup))
+}

@@ -1,0 +1,284 @@
+//! What changed between two backups.
+
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+
+use super::library::Current;
+use super::paging::{Page, Paging, slice};
+use crate::app::Larder;
+use crate::error::Result;
+use crate::heptabase::format::Kind;
+use crate::heptabase::format::compare::{
+    Difference, Happening, Place, Version, Versions, differences,
+};
+use crate::heptabase::index::{Snapshot, Stretch};
+use crate::progress::Progress;
+use crate::text::shorten;
+
+const USUAL_CHANGES: usize = 100;
+const MAX_DIFF_CHARS: usize = 5_000;
+/// After this a diff is still right, and only longer than it need be.
+const DIFF_PATIENCE: Duration = Duration::from_millis(500);
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
+#[serde(rename_all = "lowercase")]
+pub enum CompareType {
+    #[default]
+    Summary,
+    Changes,
+    Detailed,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct CompareRequest {
+    /// The id or path of the earlier backup.
+    pub backup1: String,
+    /// The id or path of the later one.
+    pub backup2: String,
+    /// summary (the default) counts, changes lists, and detailed adds text diffs.
+    #[serde(default)]
+    pub compare_type: CompareType,
+    #[serde(flatten)]
+    pub paging: Paging,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Group {
+    Card,
+    Whiteboard,
+    Connection,
+    Journal,
+    /// Sections, text elements, and the cards that are not notes.
+    Element,
+}
+
+impl Group {
+    const ALL: [Self; 5] = [
+        Self::Card,
+        Self::Whiteboard,
+        Self::Connection,
+        Self::Journal,
+        Self::Element,
+    ];
+
+    fn versions(self, snapshot: &Snapshot) -> Result<Versions> {
+        match self {
+            Self::Card => snapshot.versions(&[Kind::Note]),
+            Self::Whiteboard => snapshot.versions(&[Kind::Whiteboard]),
+            Self::Connection => snapshot.connection_versions(),
+            Self::Journal => snapshot.versions(&[Kind::Journal]),
+            Self::Element => {
+                let is_other =
+                    |kind: &Kind| !matches!(kind, Kind::Note | Kind::Whiteboard | Kind::Journal);
+                snapshot.versions(&Vec::from_iter(Kind::ALL.into_iter().filter(is_other)))
+            }
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Serialize)]
+pub struct Tally {
+    pub added: usize,
+    pub removed: usize,
+    pub modified: usize,
+    pub moved: usize,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Comparison {
+    pub backup1: String,
+    pub backup2: String,
+    pub cards: Tally,
+    pub whiteboards: Tally,
+    pub connections: Tally,
+    pub journals: Tally,
+    pub elements: Tally,
+    #[serde(flatten)]
+    pub changes: Option<Page<Changes>>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Changes {
+    pub changes: Vec<Change>,
+    total: usize,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Change {
+    #[serde(rename = "type")]
+    pub group: Group,
+    pub change: Happening,
+    pub id: String,
+    pub title: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub previous_title: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub fields: Vec<&'static str>,
+    /// The places that it has left and taken.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    from: Option<Vec<Place>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    to: Option<Vec<Place>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    diff_is_cut: bool,
+}
+
+impl Larder {
+    pub fn compare_backups(
+        &self,
+        request: CompareRequest,
+        progress: &dyn Progress,
+    ) -> Result<Comparison> {
+        let old = self.backup_by_id_or_path(&request.backup1)?;
+        let new = self.backup_by_id_or_path(&request.backup2)?;
+        // Reading on through one comparison is not making another.
+        if request.paging.is_first() {
+            self.heptabase.rate.admit(Instant::now())?;
+        }
+        let old = self.open_backup(old, &Stretch(progress, 0..450))?;
+        let new = self.open_backup(new, &Stretch(progress, 450..900))?;
+        let comparing = Stretch(progress, 900..1000);
+        let mut versions = Vec::new();
+        for (group, done) in Group::ALL.into_iter().zip(1..) {
+            versions.push((
+                group,
+                group.versions(&old.snapshot)?,
+                group.versions(&new.snapshot)?,
+            ));
+            comparing.report(done, Some(Group::ALL.len() as u64))?;
+        }
+        let mut found = Vec::new();
+        for (group, old, new) in &versions {
+            found.extend(
+                differences(old, new)
+                    .into_iter()
+                    .map(|difference| (*group, difference)),
+            );
+        }
+        found.sort_by_key(|(_, difference)| difference.happening);
+
+        let changes = (request.compare_type != CompareType::Summary).then(|| {
+            request.paging.list(USUAL_CHANGES, |range| {
+                let changes = slice(&found, &range).iter().map(|(group, difference)| {
+                    comparing.report(1, Some(1))?;
+                    let mut change = describe(*group, difference);
+                    if request.compare_type == CompareType::Detailed
+                        && change.change == Happening::Modified
+                    {
+                        let diff = diff(difference, &old, &new)?;
+                        change.diff_is_cut =
+                            !request.paging.is_whole && diff.chars().count() > MAX_DIFF_CHARS;
+                        change.diff = Some(if change.diff_is_cut {
+                            shorten(&diff, MAX_DIFF_CHARS)
+                        } else {
+                            diff
+                        });
+                    }
+                    Ok(change)
+                });
+                let (changes, total) = (changes.collect::<Result<_>>()?, found.len());
+                Ok((Changes { changes, total }, total))
+            })
+        });
+        let [cards, whiteboards, connections, journals, elements] =
+            Group::ALL.map(|group| tally(&found, group));
+        let warnings_of = |side: &Current| {
+            let warnings = side.warnings().into_iter();
+            Vec::from_iter(warnings.map(|warning| format!("{}: {warning}", side.backup.id)))
+        };
+        Ok(Comparison {
+            changes: changes.transpose()?,
+            warnings: [warnings_of(&old), warnings_of(&new)].concat(),
+            backup1: old.backup.id,
+            backup2: new.backup.id,
+            cards,
+            whiteboards,
+            connections,
+            journals,
+            elements,
+        })
+    }
+}
+
+fn tally(found: &[(Group, Difference)], group: Group) -> Tally {
+    let count = |happening| {
+        found
+            .iter()
+            .filter(|(of, each)| *of == group && each.happening == happening)
+            .count()
+    };
+    Tally {
+        added: count(Happening::Added),
+        removed: count(Happening::Removed),
+        modified: count(Happening::Modified),
+        moved: count(Happening::Moved),
+    }
+}
+
+fn describe(group: Group, difference: &Difference) -> Change {
+    let Difference {
+        id,
+        happening,
+        old,
+        new,
+    } = *difference;
+    let title = |version: Option<&Version>| version.map(|version| version.title.clone());
+    let only_in = |here: Option<&Version>, there: Option<&Version>| {
+        let (here, there) = here.zip(there).filter(|_| happening == Happening::Moved)?;
+        Some(
+            here.places
+                .iter()
+                .filter(|place| !there.places.contains(place))
+                .cloned()
+                .collect(),
+        )
+    };
+    let is_modified = happening == Happening::Modified;
+    Change {
+        group,
+        change: happening,
+        id: id.to_owned(),
+        title: title(new.or(old)).unwrap_or_default(),
+        previous_title: title(old).filter(|_| is_modified && title(old) != title(new)),
+        fields: if is_modified {
+            difference.changed_fields()
+        } else {
+            Vec::new()
+        },
+        from: only_in(old, new),
+        to: only_in(new, old),
+        diff: None,
+        diff_is_cut: false,
+    }
+}
+
+/// A unified diff of the fields that changed, with the content as Markdown.
+fn diff(difference: &Difference, old: &Current, new: &Current) -> Result<String> {
+    let changed = difference.changed_fields();
+    let text = |version: Option<&Version>, side: &Current| {
+        let mut text = String::new();
+        let fields = version.into_iter().flat_map(|version| &version.fields);
+        for (name, value) in fields.filter(|(name, _)| changed.contains(name)) {
+            text += &match side.snapshot.card_by_id(difference.id)? {
+                Some(card) if *name == "content" => card.markdown + "\n",
+                _ => format!("{name}: {value}\n"),
+            };
+        }
+        Result::<String>::Ok(text)
+    };
+    let (before, after) = (text(difference.old, old)?, text(difference.new, new)?);
+    let diff = TextDiff::configure()
+        .timeout(DIFF_PATIENCE)
+        .diff_lines(before.as_str(), after.as_str());
+    Ok(diff.unified_diff().context_radius(1).to_string())
+}

@@ -1,0 +1,213 @@
+//! The graph of connections and links in text.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::Answer;
+use super::backups::given;
+use super::boards::find_whiteboard;
+use super::cards::find_card;
+use super::paging::{Page, Paging, at_least, slice};
+use crate::app::Larder;
+use crate::error::Result;
+use crate::heptabase::format::Kind;
+use crate::heptabase::format::board::Direction;
+use crate::heptabase::index::{CardFilter, Edge, EdgeKind, Snapshot};
+use crate::progress::Progress;
+
+const USUAL_DEPTH: usize = 2;
+const USUAL_NODES: usize = 100;
+const HUBS: usize = 5;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
+pub struct GraphRequest {
+    /// Without it, everything that has an edge.
+    start_card_id: Option<String>,
+    /// Steps from the start, along edges in either direction. Default 2.
+    max_depth: Option<i64>,
+    /// connection (drawn) or link (in the text). Default both.
+    #[serde(default)]
+    relationship_types: Vec<EdgeKind>,
+    /// Stay on this whiteboard.
+    whiteboard_id: Option<String>,
+    #[serde(flatten)]
+    paging: Paging,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Graph {
+    nodes: Vec<Node>,
+    /// Each comes with the later of its two nodes.
+    edges: Vec<EdgeView>,
+    hubs: Vec<Node>,
+    node_count: usize,
+    edge_count: usize,
+}
+
+#[derive(Debug, Serialize)]
+struct Node {
+    id: String,
+    #[serde(rename = "type")]
+    kind: Kind,
+    title: String,
+    /// How many other nodes of this graph it touches.
+    degree: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    depth: Option<usize>,
+}
+
+#[derive(Debug, Serialize)]
+struct EdgeView {
+    from: String,
+    to: String,
+    #[serde(rename = "type")]
+    kind: EdgeKind,
+    /// Left out for a link, which has only one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    direction: Option<Direction>,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    label: String,
+}
+
+/// A node by its number in the snapshot.
+#[derive(Clone, Copy)]
+struct Reached {
+    number: i64,
+    depth: Option<usize>,
+    degree: usize,
+}
+
+impl Larder {
+    pub fn analyze_graph(
+        &self,
+        request: GraphRequest,
+        progress: &dyn Progress,
+    ) -> Result<Answer<Page<Graph>>> {
+        let max_depth = at_least(0, "maxDepth", request.max_depth)?.unwrap_or(USUAL_DEPTH);
+        self.reading(progress, |snapshot| {
+            let start = given(&request.start_card_id)
+                .map(|id| find_card(snapshot, id))
+                .transpose()?;
+            let edges = wanted_edges(snapshot, &request)?;
+            let nodes = reach(&edges, start.map(|start| start.number), max_depth);
+            let places: HashMap<i64, usize> =
+                nodes.iter().map(|node| node.number).zip(0..).collect();
+            let with_later_end =
+                |edge: Edge| Some((*places.get(&edge.from)?.max(places.get(&edge.to)?), edge));
+            let edges: Vec<_> = edges.into_iter().filter_map(with_later_end).collect();
+            let mut hubs: Vec<_> = nodes
+                .iter()
+                .filter(|node| node.degree > 0)
+                .copied()
+                .collect();
+            hubs.sort_by_key(|node| Reverse(node.degree));
+            // A leaf is no hub, unless there are only leaves.
+            let least = hubs.first().map_or(0, |top| top.degree.min(2));
+            hubs.truncate(hubs.partition_point(|node| node.degree >= least).min(HUBS));
+
+            request.paging.list(USUAL_NODES, |range| {
+                let on_page = edges.iter().filter(|(place, _)| range.contains(place));
+                let graph = Graph {
+                    nodes: describe(snapshot, slice(&nodes, &range))?,
+                    edges: on_page
+                        .map(|(_, edge)| view(snapshot, edge))
+                        .collect::<Result<_>>()?,
+                    hubs: describe(snapshot, &hubs)?,
+                    node_count: nodes.len(),
+                    edge_count: edges.len(),
+                };
+                Ok((graph, nodes.len()))
+            })
+        })
+    }
+}
+
+fn wanted_edges(snapshot: &Snapshot, request: &GraphRequest) -> Result<Vec<Edge>> {
+    let types = &request.relationship_types;
+    let mut edges = snapshot.edges(None)?;
+    edges.retain(|edge| types.is_empty() || types.contains(&edge.kind));
+    if let Some(typed) = given(&request.whiteboard_id) {
+        let whiteboard = find_whiteboard(snapshot, typed)?;
+        let filter = CardFilter {
+            kinds: &Kind::ALL,
+            whiteboard: Some(&whiteboard.id),
+            ..CardFilter::default()
+        };
+        let placed = snapshot.find_cards(&filter, 0..i32::MAX as usize)?;
+        let placed: BTreeSet<_> = placed.iter().map(|object| object.number).collect();
+        edges.retain(|edge| placed.contains(&edge.from) && placed.contains(&edge.to));
+    }
+    Ok(edges)
+}
+
+/// Nearest to the start first, and among equals the best connected.
+fn reach(edges: &[Edge], start: Option<i64>, max_depth: usize) -> Vec<Reached> {
+    let mut neighbours: HashMap<i64, BTreeSet<i64>> = HashMap::new();
+    for edge in edges {
+        neighbours.entry(edge.from).or_default().insert(edge.to);
+        neighbours.entry(edge.to).or_default().insert(edge.from);
+    }
+    let around = |number: i64| {
+        neighbours
+            .get(&number)
+            .into_iter()
+            .flatten()
+            .copied()
+            .filter(move |other| *other != number)
+    };
+    let mut depths: HashMap<i64, Option<usize>> = match start {
+        Some(start) => HashMap::from([(start, Some(0))]),
+        None => neighbours.keys().map(|number| (*number, None)).collect(),
+    };
+    let mut frontier = Vec::from_iter(start);
+    for depth in 1..=max_depth {
+        let next = frontier
+            .into_iter()
+            .flat_map(around)
+            .filter(|next| !depths.contains_key(next));
+        frontier = Vec::from_iter(next.collect::<BTreeSet<_>>());
+        if frontier.is_empty() {
+            break;
+        }
+        depths.extend(frontier.iter().map(|number| (*number, Some(depth))));
+    }
+    let reached = |(&number, &depth)| Reached {
+        number,
+        depth,
+        degree: around(number)
+            .filter(|other| depths.contains_key(other))
+            .count(),
+    };
+    let mut nodes: Vec<_> = depths.iter().map(reached).collect();
+    nodes.sort_by_key(|node| (node.depth, Reverse(node.degree), node.number));
+    nodes
+}
+
+fn describe(snapshot: &Snapshot, nodes: &[Reached]) -> Result<Vec<Node>> {
+    let node = |reached: &Reached| {
+        let object = snapshot.numbered(reached.number)?;
+        Ok(Node {
+            id: object.id,
+            kind: object.kind,
+            title: object.title,
+            degree: reached.degree,
+            depth: reached.depth,
+        })
+    };
+    nodes.iter().map(node).collect()
+}
+
+fn view(snapshot: &Snapshot, edge: &Edge) -> Result<EdgeView> {
+    Ok(EdgeView {
+        from: snapshot.numbered(edge.from)?.id,
+        to: snapshot.numbered(edge.to)?.id,
+        kind: edge.kind,
+        direction: (edge.kind == EdgeKind::Connection).then_some(edge.direction),
+        label: edge.label.clone(),
+    })
+}

@@ -1,0 +1,279 @@
+//! Which backup is read.
+
+use std::path::{Component, Path, PathBuf};
+use std::sync::MutexGuard;
+
+use serde::Serialize;
+
+use crate::app::Larder;
+use crate::config::heptabase::HeptabaseSettings;
+use crate::error::{Error, Result};
+use crate::heptabase::format::Backup;
+use crate::heptabase::index::{Cache, Cached, Snapshot};
+use crate::model::Timestamp;
+use crate::progress::Progress;
+use crate::store::lock;
+use crate::text::shorten;
+
+/// So many unreadable backups are named in one answer.
+const MOST_NAMED: usize = 3;
+
+/// What this process has been told since it started.
+#[derive(Default)]
+pub(super) struct Session {
+    pub configured: Option<HeptabaseSettings>,
+    pub pin: Option<Pin>,
+    /// The other folder that was last listed, so that its ids can be used.
+    pub listed: Option<PathBuf>,
+    pub is_in_use: bool,
+}
+
+/// A backup that stays in use though it may not be the newest.
+#[derive(Clone)]
+pub(super) struct Pin {
+    path: PathBuf,
+    /// The date of the newest backup at the time. With watching on, a later one takes over.
+    newest: Option<Timestamp>,
+}
+
+pub(super) struct Current {
+    pub backup: Backup,
+    pub snapshot: Snapshot,
+    /// Why a newer backup is not the one in use.
+    pub fallbacks: Vec<String>,
+}
+
+impl Current {
+    pub fn warnings(&self) -> Vec<String> {
+        [&self.fallbacks[..], &self.snapshot.summary.warnings].concat()
+    }
+
+    pub fn answer<T>(&self, body: T) -> Answer<T> {
+        Answer {
+            body,
+            backup_id: self.backup.id.clone(),
+            warnings: self.warnings(),
+        }
+    }
+}
+
+/// A result, and the backup that it came from.
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Answer<T> {
+    #[serde(flatten)]
+    pub body: T,
+    pub backup_id: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl Larder {
+    pub(super) fn heptabase_session(&self) -> MutexGuard<'_, Session> {
+        lock(&self.heptabase.session)
+    }
+
+    pub(super) fn heptabase_settings(&self) -> HeptabaseSettings {
+        let configured = self.heptabase_session().configured.clone();
+        configured.unwrap_or_else(|| self.settings.heptabase.clone())
+    }
+
+    pub(super) fn backup_folder(&self) -> Result<PathBuf> {
+        self.heptabase_settings().path.ok_or_else(|| {
+            Error::Invalid(
+                "no Heptabase backup folder is set. Set LARDER_HEPTABASE_PATH, or call configureBackupPath".into(),
+            )
+        })
+    }
+
+    fn cache(&self) -> Cache {
+        Cache::new(&self.settings.cache_dir)
+    }
+
+    /// Answers from the current backup. A snapshot that turns out damaged is made again.
+    pub(super) fn reading<T>(
+        &self,
+        progress: &dyn Progress,
+        read: impl Fn(&Snapshot) -> Result<T>,
+    ) -> Result<Answer<T>> {
+        let mut current = self.current_backup(progress)?;
+        let body = match read(&current.snapshot) {
+            Err(error) if error.is_corruption() => {
+                current.snapshot.discard();
+                current = self.current_backup(progress)?;
+                read(&current.snapshot)?
+            }
+            body => body?,
+        };
+        Ok(current.answer(body))
+    }
+
+    /// The first of the candidates that can be read. Listing the folder on every call is all the
+    /// watching there is: it is quick, and works on network and synced folders too.
+    pub(super) fn current_backup(&self, progress: &dyn Progress) -> Result<Current> {
+        let cache = self.cache();
+        let mut failures: Vec<(String, String)> = Vec::new();
+        for backup in self.candidates()? {
+            let (snapshot, which) = match cache.load(&backup, progress)? {
+                Cached::Ready(snapshot) => (snapshot, ""),
+                Cached::Unreadable(why) => {
+                    failures.push((backup.path.display().to_string(), why));
+                    match cache.earlier(&backup) {
+                        Some(snapshot) => (snapshot, " as it was when last read"),
+                        None => continue,
+                    }
+                }
+            };
+            let fallback = |(path, why): &(String, String)| {
+                format!(
+                    "cannot read {path}: {why}. Using {}{which} instead",
+                    backup.path.display()
+                )
+            };
+            let fallbacks: Vec<_> = failures.iter().take(MOST_NAMED).map(fallback).collect();
+            let is_watching = self.heptabase_settings().watch;
+            let mut session = self.heptabase_session();
+            session.is_in_use = true;
+            if !is_watching && fallbacks.is_empty() {
+                session.pin.get_or_insert(Pin {
+                    path: backup.path.clone(),
+                    newest: Some(backup.date),
+                });
+            }
+            return Ok(Current {
+                backup,
+                snapshot,
+                fallbacks,
+            });
+        }
+        Err(match failures.first() {
+            Some((path, why)) => unreadable(path, why),
+            None => Error::NotFound(format!(
+                "no Heptabase backup in {}. Turn on backups in Heptabase's settings, or name another folder",
+                self.backup_folder()?.display()
+            )),
+        })
+    }
+
+    /// Best first.
+    fn candidates(&self) -> Result<Vec<Backup>> {
+        let listed = self
+            .backup_folder()
+            .and_then(|folder| Backup::list(&folder));
+        let pin = self.heptabase_session().pin.clone();
+        let Some((pinned, newest)) =
+            pin.and_then(|pin| Some((Backup::at(&pin.path).ok()?, pin.newest)))
+        else {
+            return listed;
+        };
+        let mut backups = listed.unwrap_or_default();
+        backups.retain(|backup| backup.path != pinned.path);
+        let arrived = match self.heptabase_settings().watch {
+            true => backups.partition_point(|backup| Some(backup.date) > newest),
+            false => 0,
+        };
+        backups.insert(arrived, pinned);
+        Ok(backups)
+    }
+
+    /// Reads one backup and no other.
+    pub(super) fn open_backup(&self, backup: Backup, progress: &dyn Progress) -> Result<Current> {
+        match self.cache().load(&backup, progress)? {
+            Cached::Ready(snapshot) => Ok(Current {
+                backup,
+                snapshot,
+                fallbacks: Vec::new(),
+            }),
+            Cached::Unreadable(why) => Err(unreadable(&backup.path.display().to_string(), &why)),
+        }
+    }
+
+    pub(super) fn pin_backup(&self, backup: &Backup) {
+        let listed = self
+            .backup_folder()
+            .and_then(|folder| Backup::list(&folder));
+        let newest = listed.ok().and_then(|backups| Some(backups.first()?.date));
+        self.heptabase_session().pin = Some(Pin {
+            path: backup.path.clone(),
+            newest,
+        });
+    }
+
+    pub(super) fn backup_by_id(&self, id: &str) -> Result<Backup> {
+        let id = id.trim();
+        let shown = shorten(id, 200);
+        if id.contains(['/', '\\']) || id == ".." {
+            return Err(Error::Invalid(format!(
+                "{shown:?} is not a backup id: an id is a name from listBackups, never a path"
+            )));
+        }
+        let other = self.heptabase_session().listed.clone();
+        let folders = match self.backup_folder() {
+            Err(error) if other.is_none() => return Err(error),
+            own => [own.ok(), other],
+        };
+        let listed = folders
+            .iter()
+            .flatten()
+            .flat_map(|folder| Backup::list(folder).unwrap_or_default());
+        listed
+            .into_iter()
+            .find(|backup| backup.is_called(id))
+            .ok_or_else(|| {
+                Error::NotFound(format!(
+                    "no backup has the id {shown:?}. listBackups gives the ids"
+                ))
+            })
+    }
+
+    /// A relative path starts at the backup folder. One that starts there must also end there.
+    pub(super) fn backup_by_path(&self, typed: &str) -> Result<Backup> {
+        let Some(root) = self.heptabase_settings().path.filter(|root| root.is_dir()) else {
+            return Backup::at(&self.typed_path(typed, Path::new(""))?);
+        };
+        let path = self.typed_path(typed, &root)?;
+        let real_root = dunce::canonicalize(&root).map_err(Error::io("read", &root))?;
+        let inside = [&root, &real_root]
+            .iter()
+            .find_map(|root| path.strip_prefix(root).ok());
+        let leaves = inside.is_some_and(|inside| {
+            inside.components().any(|part| part == Component::ParentDir)
+                || dunce::canonicalize(&path).is_ok_and(|real| !real.starts_with(&real_root))
+        });
+        if leaves {
+            return Err(Error::Invalid(format!(
+                "{:?} is refused: it leads outside the backup folder. Use an id from listBackups",
+                shorten(typed, 200)
+            )));
+        }
+        Backup::at(&inside.map_or(path.clone(), |inside| {
+            real_root.join(inside).components().collect()
+        }))
+    }
+
+    pub(super) fn backup_by_id_or_path(&self, typed: &str) -> Result<Backup> {
+        match typed.contains(['/', '\\']) {
+            true => self.backup_by_path(typed),
+            false => self.backup_by_id(typed),
+        }
+    }
+
+    /// An absolute path. Clients start us without a shell, so `~` arrives as typed.
+    pub(super) fn typed_path(&self, typed: &str, base: &Path) -> Result<PathBuf> {
+        let path = Path::new(typed.trim());
+        let path = match (path.strip_prefix("~"), &self.settings.home) {
+            _ if path.as_os_str().is_empty() => {
+                return Err(Error::Invalid("the path is empty".into()));
+            }
+            (Ok(rest), Some(home)) => home.join(rest),
+            _ => base.join(path),
+        };
+        std::path::absolute(&path).map_err(Error::io("find", &path))
+    }
+}
+
+fn unreadable(path: &str, why: &str) -> Error {
+    Error::Invalid(format!(
+        "cannot read {path}: {why}. Choose another backup, or make a new one in Heptabase"
+    ))
+}

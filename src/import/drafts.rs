@@ -1,0 +1,273 @@
+//! Checking records, and settling what they say about each other, before any store is asked.
+
+use std::collections::{HashMap, HashSet};
+use std::path::{Component, Path};
+
+use super::ImportReport;
+use super::formats::{Entry, Format, Harvest, Link, Remark, stored_memory};
+use crate::app::Larder;
+use crate::error::{Error, Result};
+use crate::model::{Fields, Memory, RecordRelation, Revision, Timestamp, digest, fields};
+
+/// A checked record. No two drafts of one import have the same id, key or origin.
+pub struct Draft {
+    pub place: String,
+    pub memory: Memory,
+    pub history: Vec<Revision>,
+    pub relations: Vec<RecordRelation>,
+    /// The id that it has in the source.
+    pub given_id: Option<String>,
+    pub aliases: Vec<String>,
+    /// Finds it among the records of earlier imports.
+    pub origin: Option<String>,
+    /// The source gave it a UUID, which it keeps.
+    pub has_uuid: bool,
+    /// The source says when it was last changed.
+    pub is_dated: bool,
+}
+
+pub struct Drafts {
+    pub format: Format,
+    pub items: Vec<Draft>,
+    pub links: Vec<Link>,
+    pub last_number: i64,
+    /// The UUIDs that the source gave.
+    pub uuids: HashSet<String>,
+    pub now: Timestamp,
+}
+
+/// Where among the drafts each name has been seen.
+#[derive(Default)]
+struct Seen {
+    ids: HashMap<String, usize>,
+    keys: HashMap<(String, String), usize>,
+    texts: HashMap<(String, String), Vec<usize>>,
+}
+
+impl Drafts {
+    pub fn prepare(
+        larder: &Larder,
+        mut harvest: Harvest,
+        source: &str,
+        now: Timestamp,
+        report: &mut ImportReport,
+    ) -> Self {
+        let format = harvest.format;
+        let mut drafts = Self {
+            format,
+            items: Vec::with_capacity(harvest.entries.len()),
+            links: harvest.links,
+            last_number: harvest.last_number,
+            uuids: HashSet::new(),
+            now,
+        };
+        // A live record must not be taken for a repeat of a deleted one.
+        let is_deleted = |entry: &Entry| entry.record.deleted || entry.record.deleted_at.is_some();
+        harvest.entries.sort_by_cached_key(is_deleted);
+        let mut seen = Seen::default();
+        for entry in harvest.entries {
+            let place = entry.place.clone();
+            let added = Draft::check(larder, entry, format, source, now, &mut report.warnings)
+                .and_then(|draft| drafts.add(draft, &mut seen, report));
+            if let Err(error) = added {
+                report.problems.push(Remark::new(place, error));
+            }
+        }
+        drafts
+    }
+
+    fn add(&mut self, mut draft: Draft, seen: &mut Seen, report: &mut ImportReport) -> Result<()> {
+        let index = self.items.len();
+        let id = match draft.has_uuid {
+            true => Some(draft.memory.id.clone()),
+            false => draft.origin.clone(),
+        };
+        let fields = &draft.memory.fields;
+        let text = (fields.scope.clone(), fields.content_hash());
+        let same_id = id.as_ref().and_then(|id| seen.ids.get(id)).copied();
+        // A store can hold two memories of one text, and its export must give both back.
+        let is_distinct = draft.has_uuid && self.format == Format::Larder;
+        let candidates = match &fields.key {
+            _ if is_distinct => same_id.as_slice(),
+            Some(key) => seen
+                .keys
+                .get(&(fields.scope.clone(), key.clone()))
+                .map_or(&[][..], std::slice::from_ref),
+            None => seen.texts.get(&text).map_or(&[][..], Vec::as_slice),
+        };
+        let mut candidates = candidates.iter().copied();
+        let repeated =
+            candidates.find(|earlier| repeats(fields, &self.items[*earlier].memory.fields));
+        if let Some(earlier) = repeated {
+            self.items[earlier].absorb(draft)?;
+            report.unchanged += 1;
+            return Ok(());
+        }
+        if let Some(earlier) = same_id {
+            return Err(Error::Invalid(format!(
+                "it has the id of {}, and says something else. Remove one of the two ids",
+                self.items[earlier].place
+            )));
+        }
+        self.claim_key(&mut draft, seen, report)?;
+        seen.ids.extend(id.map(|id| (id, index)));
+        seen.texts.entry(text).or_default().push(index);
+        if draft.has_uuid {
+            self.uuids.insert(draft.memory.id.clone());
+        }
+        self.items.push(draft);
+        Ok(())
+    }
+
+    /// Another tool may allow two keys that are one here. The later gets a number, and comes in.
+    fn claim_key(
+        &self,
+        draft: &mut Draft,
+        seen: &mut Seen,
+        report: &mut ImportReport,
+    ) -> Result<()> {
+        let fields = &mut draft.memory.fields;
+        let Some(key) = fields.key.clone() else {
+            return Ok(());
+        };
+        let mut name = (fields.scope.clone(), key.clone());
+        if let Some(earlier) = seen.keys.get(&name) {
+            let clash = format!(
+                "it has the key {}/{key} of {}",
+                name.0, self.items[*earlier].place
+            );
+            if self.format == Format::Larder {
+                return Err(Error::Invalid(format!(
+                    "{clash}. Change one of the two keys"
+                )));
+            }
+            name.1 = format!("{key}-{}", draft.memory.number.max(2));
+            while seen.keys.contains_key(&name) {
+                name.1 = format!("{}-{}", name.1, self.items.len());
+            }
+            let warning = format!("{}: {clash}, and comes in as {}", draft.place, name.1);
+            report.warnings.push(warning);
+            fields.key = Some(name.1.clone());
+        }
+        seen.keys.insert(name, self.items.len());
+        Ok(())
+    }
+}
+
+impl Draft {
+    fn check(
+        larder: &Larder,
+        entry: Entry,
+        format: Format,
+        source: &str,
+        now: Timestamp,
+        warnings: &mut Vec<String>,
+    ) -> Result<Self> {
+        let Entry {
+            place,
+            origin,
+            mut record,
+        } = entry;
+        let mut memory = match record.history.is_empty() {
+            true => record.to_memory(&larder.settings.scope, now)?,
+            false => stored_memory(&record, &larder.settings.scope, now)?,
+        };
+        if let Some(path) = memory.files.keys().find(|path| leaves_the_project(path)) {
+            return Err(Error::Invalid(format!(
+                "the file {path:?} is outside the project. Give a path from the project's root"
+            )));
+        }
+        record.history.sort_by_key(|old| old.revision);
+        if let Some(pair) = record
+            .history
+            .windows(2)
+            .find(|pair| pair[0].revision == pair[1].revision)
+        {
+            return Err(Error::Invalid(format!(
+                "its history has revision {} twice. Remove or renumber one",
+                pair[0].revision
+            )));
+        }
+        let versions = record.history.iter_mut().map(|old| &mut old.fields);
+        for fields in versions.chain([&mut memory.fields]) {
+            let found = larder.screen(fields).into_iter();
+            warnings.extend(found.map(|warning| format!("{place}: {warning}")));
+        }
+
+        let has_uuid = record
+            .id
+            .as_deref()
+            .is_some_and(|id| uuid::Uuid::try_parse(id).is_ok());
+        let within = match format {
+            _ if format.has_random_ids() => String::new(),
+            // A note's origin is its whole path already.
+            Format::Markdown => String::new(),
+            Format::Larder if has_uuid => String::new(),
+            Format::Larder => format!("{source}\0{}", memory.fields.scope),
+            _ => source.to_owned(),
+        };
+        // Our UUIDs are found without one. A deletion is noted, so that a restore outlasts it.
+        let needs_origin = format != Format::Larder || !has_uuid || memory.deleted_at.is_some();
+        let origin = origin.filter(|_| needs_origin);
+        let mut aliases = record.aliases;
+        aliases.extend(
+            record
+                .id
+                .clone()
+                .filter(|id| !id.eq_ignore_ascii_case(&memory.id)),
+        );
+        Ok(Self {
+            origin: origin.map(|origin| digest([format.name(), &within, &origin].join("\0"))),
+            is_dated: record.updated_at.or(record.created_at).is_some(),
+            history: record.history,
+            relations: record.relations,
+            given_id: record.id,
+            place,
+            memory,
+            aliases,
+            has_uuid,
+        })
+    }
+
+    fn absorb(&mut self, repeat: Self) -> Result<()> {
+        self.memory.fields = merged(&self.memory.fields, &repeat.memory.fields)?;
+        self.memory.use_count = self.memory.use_count.max(repeat.memory.use_count);
+        self.aliases.extend(repeat.aliases);
+        let is_other_uuid = repeat.has_uuid && repeat.memory.id != self.memory.id;
+        self.aliases
+            .extend(is_other_uuid.then_some(repeat.memory.id));
+        self.relations.extend(repeat.relations);
+        Ok(())
+    }
+}
+
+/// Whether writing `later` says nothing that `first` does not, but for tags and missing data.
+pub fn repeats(later: &Fields, first: &Fields) -> bool {
+    let has_title =
+        |title: &String| fields::composed(title) == fields::composed(&first.shown_title());
+    later.scope == first.scope
+        && (later.key.is_none() || later.key == first.key)
+        && later.title.as_ref().is_none_or(has_title)
+        && (later.data.is_none() || first.data.is_none() || later.data == first.data)
+        && later.content_hash() == first.content_hash()
+}
+
+/// What a repeat adds to a memory. Adding it a second time changes nothing.
+pub fn merged(first: &Fields, repeat: &Fields) -> Result<Fields> {
+    Ok(Fields {
+        tags: fields::tags(&[&*first.tags, &repeat.tags].concat())?,
+        data: first.data.clone().or_else(|| repeat.data.clone()),
+        ..first.clone()
+    })
+}
+
+/// Equal for two states of a memory that say the same. Stores hold these, so it must never change.
+pub fn fingerprint(memory: &Memory) -> String {
+    let state = (&memory.fields, memory.deleted_at.is_some());
+    digest(serde_json::to_vec(&state).unwrap_or_default())
+}
+
+fn leaves_the_project(path: &str) -> bool {
+    let mut parts = Path::new(path).components();
+    !parts.all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+}

@@ -1,0 +1,201 @@
+//! Taking in the database of links-enos or mcp-kb-sqlite on first use, so that changing the
+//! command in a client is the whole move.
+
+use std::path::{Path, PathBuf};
+
+use super::formats as import;
+use super::formats::Format;
+use super::ledger::ImportedSource;
+use super::{ImportRequest, real_path};
+use crate::app::Larder;
+use crate::config::{Settings, Toolset};
+use crate::error::{Error, Result};
+use crate::files::folder_of;
+use crate::model::{Check, StoreKind};
+use crate::progress::Unwatched;
+
+const CHECK: &str = "import";
+
+/// Points a store that names another tool's database at `<name>.larder.db` beside it.
+pub fn redirect(settings: &mut Settings) -> Result<()> {
+    let places = [&mut settings.project_store, &mut settings.global_store];
+    for place in places.into_iter().flatten().filter(|place| place.named) {
+        let ours = place.path.with_extension("larder.db");
+        // Someone who clears the old file away still has its name in their client.
+        let is_gone = || !place.path.exists() && ours.is_file();
+        if is_adoptable(&place.path) || is_gone() {
+            place.taken_from = Some(std::mem::replace(&mut place.path, ours));
+        }
+    }
+    Ok(())
+}
+
+/// Imports another tool's database on first use.
+pub fn take_in(larder: &Larder) -> Result<()> {
+    take_in_except(larder, None)
+}
+
+/// `except` is an import that is about to be made anyway, with a report of its own.
+pub fn take_in_except(larder: &Larder, except: Option<(StoreKind, &Path)>) -> Result<()> {
+    for (kind, path) in candidates(&larder.settings) {
+        let is_excepted = except
+            .is_some_and(|(store, other)| store == kind && real_path(other) == real_path(&path));
+        if is_excepted || is_taken_in(larder, kind, &path)? || !is_adoptable(&path) {
+            continue;
+        }
+        match take_in_one(larder, kind, &path) {
+            Ok(()) => {}
+            // To carry on would be to answer from an empty store, and to give its ids away.
+            Err(error)
+                if larder
+                    .settings
+                    .store_place(kind)
+                    .is_some_and(|place| place.named) =>
+            {
+                return Err(Error::CannotOpenStore(format!(
+                    "cannot take in {}: {error}",
+                    path.display()
+                )));
+            }
+            Err(error) => tracing::warn!("cannot take in {}: {error}", path.display()),
+        }
+    }
+    Ok(())
+}
+
+fn take_in_one(larder: &Larder, kind: StoreKind, path: &Path) -> Result<()> {
+    let request = ImportRequest {
+        path: path.to_owned(),
+        ..ImportRequest::default()
+    };
+    let report = larder.load(import::read(path)?, kind, &request, &Unwatched)?;
+    let problems = report.problems.iter().map(ToString::to_string);
+    for remark in problems.chain(report.warnings) {
+        tracing::warn!("{}: {}", path.display(), crate::text::harmless(&remark));
+    }
+    tracing::info!(
+        "took in {} memories from {}",
+        report.created,
+        path.display()
+    );
+    Ok(())
+}
+
+/// The files that those tools would have used, each with the store that it belongs in.
+fn candidates(settings: &Settings) -> Vec<(StoreKind, PathBuf)> {
+    let mut found = Vec::new();
+    for kind in [StoreKind::Project, StoreKind::Global] {
+        let place = settings.store_place(kind);
+        found.extend(place.and_then(|place| Some((kind, place.taken_from.clone()?))));
+    }
+    let enos_in = |folder: &Path| {
+        let path = folder.join(".enos").join("memory.db");
+        // A link that came with a repository must not pull in another project's memories.
+        (path.is_file() && real_path(&path).starts_with(real_path(folder))).then_some(path)
+    };
+    match (&settings.project_store, &settings.project) {
+        (Some(store), Some(project)) if !store.named => {
+            // links-enos looks in the working directory, which may be a subfolder.
+            let here = std::env::current_dir().ok().map(|here| real_path(&here));
+            let here = here.filter(|here| here.starts_with(&project.root));
+            let mut folders = vec![&project.main_root, &project.root];
+            folders.extend(&here);
+            folders.dedup();
+            let files = folders.into_iter().filter_map(|folder| enos_in(folder));
+            found.extend(files.map(|path| (StoreKind::Project, path)));
+        }
+        (None, project) if settings.global_store.is_some() => {
+            let file = settings.home.as_deref().and_then(|home| {
+                match settings.tools.as_deref() == Some(&[Toolset::Kb]) {
+                    true => Some(home.join(".ai-memory").join("kb.db")),
+                    false => enos_in(home).filter(|_| project.is_none()),
+                }
+            });
+            found.extend(file.map(|path| (StoreKind::Global, path)));
+        }
+        _ => {}
+    }
+    found.retain(|(_, path)| path.is_file());
+    found
+}
+
+fn is_adoptable(path: &Path) -> bool {
+    matches!(
+        import::format_of_database(path),
+        Some(Format::Kb | Format::LinksEnos)
+    )
+}
+
+pub fn is_taken_in(larder: &Larder, kind: StoreKind, path: &Path) -> Result<bool> {
+    let name = larder.source_name(kind, path);
+    Ok(sources(larder, kind)?
+        .iter()
+        .any(|source| source.path == name))
+}
+
+fn sources(larder: &Larder, kind: StoreKind) -> Result<Vec<ImportedSource>> {
+    match larder.stores.existing(kind)? {
+        Some(store) => store.read(|db| db.imported_sources()),
+        None => Ok(Vec::new()),
+    }
+}
+
+/// For `larder doctor`. A store that cannot be opened has a check of its own.
+pub fn checks(larder: &Larder) -> Vec<Check> {
+    let mut checks = Vec::new();
+    for kind in [StoreKind::Project, StoreKind::Global] {
+        let Some(place) = larder.settings.store_place(kind) else {
+            continue;
+        };
+        for source in sources(larder, kind).unwrap_or_default() {
+            let path = real_path(&folder_of(&place.path).join(&source.path));
+            if path.exists() {
+                checks.push(check_source(&source, &path, &command(larder, kind, &path)));
+            }
+        }
+    }
+    for (kind, path) in candidates(&larder.settings) {
+        if !is_taken_in(larder, kind, &path).unwrap_or(true) {
+            let cause = import::read(&path).err().map(|error| format!(": {error}"));
+            let detail = format!(
+                "{} has not been taken in{}",
+                path.display(),
+                cause.unwrap_or_default()
+            );
+            checks.push(Check::warn(CHECK, detail).with_fix(command(larder, kind, &path)));
+        }
+    }
+    checks
+}
+
+fn check_source(source: &ImportedSource, path: &Path, command: &str) -> Check {
+    let name = path.display();
+    let trouble = match import::read(path) {
+        Err(error) => return Check::warn(CHECK, error),
+        Ok(now) if now.fingerprint() != source.fingerprint => {
+            format!("{name} has changed since it was imported")
+        }
+        Ok(_) if source.problems > 0 => {
+            format!(
+                "{} of the records in {name} could not be imported",
+                source.problems
+            )
+        }
+        Ok(_) => return Check::ok(CHECK, format!("{name} is imported and up to date")),
+    };
+    Check::warn(CHECK, trouble).with_fix(command)
+}
+
+/// The command that catches up, from a shell that lacks the client's variables.
+fn command(larder: &Larder, kind: StoreKind, source: &Path) -> String {
+    let quoted = |path: &Path| {
+        let path = path.display().to_string();
+        shlex::try_quote(&path).map_or(path.clone(), Into::into)
+    };
+    let store = match larder.settings.store_place(kind) {
+        Some(place) if place.named => format!(" --db {}", quoted(&place.path)),
+        _ if kind == StoreKind::Global => " --global".into(),
+        _ => String::new(),
+    };
+    format!("larder import {}{store}", quoted(source))
+}

@@ -1,0 +1,62 @@
+//! Reading our export and other tools' files: a parser a format, giving records and problems.
+//! Nothing here opens a store of ours or writes to a source.
+
+mod cortexgraph;
+mod database;
+mod engram;
+mod export;
+mod front_matter;
+mod json;
+mod kb;
+mod links_enos;
+mod notes;
+mod parsed;
+mod row;
+mod server_memory;
+
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+pub use database::format_of_database;
+pub use parsed::{Entry, Format, Harvest, Link, Remark, stored_memory};
+
+use crate::error::{Error, Result};
+
+const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
+
+/// Reads a file or a folder, telling its format from what it holds.
+pub fn read(path: &Path) -> Result<Harvest> {
+    if path.is_dir() {
+        return match cortexgraph::file_in(path, cortexgraph::MEMORIES) {
+            Some(memories) => cortexgraph::read(json::Text::read(&memories)?.lines(), &memories),
+            None => notes::read_folder(path),
+        };
+    }
+    if notes::is_note(path) {
+        return notes::read_file(path);
+    }
+    // Opened once, since it may be a pipe.
+    let mut file = File::open(path).map_err(Error::io("read", path))?;
+    let mut bytes = Vec::new();
+    let mut header = (&mut file).take(SQLITE_HEADER.len() as u64);
+    header
+        .read_to_end(&mut bytes)
+        .map_err(Error::io("read", path))?;
+    if bytes == SQLITE_HEADER {
+        drop(file);
+        return database::read(path);
+    }
+    file.read_to_end(&mut bytes)
+        .map_err(Error::io("read", path))?;
+    json::read(json::Text::decode(bytes, path)?, path)
+}
+
+fn unknown_format(path: &Path, found: &str) -> Error {
+    Error::Invalid(format!(
+        "cannot import {}: {found}. Larder reads its own export, the databases of \
+         mcp-kb-sqlite, links-enos and engram, the exports of links-enos and engram, \
+         the JSONL of server-memory and CortexGraph, and Markdown files",
+        path.display()
+    ))
+}

@@ -1,0 +1,170 @@
+//! What one record means for a store. A dry run and a real one ask the same question.
+
+use super::drafts::{Draft, Drafts, fingerprint, merged, repeats};
+use super::formats::Format;
+use crate::error::Result;
+use crate::model::{Memory, short_id};
+use crate::store::Db;
+
+pub enum Verdict {
+    Create,
+    /// The store has it as `stored`, and it is to become `next`, which may be the same.
+    Keep {
+        stored: Box<Memory>,
+        next: Box<Memory>,
+    },
+    /// What the store says stands. Relations still lead to the memory `id`.
+    LeaveOut {
+        id: Option<String>,
+        reason: String,
+    },
+    /// The memory `holder` has its key.
+    KeyTaken {
+        holder: String,
+        reason: String,
+    },
+}
+
+pub fn judge(db: &Db, draft: &Draft, drafts: &Drafts) -> Result<Verdict> {
+    let theirs = &draft.memory;
+    let earlier = match &draft.origin {
+        Some(origin) => db.imported_record(origin)?,
+        None => None,
+    };
+    if let Some(earlier) = &earlier {
+        match db.by_id(&earlier.memory_id)? {
+            Some(stored) => return catch_up(db, stored, draft, Some(&earlier.fingerprint)),
+            None if drafts.format != Format::Larder
+                && earlier.fingerprint == fingerprint(theirs) =>
+            {
+                let reason = "it was imported before, and then deleted for good".into();
+                return Ok(Verdict::LeaveOut { id: None, reason });
+            }
+            None => {}
+        }
+    }
+    if draft.has_uuid
+        && let Some(stored) = db.by_id(&theirs.id)?
+    {
+        return catch_up(db, stored, draft, None);
+    }
+
+    // A memory that another record of this source stands for is not this one.
+    let is_unclaimed = |stored: &Memory| !drafts.uuids.contains(&stored.id);
+    let twin = match &theirs.fields.key {
+        Some(key) => db.by_key(&theirs.fields.scope, key)?,
+        None => db.same_as(&theirs.fields)?,
+    };
+    if let Some(stored) =
+        twin.filter(|twin| is_unclaimed(twin) && repeats(&theirs.fields, &twin.fields))
+    {
+        return Ok(repeat(stored, theirs));
+    }
+    let unique_id = draft.given_id.as_ref();
+    if let Some(id) = unique_id.filter(|_| draft.has_uuid || drafts.format.has_random_ids())
+        && let Some(stored) = db.by_alias(id)?.into_iter().find(is_unclaimed)
+    {
+        return catch_up(db, stored, draft, None);
+    }
+    Ok(key_taken(db, theirs)?.unwrap_or(Verdict::Create))
+}
+
+fn repeat(stored: Memory, theirs: &Memory) -> Verdict {
+    if stored.deleted_at.is_some() && theirs.deleted_at.is_none() {
+        return deleted_here(stored);
+    }
+    match merged(&stored.fields, &theirs.fields) {
+        Ok(fields) => Verdict::Keep {
+            next: Box::new(Memory {
+                fields,
+                ..stored.clone()
+            }),
+            stored: Box::new(stored),
+        },
+        Err(error) => Verdict::LeaveOut {
+            reason: format!("it repeats {}, and together {error}", short_id(&stored.id)),
+            id: Some(stored.id),
+        },
+    }
+}
+
+/// `base` is the fingerprint of what the source said at the last import, where that is known.
+fn catch_up(db: &Db, stored: Memory, draft: &Draft, base: Option<&str>) -> Result<Verdict> {
+    let theirs = &draft.memory;
+    if stored.deleted_at.is_some() && theirs.deleted_at.is_none() {
+        return Ok(deleted_here(stored));
+    }
+    let (said_there, said_here) = (fingerprint(theirs), fingerprint(&stored));
+    let mut next = stored.clone();
+    if said_there != said_here && base != Some(&said_there) {
+        if base != Some(&said_here) && !is_later(db, draft, &stored, base.is_some())? {
+            return Ok(Verdict::LeaveOut {
+                reason: format!(
+                    "{} was changed here, and stays as it is",
+                    short_id(&stored.id)
+                ),
+                id: Some(stored.id),
+            });
+        }
+        next.fields = theirs.fields.clone();
+        next.deleted_at = theirs.deleted_at;
+        next.shared |= theirs.shared;
+        next.files.extend(theirs.files.clone());
+        if let Some(verdict) = key_taken(db, &next)? {
+            return Ok(verdict);
+        }
+    }
+    if theirs.updated_at >= stored.updated_at && next.superseded_by.is_none() {
+        next.superseded_by.clone_from(&theirs.superseded_by);
+    }
+    if theirs.use_count > stored.use_count {
+        next.use_count = theirs.use_count;
+        next.last_used_at = theirs.last_used_at.max(stored.last_used_at);
+    }
+    for (target, note) in &theirs.promoted_to {
+        next.promoted_to
+            .entry(target.clone())
+            .or_insert_with(|| note.clone());
+    }
+    Ok(Verdict::Keep {
+        stored: Box::new(stored),
+        next: Box::new(next),
+    })
+}
+
+/// Whether the record is a later state of the memory than the stored one.
+fn is_later(db: &Db, draft: &Draft, stored: &Memory, both_changed: bool) -> Result<bool> {
+    let theirs = &draft.memory;
+    if draft.is_dated {
+        return Ok(
+            theirs.updated_at.max(theirs.deleted_at.unwrap_or_default()) >= stored.updated_at
+        );
+    }
+    let history = db.history(stored.number)?;
+    Ok(!both_changed && history.iter().all(|old| old.fields != theirs.fields))
+}
+
+fn deleted_here(stored: Memory) -> Verdict {
+    let id = short_id(&stored.id);
+    Verdict::LeaveOut {
+        reason: format!("it was deleted here. `larder restore {id}` brings it back"),
+        id: Some(stored.id),
+    }
+}
+
+pub fn key_taken(db: &Db, memory: &Memory) -> Result<Option<Verdict>> {
+    let (scope, Some(key)) = (&memory.fields.scope, &memory.fields.key) else {
+        return Ok(None);
+    };
+    let holder = db
+        .by_key(scope, key)?
+        .filter(|holder| holder.id != memory.id);
+    Ok(holder.map(|holder| Verdict::KeyTaken {
+        reason: format!(
+            "the key {scope}/{key} belongs to the memory {}, which says something else. \
+             Change one of the two keys",
+            holder.id
+        ),
+        holder: holder.id,
+    }))
+}

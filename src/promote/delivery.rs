@@ -1,0 +1,255 @@
+//! Getting one text into one note exactly once.
+//!
+//! Each write is recorded before it leaves, and each step is decided from the note as it is now.
+//! So a run may die anywhere, and the next one goes on from there.
+
+use std::time::Duration;
+
+use super::choose::Chosen;
+use super::outbox::{Promotion, State};
+use crate::bear::Fate;
+use crate::bear::pieces::{held, same_text};
+use crate::config::notes::Target;
+use crate::error::Result;
+use crate::model::{Timestamp, digest};
+use crate::notes::sink::{Earlier, Placed, Sink, Step};
+
+pub(super) enum Outcome {
+    Confirmed,
+    Unchanged,
+    Planned,
+    Sent(String),
+    Failed(String),
+    Edited,
+    Trashed,
+}
+
+pub(super) struct Delivery<'a> {
+    pub sink: &'a dyn Sink,
+    pub target: Target,
+    pub chosen: &'a Chosen,
+    /// The default for a memory that the outbox does not know.
+    pub promotion: Promotion,
+}
+
+impl Delivery<'_> {
+    /// Whether an earlier run left a text that has to be finished.
+    pub fn is_under_way(&self) -> Result<bool> {
+        Ok(match self.promotion.state {
+            _ if self.promotion.text.is_empty() => false,
+            State::Confirmed => false,
+            State::Failed => self.find()?.is_some(),
+            State::Pending | State::Conflict => true,
+        })
+    }
+
+    pub fn finish(&mut self) -> Result<Outcome> {
+        loop {
+            let note = self.find()?;
+            if let Some(outcome) = self.take_stock(note.as_ref()) {
+                self.save()?;
+                return Ok(outcome);
+            }
+            if let Some(outcome) = self.advance(note.as_ref())? {
+                return Ok(outcome);
+            }
+        }
+    }
+
+    /// Records that the note needs no write.
+    pub fn keep(&mut self, promotion: Promotion) -> Result<()> {
+        let is_linked = (self.chosen.memory.promoted_to).contains_key(self.target.name());
+        let facts = |of: &Promotion| (of.state, of.revision, of.note_id.clone());
+        let is_news = facts(&promotion) != facts(&self.promotion) || !is_linked;
+        self.promotion = promotion;
+        if is_news { self.save() } else { Ok(()) }
+    }
+
+    /// Our note, wherever its owner has moved it.
+    pub fn find(&self) -> Result<Option<Placed>> {
+        let promotion = &self.promotion;
+        if let Some(id) = &promotion.note_id
+            && let Some(note) = self.sink.read(id)?
+        {
+            return Ok(Some(note));
+        }
+        // The start of a long note does not name its memory yet.
+        let is_start = |note: &Placed| promotion.note_id.is_none() && self.holds_sent(note);
+        let mut notes = self.newcomers()?;
+        notes.retain(|note| note.memory_id() == Some(&self.chosen.memory.id) || is_start(note));
+        Ok(notes.into_iter().min_by_key(|note| note.trashed))
+    }
+
+    /// A write that was given up for lost and sent again may yet arrive, as a second note or a
+    /// doubled piece. Only what is exactly such an echo is removed.
+    pub fn undo_repeats(&mut self) -> Result<()> {
+        if self.promotion.repeated.is_empty() {
+            return Ok(());
+        }
+        let Some(own) = self.find()?.filter(|note| !note.trashed) else {
+            return Ok(());
+        };
+        for twin in self.newcomers()? {
+            let text = twin.text.as_deref().unwrap_or_default();
+            let is_echo = (self.promotion.repeated.iter()).any(|piece| same_text(text, piece));
+            let is_surplus = is_echo && twin.id != own.id && !twin.trashed;
+            if is_surplus && self.sink.discard(&twin.id) == Fate::Seen {
+                self.promotion.passed_over.push(twin.id);
+                self.save()?;
+            }
+        }
+        let (stored, promotion) = (own.text.unwrap_or_default(), &mut self.promotion);
+        let seen_hash = Some(digest(&stored));
+        let is_marred = |piece: &String| is_marred_by(piece, &stored, &promotion.text);
+        if promotion.note_id.is_some()
+            && seen_hash != promotion.seen_hash
+            && promotion.repeated.iter().any(is_marred)
+        {
+            promotion.reached = held(&stored, &promotion.text).unwrap_or(0);
+            promotion.sent_to = promotion.reached;
+            (promotion.state, promotion.sent_at) = (State::Pending, None);
+            promotion.seen_hash = seen_hash;
+            self.save()?;
+        }
+        Ok(())
+    }
+
+    /// Takes in what the note shows. Gives an outcome when there is nothing more to send.
+    fn take_stock(&mut self, note: Option<&Placed>) -> Option<Outcome> {
+        let holds_sent = note.is_some_and(|note| self.holds_sent(note));
+        let promotion = &mut self.promotion;
+        if let Some(note) = note {
+            promotion.note_id = Some(note.id.clone());
+        }
+        promotion.note_id.as_ref()?;
+        let Some(note) = note.filter(|note| !note.trashed) else {
+            promotion.state = State::Conflict;
+            return Some(Outcome::Trashed);
+        };
+        let stored = note.text.as_deref().unwrap_or_default();
+        let hash = Some(digest(stored));
+        let is_whole = same_text(stored, &promotion.text);
+        if !is_whole && hash == promotion.seen_hash {
+            return None;
+        }
+        let reached = match is_whole {
+            true => Some(promotion.text.len()),
+            false => held(stored, &promotion.text).filter(|_| holds_sent),
+        };
+        let Some(reached) = reached else {
+            promotion.state = State::Conflict;
+            return Some(Outcome::Edited);
+        };
+        (promotion.reached, promotion.sent_to) = (reached, reached);
+        (promotion.seen_hash, promotion.sent_at) = (hash, None);
+        promotion.state = if is_whole {
+            State::Confirmed
+        } else {
+            State::Pending
+        };
+        is_whole.then_some(Outcome::Confirmed)
+    }
+
+    /// Sends the next piece, unless the last may still arrive. `None` means the note has changed.
+    fn advance(&mut self, note: Option<&Placed>) -> Result<Option<Outcome>> {
+        if let Some(sent_at) = self.promotion.sent_at {
+            let millis = (Timestamp::now().millis() - sent_at.millis()).max(0);
+            let sent_ago = Duration::from_millis(millis as u64);
+            match self.sink.follow_up(sent_ago, &|| self.differs_from(note))? {
+                Earlier::Arrived => return Ok(None),
+                Earlier::MayYetArrive => {
+                    let cause = format!("the write of {sent_at} has not been seen yet");
+                    return Ok(Some(Outcome::Sent(cause)));
+                }
+                Earlier::Lost if note.is_none() && self.may_be_in_disguise()? => {
+                    return Ok(Some(Outcome::Edited));
+                }
+                Earlier::Lost => {}
+            }
+        }
+
+        let (title, from) = (self.promotion.title.clone(), self.promotion.reached);
+        let step = match note {
+            None => Step::Create { title: &title },
+            Some(note) if from == 0 => Step::Rewrite(note),
+            Some(note) => Step::Append(note),
+        };
+        let promotion = &mut self.promotion;
+        let end = self.sink.piece_end(step, &promotion.text, from);
+        let piece = promotion.text[from..end].to_owned();
+        if promotion.sent_at.is_some() && !promotion.repeated.contains(&piece) {
+            promotion.repeated.push(piece.clone());
+        }
+        (promotion.state, promotion.sent_to) = (State::Pending, end);
+        promotion.sent_at = Some(Timestamp::now());
+        self.save()?;
+
+        Ok(
+            match self.sink.send(step, &piece, &|| self.differs_from(note)) {
+                Fate::Seen => None,
+                Fate::Unseen(cause) => Some(Outcome::Sent(cause)),
+                Fate::Failed(cause) => {
+                    (self.promotion.state, self.promotion.sent_at) = (State::Failed, None);
+                    self.save()?;
+                    Some(Outcome::Failed(cause))
+                }
+            },
+        )
+    }
+
+    fn differs_from(&self, note: Option<&Placed>) -> Result<bool> {
+        Ok(self.find()?.as_ref() != note)
+    }
+
+    /// Whether a new note could be ours, locked or with its start edited before we saw it.
+    fn may_be_in_disguise(&self) -> Result<bool> {
+        let was_unnamed = self.promotion.sent_to < self.promotion.text.len();
+        Ok(self.newcomers()?.iter().any(|note| {
+            let is_unreadable = note.text.is_none();
+            !note.trashed && (is_unreadable || (was_unnamed && note.memory_id().is_none()))
+        }))
+    }
+
+    fn holds_sent(&self, note: &Placed) -> bool {
+        let sent = &self.promotion.text[..self.promotion.sent_to];
+        !sent.is_empty() && (note.text.as_ref()).is_some_and(|text| same_text(text, sent))
+    }
+
+    /// The lookalikes that were not there before our first write.
+    fn newcomers(&self) -> Result<Vec<Placed>> {
+        let promotion = &self.promotion;
+        let mut notes = (self.sink).lookalikes(&self.chosen.memory.id, &promotion.title)?;
+        notes.retain(|note| !promotion.passed_over.contains(&note.id));
+        Ok(notes)
+    }
+
+    /// A note that has stopped changing on our account is linked in the same transaction.
+    fn save(&self) -> Result<()> {
+        let (number, target) = (self.chosen.memory.number, self.target.name());
+        let promotion = &self.promotion;
+        let is_settled = matches!(promotion.state, State::Confirmed | State::Conflict);
+        let note_id = promotion.note_id.as_ref().filter(|_| is_settled);
+        self.chosen.store.write(|tx| {
+            tx.save_promotion(number, target, promotion)?;
+            if let Some(id) = note_id
+                && let Some(mut memory) = tx.memory(number)?
+            {
+                memory
+                    .promoted_to
+                    .insert(target.into(), self.sink.address(id));
+                tx.save(&mut memory, Timestamp::now())?;
+            }
+            Ok(())
+        })
+    }
+}
+
+/// Whether `stored` is a start of `text` and a second arrival of `piece`, and nothing else.
+fn is_marred_by(piece: &str, stored: &str, text: &str) -> bool {
+    let replaced_all = same_text(stored, piece) && !same_text(stored, text);
+    replaced_all
+        || stored.rmatch_indices(piece).any(|(at, _)| {
+            let without = [&stored[..at], &stored[at + piece.len()..]].concat();
+            without.contains(piece) && held(&without, text).is_some()
+        })
+}

@@ -1,0 +1,176 @@
+//! Promotion: a much-used memory becomes one note, in Bear or in an Obsidian vault.
+
+mod batch;
+mod choose;
+mod delivery;
+mod lock;
+pub mod outbox;
+mod upkeep;
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+pub use choose::candidacy;
+pub use upkeep::{Rounds, upkeep};
+
+use crate::app::Larder;
+use crate::bear::sink::BearSink;
+use crate::bear::tools::Status;
+use crate::config::notes::Target;
+use crate::error::{Error, Result};
+use crate::model::Memory;
+use crate::notes::markdown;
+use crate::notes::sink::Sink;
+use crate::obsidian::Vault;
+use crate::obsidian::sink::ObsidianSink;
+use crate::progress::{Progress, Unwatched};
+use batch::Batch;
+
+#[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
+#[serde(default)]
+#[command(group = clap::ArgGroup::new("which").required(true))]
+pub struct Promote {
+    /// The memory to promote.
+    #[arg(value_name = "ID", group = "which")]
+    pub memory_id: Option<String>,
+    /// Promote every much-used memory, and finish or update earlier notes.
+    #[arg(long = "auto", group = "which")]
+    pub auto_detect: bool,
+    /// Default: Bear, or Obsidian when only that is set up.
+    #[arg(long)]
+    pub target: Option<Target>,
+    /// Show each note and its reason, and write nothing.
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Also a memory that is little used, or whose note was trashed.
+    #[arg(long)]
+    pub force: bool,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Promotions {
+    pub target: Target,
+    pub results: Vec<Promoted>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Promoted {
+    pub memory_id: String,
+    pub title: String,
+    pub status: Status,
+    pub success: bool,
+    pub note_id: Option<String>,
+    pub error: Option<String>,
+    pub timeout: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub url: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub markdown: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+}
+
+impl Promoted {
+    fn new(memory: &Memory, status: Status, error: Option<String>) -> Self {
+        Self {
+            memory_id: memory.id.clone(),
+            title: markdown::title(&memory.fields),
+            status,
+            success: matches!(status, Status::Confirmed | Status::Unchanged),
+            note_id: None,
+            error,
+            timeout: status == Status::Sent,
+            url: None,
+            markdown: None,
+            reason: None,
+        }
+    }
+}
+
+impl Larder {
+    pub fn promote_memory(&self, request: Promote) -> Result<Promotions> {
+        self.promote_with_progress(request, &Unwatched)
+    }
+
+    pub fn promote_with_progress(
+        &self,
+        request: Promote,
+        progress: &dyn Progress,
+    ) -> Result<Promotions> {
+        let notes = &self.settings.notes;
+        if !request.dry_run {
+            self.refuse_if_read_only()?;
+        }
+        let target = request.target.unwrap_or(notes.usual_target());
+        let sink = self.sink(target, !request.dry_run)?;
+        let id = request.memory_id.as_deref().map(str::trim);
+        let chosen = match (id.filter(|id| !id.is_empty()), request.auto_detect) {
+            (Some(id), _) => match choose::one(self, id, target, request.force)? {
+                Ok(chosen) => vec![chosen],
+                Err(refusal) => {
+                    let results = vec![*refusal];
+                    return Ok(Promotions { target, results });
+                }
+            },
+            (None, true) => choose::all(self, target, |_| true)?,
+            (None, false) => {
+                return Err(Error::Invalid(
+                    "give memory_id, or auto_detect to promote every much-used memory".into(),
+                ));
+            }
+        };
+        let batch = Batch {
+            larder: self,
+            sink: &*sink,
+            target,
+            force: request.force,
+            dry_run: request.dry_run,
+        };
+        let wait_for_others = notes.bear.timeout * 2 + Duration::from_secs(10);
+        let results = batch.run(chosen, wait_for_others, progress)?;
+        Ok(Promotions { target, results })
+    }
+
+    fn sink(&self, target: Target, will_write: bool) -> Result<Box<dyn Sink>> {
+        let notes = &self.settings.notes;
+        match (target, &notes.vault) {
+            (Target::Bear, _) => Ok(Box::new(BearSink {
+                writer: self.bear_writer(will_write)?,
+                resend_after: notes.bear.resend_after,
+            })),
+            (Target::Obsidian, Some(root)) => {
+                let folder = notes.vault_folder.clone();
+                Ok(Box::new(ObsidianSink::new(Vault::new(root), folder)))
+            }
+            (Target::Obsidian, None) => Err(Error::Invalid(
+                "no Obsidian vault is set up. Set LARDER_OBSIDIAN_VAULT to its folder".into(),
+            )),
+        }
+    }
+}
+
+/// Merged into the entry of this source in `memory_stats`, beside `name` and `notes`.
+pub fn stats(larder: &Larder, source: &str) -> Result<serde_json::Map<String, serde_json::Value>> {
+    let mut stats = serde_json::Map::new();
+    if [Target::Bear, Target::Obsidian]
+        .map(Target::name)
+        .contains(&source)
+    {
+        let (promoted, pending) = counts(larder, source)?;
+        stats.insert("promoted".into(), promoted.into());
+        stats.insert("pending".into(), pending.into());
+    }
+    Ok(stats)
+}
+
+/// Promoted notes and pending ones, over both stores.
+pub fn counts(larder: &Larder, target: &str) -> Result<(u32, u32)> {
+    let mut total = (0, 0);
+    for (_, store) in larder.stores.all()? {
+        let (promoted, pending) = store.read(|db| db.promotion_counts(target))?;
+        total = (total.0 + promoted, total.1 + pending);
+    }
+    Ok(total)
+}

@@ -1,0 +1,201 @@
+//! The outbox: what has been sent for each promoted memory, and what of it was seen.
+
+use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
+use rusqlite::{OptionalExtension, Row, named_params};
+
+use crate::error::Result;
+use crate::model::Timestamp;
+use crate::store::values::Json;
+use crate::store::{Db, Tx};
+
+const IS_CURRENT: &str = "m.deleted_at IS NULL AND m.superseded_by IS NULL";
+const IS_UNFINISHED: &str = "p.state IN ('pending', 'failed')";
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum State {
+    #[default]
+    Pending,
+    Confirmed,
+    /// The last write did not leave, and can go again at once.
+    Failed,
+    /// The note's owner changed it before it was whole.
+    Conflict,
+}
+
+/// The columns are described in `migrations/0002_promotions.sql`.
+#[derive(Debug, Clone, Default)]
+pub struct Promotion {
+    pub state: State,
+    pub revision: u32,
+    pub title: String,
+    /// The whole note that is being sent, or that was sent last.
+    pub text: String,
+    pub note_id: Option<String>,
+    pub seen_hash: Option<String>,
+    pub reached: usize,
+    pub sent_to: usize,
+    pub sent_at: Option<Timestamp>,
+    pub passed_over: Vec<String>,
+    pub repeated: Vec<String>,
+}
+
+/// What makes a memory a candidate: either pair.
+pub struct Thresholds {
+    pub min_uses: u32,
+    pub used_since: Timestamp,
+    pub pinned_min_uses: u32,
+}
+
+/// A memory that an automatic promotion looks at.
+pub struct Nominee {
+    pub number: i64,
+    pub id: String,
+    pub revision: u32,
+    /// It has no note, or one that is unfinished or behind it.
+    pub needs_work: bool,
+}
+
+impl Db {
+    pub fn promotion(&self, memory: i64, target: &str) -> Result<Option<Promotion>> {
+        let mut statement = self.conn.prepare_cached(
+            "SELECT p.*, t.text FROM promotions p JOIN promotion_texts t ON t.promotion = p.number
+             WHERE p.memory = ? AND p.target = ?",
+        )?;
+        Ok(statement
+            .query_row((memory, target), promotion)
+            .optional()?)
+    }
+
+    /// The title and the id, once known, of the note that a current memory has or is getting.
+    pub fn promoted_as(&self, id: &str, target: &str) -> Result<Option<(String, Option<String>)>> {
+        let mut statement = self.conn.prepare_cached(&format!(
+            "SELECT p.title, p.note_id FROM memories m JOIN promotions p ON p.memory = m.number
+             WHERE m.id = ? AND p.target = ? AND {IS_CURRENT}"
+        ))?;
+        let found = statement.query_row((id, target), |row| row.try_into());
+        Ok(found.optional()?)
+    }
+
+    /// Pairs of a memory's id and the title that its unfinished note has claimed.
+    pub fn claimed_titles(&self, target: &str) -> Result<Vec<(String, String)>> {
+        let sql = format!(
+            "SELECT m.id, p.title FROM promotions p JOIN memories m ON m.number = p.memory
+             WHERE p.target = ? AND {IS_UNFINISHED}"
+        );
+        self.rows(&sql, [target], |row| row.try_into())
+    }
+
+    /// Candidates and promoted memories whose notes need work, oldest first.
+    pub fn nominees(&self, target: &str, thresholds: &Thresholds) -> Result<Vec<Nominee>> {
+        let is_behind = format!("({IS_UNFINISHED} OR p.revision <> m.revision)");
+        let sql = format!(
+            "SELECT m.number, m.id, m.revision, p.number IS NULL OR {is_behind}
+             FROM memories m LEFT JOIN promotions p ON p.memory = m.number AND p.target = :target
+             WHERE {IS_CURRENT} AND ({is_behind}
+                OR (m.use_count >= :min_uses AND m.last_used_at >= :used_since)
+                OR (m.importance >= 1 AND m.use_count >= :pinned_min_uses))
+             ORDER BY m.number"
+        );
+        let params = named_params! {
+            ":target": target,
+            ":min_uses": thresholds.min_uses,
+            ":used_since": thresholds.used_since,
+            ":pinned_min_uses": thresholds.pinned_min_uses,
+        };
+        self.rows(&sql, params, |row| {
+            Ok(Nominee {
+                number: row.get(0)?,
+                id: row.get(1)?,
+                revision: row.get(2)?,
+                needs_work: row.get(3)?,
+            })
+        })
+    }
+
+    /// How many notes have been delivered, and how many are still to be.
+    pub fn promotion_counts(&self, target: &str) -> Result<(u32, u32)> {
+        let sql = format!(
+            "SELECT count(*) FILTER (WHERE NOT {IS_UNFINISHED}),
+                    count(*) FILTER (WHERE {IS_UNFINISHED} AND {IS_CURRENT})
+             FROM promotions p JOIN memories m ON m.number = p.memory WHERE p.target = ?"
+        );
+        Ok(self.conn.query_row(&sql, [target], |row| row.try_into())?)
+    }
+}
+
+impl Tx<'_> {
+    pub fn save_promotion(&self, memory: i64, target: &str, promotion: &Promotion) -> Result<()> {
+        let number: i64 = self.conn.query_row(
+            "INSERT INTO promotions (memory, target, state, revision, title, note_id, seen_hash,
+                reached, sent_to, sent_at, passed_over, repeated)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+             ON CONFLICT (memory, target) DO UPDATE SET state = ?3, revision = ?4, title = ?5,
+                note_id = ?6, seen_hash = ?7, reached = ?8, sent_to = ?9, sent_at = ?10,
+                passed_over = ?11, repeated = ?12
+             RETURNING number",
+            (
+                memory,
+                target,
+                promotion.state.name(),
+                promotion.revision,
+                &promotion.title,
+                &promotion.note_id,
+                &promotion.seen_hash,
+                promotion.reached as i64,
+                promotion.sent_to as i64,
+                promotion.sent_at,
+                Json(&promotion.passed_over),
+                Json(&promotion.repeated),
+            ),
+            |row| row.get(0),
+        )?;
+        self.conn.execute(
+            "INSERT INTO promotion_texts (promotion, text) VALUES (?1, ?2)
+             ON CONFLICT (promotion) DO UPDATE SET text = ?2 WHERE text <> ?2",
+            (number, &promotion.text),
+        )?;
+        Ok(())
+    }
+}
+
+impl State {
+    fn name(self) -> &'static str {
+        match self {
+            Self::Pending => "pending",
+            Self::Confirmed => "confirmed",
+            Self::Failed => "failed",
+            Self::Conflict => "conflict",
+        }
+    }
+}
+
+impl FromSql for State {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        let name = value.as_str()?;
+        let states = [Self::Pending, Self::Confirmed, Self::Failed, Self::Conflict];
+        let state = states.into_iter().find(|state| state.name() == name);
+        state.ok_or(FromSqlError::InvalidType)
+    }
+}
+
+fn promotion(row: &Row) -> rusqlite::Result<Promotion> {
+    let list = |column| row.get(column).map(|Json(list)| list);
+    let text: String = row.get("text")?;
+    let offset = |column| {
+        row.get(column)
+            .map(|at: u32| text.floor_char_boundary(at as usize))
+    };
+    Ok(Promotion {
+        state: row.get("state")?,
+        revision: row.get("revision")?,
+        title: row.get("title")?,
+        note_id: row.get("note_id")?,
+        seen_hash: row.get("seen_hash")?,
+        reached: offset("reached")?,
+        sent_to: offset("sent_to")?,
+        sent_at: row.get("sent_at")?,
+        passed_over: list("passed_over")?,
+        repeated: list("repeated")?,
+        text,
+    })
+}

@@ -1,0 +1,86 @@
+//! Promotion by the server itself, with `auto_promote` on.
+
+use std::collections::HashMap;
+use std::time::{Duration, Instant};
+
+use super::batch::Batch;
+use super::choose;
+use super::outbox::Nominee;
+use crate::app::Larder;
+use crate::bear::tools::Status;
+use crate::error::Result;
+use crate::progress::Unwatched;
+use crate::store::lock;
+
+const MEMORIES_PER_ROUND: usize = 20;
+const PAUSE_WHILE_UNSEEN: Duration = Duration::from_secs(30);
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(300);
+
+/// What one round leaves for the next.
+#[derive(Default)]
+pub struct Rounds {
+    /// By memory id: the revision that was tried, and when to try it again.
+    postponed: HashMap<String, (u32, Instant)>,
+    /// The stores' change counters when there was last nothing to do.
+    idle_at: Vec<i64>,
+}
+
+/// A server calls this on a background thread every few seconds, and again at once while it
+/// answers that more is left.
+pub fn upkeep(larder: &Larder) -> Result<bool> {
+    let notes = &larder.settings.notes;
+    let is_set_up = notes.has_bear() || notes.has_obsidian();
+    if !notes.promotion.automatic || !is_set_up || larder.settings.read_only {
+        return Ok(false);
+    }
+    let target = notes.usual_target();
+    let Rounds { postponed, idle_at } = &mut *lock(&larder.bear.rounds);
+    let now = Instant::now();
+    let expired = postponed.extract_if(|_, (_, until)| *until <= now).count();
+    let stores = larder.stores.all()?;
+    let changes = stores
+        .iter()
+        .map(|(_, store)| store.read(|db| db.changes()));
+    let changes = changes.collect::<Result<Vec<_>>>()?;
+    if expired == 0 && changes == *idle_at {
+        return Ok(false);
+    }
+
+    let mut due = 0;
+    let chosen = choose::all(larder, target, |nominee: &Nominee| {
+        let tried = postponed.get(&nominee.id).map(|(revision, _)| *revision);
+        let is_due = nominee.needs_work && tried != Some(nominee.revision);
+        due += usize::from(is_due);
+        is_due && due <= MEMORIES_PER_ROUND
+    })?;
+    if chosen.is_empty() {
+        *idle_at = changes;
+        return Ok(false);
+    }
+    idle_at.clear();
+    for memory in chosen.iter().map(|chosen| &chosen.memory) {
+        let until = now + PAUSE_AFTER_FAILURE;
+        postponed.insert(memory.id.clone(), (memory.revision, until));
+    }
+
+    let sink = larder.sink(target, true)?;
+    let batch = Batch {
+        larder,
+        sink: &*sink,
+        target,
+        force: false,
+        dry_run: false,
+    };
+    let pause = PAUSE_WHILE_UNSEEN.min(notes.bear.resend_after);
+    for result in batch.run(chosen, notes.bear.timeout, &Unwatched)? {
+        match (result.status, postponed.get_mut(&result.memory_id)) {
+            (Status::Sent, Some((_, until))) => *until = Instant::now() + pause,
+            (Status::Failed, _) => {
+                let cause = result.error.unwrap_or_default();
+                tracing::warn!("cannot promote {}: {cause}", result.memory_id);
+            }
+            _ => {}
+        }
+    }
+    Ok(due > MEMORIES_PER_ROUND)
+}

@@ -1,0 +1,118 @@
+//! Memories made apart that say the same, or took the same key.
+//!
+//! The older one wins. Files say which that is, so every clone decides alike.
+
+use std::collections::BTreeMap;
+
+use super::file::Entry;
+use super::report::SyncReport;
+use super::step::{Fate, Step};
+use crate::model::fields::spare_key;
+use crate::model::{Timestamp, fields, short_id};
+
+/// The same text in the same scope is one memory, also when two people wrote it.
+pub fn fold_repeats(steps: &mut [Step], report: &mut SyncReport) {
+    let is_new = |step: &Step| step.ours.is_none() && matches!(step.fate, Fate::Shared(_));
+    if !steps.iter().any(|step| is_new(step) && step.file.is_some()) {
+        return;
+    }
+    let groups = oldest_first(steps, |step| match &step.fate {
+        Fate::Shared(entry) if entry.superseded_by.is_none() => {
+            let fields = &entry.fields;
+            Some((
+                fields.scope.clone(),
+                fields.key.clone(),
+                fields.content_hash(),
+            ))
+        }
+        _ => None,
+    });
+    for group in groups {
+        for &index in &group[1..] {
+            let Ok([kept, repeat]) = steps.get_disjoint_mut([group[0], index]) else {
+                continue;
+            };
+            let has_own_keys = repeat
+                .file
+                .as_ref()
+                .is_some_and(|file| !file.other_keys.is_empty());
+            if has_own_keys || !(is_new(kept) || is_new(repeat)) {
+                continue;
+            }
+            let Some(joined) = kept.outcome().zip(repeat.outcome()).and_then(joined) else {
+                continue;
+            };
+            report.warnings.push(format!(
+                "{} says the same as {}, so they are now the one memory {}",
+                repeat.path(),
+                kept.path(),
+                short_id(&kept.id)
+            ));
+            (kept.fate, repeat.fate) = (Fate::Shared(joined), Fate::Deleted);
+        }
+    }
+}
+
+/// `None` when joining them would drop a title or a payload.
+fn joined((kept, repeat): (&Entry, &Entry)) -> Option<Entry> {
+    let either = |first: &Option<String>, second: &Option<String>| {
+        let differ = first.is_some() && second.is_some() && first != second;
+        (!differ).then(|| first.clone().or(second.clone()))
+    };
+    let mut joined = kept.clone();
+    joined.fields.title = either(&kept.fields.title, &repeat.fields.title)?;
+    joined.fields.data = either(&kept.fields.data, &repeat.fields.data)?;
+    joined.fields.tags =
+        fields::tags(&[&kept.fields.tags[..], &repeat.fields.tags].concat()).ok()?;
+    joined.files.extend(repeat.files.clone());
+    joined.links.extend(repeat.links.iter().cloned());
+    Some(joined)
+}
+
+/// Different texts under one key both stay live, and the younger gets another key.
+pub fn settle_keys(steps: &mut [Step]) {
+    let groups = oldest_first(steps, |step| {
+        let fields = &step.outcome()?.fields;
+        Some((fields.key.clone()?, fields.scope.clone()))
+    });
+    for mut group in groups {
+        // A memory that this sync must not change keeps its key.
+        group.sort_by_key(|index| !matches!(steps[*index].fate, Fate::Untouched));
+        let holder = steps[group[0]].id.clone();
+        for &index in &group[1..] {
+            let step = &mut steps[index];
+            let (Fate::Shared(entry) | Fate::Unshared(entry)) = &mut step.fate else {
+                continue;
+            };
+            let key = entry.fields.key.take().unwrap_or_default();
+            let spare = entry.fields.key.insert(spare_key(&key, &step.id));
+            let reason = format!(
+                "memory {} has the key {key:?} too. Both are kept, and this one's key is now {spare:?}",
+                short_id(&holder)
+            );
+            step.report_conflict(reason, Some(holder.clone()));
+        }
+    }
+}
+
+/// The places of the steps that have a `trait_of` in common with another.
+fn oldest_first<T: Ord>(steps: &[Step], trait_of: impl Fn(&Step) -> Option<T>) -> Vec<Vec<usize>> {
+    let mut groups: BTreeMap<T, Vec<usize>> = BTreeMap::new();
+    for (index, step) in steps.iter().enumerate() {
+        if let Some(common) = trait_of(step) {
+            groups.entry(common).or_default().push(index);
+        }
+    }
+    let mut groups: Vec<_> = groups
+        .into_values()
+        .filter(|group| group.len() > 1)
+        .collect();
+    for group in &mut groups {
+        group.sort_by_key(|index| {
+            let step = &steps[*index];
+            let created_at = step.outcome().and_then(|entry| entry.created_at);
+            (created_at.map_or(i64::MAX, Timestamp::millis), &step.id)
+        });
+    }
+    groups
+}

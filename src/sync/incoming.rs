@@ -1,0 +1,184 @@
+//! Reads the files of a folder, and tells which memory each one is.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use uuid::Uuid;
+
+use super::file as shared;
+use super::file::{Entry, OtherKeys};
+use super::folder::Listed;
+use super::report::SyncReport;
+use super::state::{Base, Presence};
+use crate::app::Larder;
+
+pub struct File {
+    pub path: String,
+    /// Where it lies now, if that name spells out a secret and so gives way to `path`.
+    pub old_path: Option<String>,
+    pub digest: String,
+    pub entry: Entry,
+    pub other_keys: OtherKeys,
+    /// It lacks its id or holds a secret, so it is written again even if nothing else changes.
+    pub needs_mending: bool,
+    pub warnings: Vec<String>,
+}
+
+#[derive(Default)]
+pub struct Incoming {
+    /// By memory id.
+    pub files: BTreeMap<String, File>,
+    /// Memories whose files cannot be read. They are neither changed nor taken for deleted.
+    pub held: HashSet<String>,
+}
+
+pub struct Reader<'a> {
+    pub larder: &'a Larder,
+    pub bases: &'a BTreeMap<String, Base>,
+    /// For a file at the top of the folder that names none.
+    pub default_scope: &'a str,
+}
+
+impl Reader<'_> {
+    pub fn read(&self, listed: Vec<Listed>, report: &mut SyncReport) -> Incoming {
+        let present = self
+            .bases
+            .iter()
+            .filter(|(_, base)| base.presence == Presence::Present);
+        let owners: HashMap<&str, &String> = present
+            .filter_map(|(id, base)| Some((base.path.as_deref()?, id)))
+            .collect();
+        let mut incoming = Incoming::default();
+        let mut claims = Vec::new();
+        for Listed { path, text, digest } in listed {
+            let owner = owners.get(path.as_str()).copied();
+            let named = || {
+                text.as_deref()
+                    .map(shared::ids_named_in)
+                    .unwrap_or_default()
+            };
+            if owner.is_none() && is_readme(&path) && named().is_empty() {
+                continue;
+            }
+            let known = self.defaults(&path, owner);
+            let parsed = text
+                .as_ref()
+                .map_err(ToString::to_string)
+                .and_then(|text| shared::parse(text, &known).map_err(|error| error.to_string()));
+            match parsed {
+                Ok(parsed) => {
+                    let file = File {
+                        path,
+                        old_path: None,
+                        digest,
+                        entry: parsed.entry,
+                        other_keys: parsed.other_keys,
+                        needs_mending: parsed.id.is_none(),
+                        warnings: Vec::new(),
+                    };
+                    let id = parsed.id.or(owner.cloned());
+                    claims.push((id.unwrap_or_else(|| id_for(&file)), file));
+                }
+                Err(reason) => {
+                    incoming
+                        .held
+                        .extend(named().into_iter().chain(owner.cloned()));
+                    if digest.is_empty() {
+                        // It may be a link in the place of a whole subfolder.
+                        let inside = format!("{path}/");
+                        let below = owners.iter().filter(|(path, _)| path.starts_with(&inside));
+                        incoming.held.extend(below.map(|(_, id)| (*id).clone()));
+                    }
+                    report.skip(&path, reason);
+                }
+            }
+        }
+        // Of several files with one id, it stays with the one that had it.
+        claims.sort_by_cached_key(|(id, file)| {
+            let has_moved = owners.get(file.path.as_str()) != Some(&id);
+            (file.needs_mending, has_moved, !self.is_as_synced(id, file))
+        });
+        for (id, file) in claims {
+            self.admit(id, file, &mut incoming, report);
+        }
+        incoming
+    }
+
+    fn admit(
+        &self,
+        mut id: String,
+        mut file: File,
+        incoming: &mut Incoming,
+        report: &mut SyncReport,
+    ) {
+        if incoming.held.contains(&id) {
+            return report.skip(
+                &file.path,
+                "a file with the same id cannot be read. Mend that one",
+            );
+        }
+        if !self.is_as_synced(&id, &file) {
+            self.screen(&id, &mut file);
+        }
+        // A copy of a file, made as the start of a new memory.
+        if incoming.files.contains_key(&id) {
+            id = id_for(&file);
+            file.needs_mending = true;
+            file.entry.created_at = None;
+        }
+        if incoming.files.contains_key(&id) {
+            return report.skip(
+                &file.path,
+                "another file has its id and its text. Remove one",
+            );
+        }
+        incoming.files.insert(id, file);
+    }
+
+    fn screen(&self, id: &str, file: &mut File) {
+        let entry = &mut file.entry;
+        let unscreened_name = shared::file_name(id, &entry.fields);
+        file.warnings = self.larder.screen(&mut entry.fields);
+        for mut link in std::mem::take(&mut entry.links) {
+            file.warnings
+                .extend(self.larder.screen_text("rel", &mut link.rel));
+            entry.links.insert(link);
+        }
+        file.needs_mending |= !file.warnings.is_empty();
+        let name = shared::file_name(id, &entry.fields);
+        if name != unscreened_name && file.path.ends_with(&unscreened_name) {
+            file.old_path = Some(std::mem::replace(&mut file.path, name));
+        }
+    }
+
+    fn is_as_synced(&self, id: &str, file: &File) -> bool {
+        self.bases
+            .get(id)
+            .is_some_and(|base| base.entry.as_ref() == Some(&file.entry))
+    }
+
+    /// What a file means where it is silent: what it said before, or else the scope of its folder.
+    fn defaults(&self, path: &str, owner: Option<&String>) -> Entry {
+        owner
+            .and_then(|id| self.bases[id].entry.clone())
+            .unwrap_or_else(|| {
+                let mut entry = Entry::default();
+                let folder = path.rsplit_once('/').map(|(folder, _)| folder);
+                folder
+                    .unwrap_or(self.default_scope)
+                    .clone_into(&mut entry.fields.scope);
+                entry
+            })
+    }
+}
+
+/// The same in every clone, so that two people who sync a hand-written file get one memory.
+fn id_for(file: &File) -> String {
+    let name = format!("{}\n{}", file.path, file.entry.fields.content_hash());
+    Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes()).to_string()
+}
+
+fn is_readme(path: &str) -> bool {
+    path.rsplit('/')
+        .next()
+        .is_some_and(|name| name.eq_ignore_ascii_case("readme.md"))
+}

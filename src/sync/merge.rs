@@ -1,0 +1,134 @@
+//! The three-way merge of one memory.
+
+use std::collections::BTreeSet;
+
+use super::file::Entry;
+use crate::model::{Fields, fields};
+
+/// Comparing lines takes quadratic time at worst, so longer texts conflict instead.
+const MOST_LINES: usize = 10_000;
+
+pub struct Merged {
+    /// Where both sides changed a field in ways that do not merge, it has the folder's value.
+    pub entry: Entry,
+    /// The names of those fields.
+    pub clashes: Vec<&'static str>,
+}
+
+impl Merged {
+    pub fn drops_our_text(&self) -> bool {
+        let is_text = |name: &&str| ["title", "content", "data"].contains(name);
+        self.clashes.iter().any(is_text)
+    }
+}
+
+struct Sides<'a> {
+    base: Option<&'a Entry>,
+    ours: &'a Entry,
+    theirs: &'a Entry,
+    clashes: Vec<&'static str>,
+}
+
+/// With no `base`, every difference is a clash, and sets are joined.
+pub fn merge(base: Option<&Entry>, ours: &Entry, theirs: &Entry) -> Merged {
+    let clashes = Vec::new();
+    let mut sides = Sides {
+        base,
+        ours,
+        theirs,
+        clashes,
+    };
+    let content = sides.text("content", fields::MAX_CONTENT_BYTES, |entry| {
+        &entry.fields.content
+    });
+    let data = sides.text("data", fields::MAX_DATA_BYTES, |entry| {
+        entry.fields.data.as_deref().unwrap_or_default()
+    });
+    let fields = Fields {
+        scope: sides.value("scope", |entry| &entry.fields.scope),
+        key: sides.value("key", |entry| &entry.fields.key),
+        title: sides.value("title", |entry| &entry.fields.title),
+        content,
+        data: Some(data),
+        tags: sides.set(|entry| entry.fields.tags.clone()),
+        kind: sides.value("kind", |entry| &entry.fields.kind),
+        importance: sides.value("importance", |entry| &entry.fields.importance),
+    };
+    // Two valid halves can add up to too many tags, or to no text.
+    let fields = fields.checked().unwrap_or_else(|_| {
+        sides.clashes = vec!["content", "tags"];
+        theirs.fields.clone()
+    });
+    let entry = Entry {
+        fields,
+        created_at: theirs.created_at,
+        restored_at: theirs.restored_at,
+        superseded_by: sides.value("superseded_by", |entry| &entry.superseded_by),
+        files: sides.set(|entry| entry.files.clone().into_iter().collect()),
+        links: sides.set(|entry| entry.links.iter().cloned().collect()),
+    };
+    Merged {
+        entry,
+        clashes: sides.clashes,
+    }
+}
+
+impl<'a> Sides<'a> {
+    /// The side to take, unless both changed it differently.
+    fn undisputed<T: PartialEq>(&self, of: impl Fn(&'a Entry) -> T) -> Option<T> {
+        let (base, ours, theirs) = (self.base.map(&of), of(self.ours), of(self.theirs));
+        if ours == theirs || base.as_ref() == Some(&ours) {
+            return Some(theirs);
+        }
+        (base == Some(theirs)).then_some(ours)
+    }
+
+    fn value<T: PartialEq + Clone + 'a>(&mut self, name: &'static str, of: fn(&Entry) -> &T) -> T {
+        let value = self.undisputed(of).unwrap_or_else(|| {
+            self.clashes.push(name);
+            of(self.theirs)
+        });
+        value.clone()
+    }
+
+    fn text(&mut self, name: &'static str, most_bytes: usize, of: fn(&Entry) -> &str) -> String {
+        let by_lines = || merge_lines(of(self.base?), of(self.ours), of(self.theirs));
+        let merged = self.undisputed(of).map(str::to_owned).or_else(by_lines);
+        merged
+            .filter(|text| text.len() <= most_bytes)
+            .unwrap_or_else(|| {
+                self.clashes.push(name);
+                of(self.theirs).to_owned()
+            })
+    }
+
+    /// What either side added, without what either side removed.
+    fn set<T: Ord + Clone, Set: FromIterator<T>>(&self, of: fn(&Entry) -> Vec<T>) -> Set {
+        if let Some(items) = self.undisputed(of) {
+            return items.into_iter().collect();
+        }
+        let base = BTreeSet::from_iter(self.base.map(of).unwrap_or_default());
+        let (ours, theirs) = (of(self.ours), of(self.theirs));
+        let (in_ours, in_theirs) = (BTreeSet::from_iter(&ours), BTreeSet::from_iter(&theirs));
+        let kept = theirs
+            .iter()
+            .filter(|item| in_ours.contains(item) || !base.contains(item));
+        let added = ours
+            .iter()
+            .filter(|item| !in_theirs.contains(item) && !base.contains(item));
+        kept.chain(added).cloned().collect()
+    }
+}
+
+fn merge_lines(base: &str, ours: &str, theirs: &str) -> Option<String> {
+    if [base, ours, theirs]
+        .iter()
+        .any(|text| text.lines().count() > MOST_LINES)
+    {
+        return None;
+    }
+    // Without its line end, a last line would count as changed when another is added after it.
+    let [base, ours, theirs] = [base, ours, theirs].map(|text| format!("{text}\n"));
+    let merged = diffy::merge(&base, &ours, &theirs).ok()?;
+    merged.strip_suffix('\n').map(str::to_owned)
+}

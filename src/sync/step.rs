@@ -1,0 +1,113 @@
+//! One memory's three sides, and what is to become of it.
+
+use super::file::{Entry, file_name};
+use super::incoming::File;
+use super::report::{Change, Conflict};
+use super::state::{Base, Presence};
+use crate::model::Memory;
+
+#[derive(Default)]
+pub struct Step {
+    pub id: String,
+    pub ours: Option<Box<Ours>>,
+    pub base: Option<Box<Base>>,
+    pub file: Option<Box<File>>,
+    /// Its file went along with all the others, which is not a deletion.
+    pub is_missing: bool,
+    pub fate: Fate,
+    /// Its text is this store's own side of a conflict, and so did not come from the folder.
+    pub is_own_text: bool,
+    pub conflicts: Vec<Conflict>,
+}
+
+pub struct Ours {
+    pub memory: Memory,
+    /// The memory as its file would show it.
+    pub entry: Entry,
+}
+
+#[derive(Default)]
+pub enum Fate {
+    #[default]
+    Untouched,
+    /// Live in the store, with a file.
+    Shared(Entry),
+    /// Live in the store, and moved to a scope that is not shared.
+    Unshared(Entry),
+    Deleted,
+}
+
+impl Step {
+    pub fn live(&self) -> Option<&Ours> {
+        self.ours
+            .as_deref()
+            .filter(|ours| ours.memory.deleted_at.is_none())
+    }
+
+    pub fn was(&self, presence: Presence) -> bool {
+        self.base
+            .as_ref()
+            .is_some_and(|base| base.presence == presence)
+    }
+
+    pub fn base_entry(&self) -> Option<&Entry> {
+        self.base.as_ref()?.entry.as_ref()
+    }
+
+    /// What the store will hold of it, unless it will be deleted.
+    pub fn outcome(&self) -> Option<&Entry> {
+        match &self.fate {
+            Fate::Shared(entry) | Fate::Unshared(entry) => Some(entry),
+            Fate::Untouched => self.live().map(|ours| &ours.entry),
+            Fate::Deleted => None,
+        }
+    }
+
+    /// A file keeps its name for good. One that has to be made goes to the top of the folder.
+    pub fn path(&self) -> String {
+        if let Some(file) = &self.file {
+            return file.path.clone();
+        }
+        let before = self.base.as_ref().and_then(|base| base.path.clone());
+        let is_ours = |path: &String| !path.contains('/') && path.contains(&self.id[..8]);
+        let entry = self.outcome().or(self.base_entry());
+        let fresh = || entry.map(|entry| file_name(&self.id, &entry.fields));
+        before.filter(is_ours).or_else(fresh).unwrap_or_default()
+    }
+
+    pub fn store_change(&self) -> Option<Change> {
+        match (&self.fate, self.live()) {
+            (Fate::Untouched, _) | (Fate::Deleted, None) => None,
+            (Fate::Deleted, Some(_)) => Some(Change::Delete),
+            (_, None) => Some(Change::Create),
+            (Fate::Shared(entry) | Fate::Unshared(entry), Some(ours)) => {
+                let times_aside = Entry {
+                    created_at: ours.entry.created_at,
+                    restored_at: ours.entry.restored_at,
+                    ..entry.clone()
+                };
+                (times_aside != ours.entry).then_some(Change::Update)
+            }
+        }
+    }
+
+    pub fn file_change(&self) -> Option<Change> {
+        match (&self.fate, &self.file) {
+            (Fate::Shared(_), None) => Some(Change::Create),
+            (Fate::Shared(entry), Some(file)) => {
+                (file.needs_mending || file.entry != *entry).then_some(Change::Update)
+            }
+            (Fate::Unshared(_) | Fate::Deleted, Some(_)) => Some(Change::Delete),
+            _ => None,
+        }
+    }
+
+    pub fn report_conflict(&mut self, reason: impl Into<String>, other_id: Option<String>) {
+        self.conflicts.push(Conflict {
+            id: self.id.clone(),
+            file: self.path(),
+            reason: reason.into(),
+            other_id,
+        });
+    }
+}
