@@ -105,9 +105,12 @@ impl Larder {
             .existing(StoreKind::Project)?
             .filter(|_| *kind == StoreKind::Global)
         {
-            project.write(|tx| match tx.has_id(&memory.id)? {
-                true => Ok(0),
-                false => tx.unrelate_all(&memory.id),
+            project.write(|tx| {
+                if tx.has_id(&memory.id)? {
+                    Ok(0)
+                } else {
+                    tx.unrelate_all(&memory.id)
+                }
             })?;
         }
         let mut warnings = self.scrub_of(*kind, std::slice::from_ref(memory)).unwrap_or_else(|error| {

@@ -161,9 +161,10 @@ fn check_mount(store: &Arc<Store>, name: &str) -> Result<Option<Check>> {
     let Some(mount) = platform::shared_mount(files::folder_of(store.path())) else {
         return Ok(None);
     };
-    let journal = match store.read(|db| db.uses_log())? {
-        true => "its write-ahead log is unsafe if two machines or a container and its host use it",
-        false => "it uses a slower rollback journal",
+    let journal = if store.read(|db| db.uses_log())? {
+        "its write-ahead log is unsafe if two machines or a container and its host use it"
+    } else {
+        "it uses a slower rollback journal"
     };
     let detail = format!("it is on a {mount} mount, where {journal}");
     Ok(Some(Check::warn(name, detail).with_fix(

@@ -10,7 +10,7 @@ use super::{Larder, Paging};
 use crate::error::{Error, Result};
 use crate::model::{Record, StoreKind, fields};
 use crate::store::{Db, Filter, Order, Reader, Status};
-use crate::text::harmless_json;
+use crate::text::escape_json_controls;
 
 pub const EXPORT_VERSION: u32 = 1;
 /// A result is sent twice, once escaped, and must fit one protocol message.
@@ -86,7 +86,7 @@ impl Larder {
                 out,
                 "{}\n{}",
                 if index == 0 { "" } else { "," },
-                harmless_json(json)
+                escape_json_controls(json)
             )
             .map_err(failed)?;
         }

@@ -11,7 +11,7 @@ use crate::rank::Usage;
 use crate::store::{Db, Filter, Order, Status};
 use crate::text::Query;
 
-const USUAL_LIMIT: usize = 20;
+const DEFAULT_LIMIT: usize = 20;
 const EXCERPT_CHARS: usize = 120;
 
 #[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
@@ -67,7 +67,7 @@ type Place = (f64, Timestamp, i64);
 
 impl Larder {
     pub fn list(&self, request: ListRequest) -> Result<Listed> {
-        let paging = Paging::new(request.limit, request.offset, USUAL_LIMIT)?;
+        let paging = Paging::new(request.limit, request.offset, DEFAULT_LIMIT)?;
         let filter = Filter {
             scope: fields::scope_filter(request.scope.as_deref())?,
             tags: fields::tags(&request.tags)?,
@@ -94,7 +94,7 @@ impl Larder {
         fit_page(
             &mut results,
             &no_query,
-            USUAL_LIMIT,
+            DEFAULT_LIMIT,
             warnings.concat().len(),
         );
         Ok(Listed {

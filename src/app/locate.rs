@@ -9,7 +9,7 @@ use crate::store::{Db, Store, Tx};
 use crate::text::shorten;
 
 const SHORTEST_PREFIX: usize = 8;
-const LONGEST_NAME_BYTES: usize = 4096;
+const MAX_NAME_BYTES: usize = 4096;
 
 pub struct Located {
     pub kind: StoreKind,
@@ -48,7 +48,7 @@ impl Larder {
 
     pub fn locate_in(&self, only: Option<StoreKind>, name: &str) -> Result<Located> {
         let name = name.trim();
-        if name.len() > LONGEST_NAME_BYTES {
+        if name.len() > MAX_NAME_BYTES {
             return Err(not_found(name));
         }
         let mut deleted = None;

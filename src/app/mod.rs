@@ -64,11 +64,12 @@ impl Larder {
     }
 
     pub fn refuse_if_read_only(&self) -> Result<()> {
-        match self.settings.read_only {
-            true => Err(Error::Invalid(
+        if self.settings.read_only {
+            Err(Error::Invalid(
                 "Larder is read-only. Start it without --read-only to change anything".into(),
-            )),
-            false => Ok(()),
+            ))
+        } else {
+            Ok(())
         }
     }
 }

@@ -11,8 +11,9 @@ use crate::error::{Error, Result};
 use crate::heptabase::tools as heptabase;
 use crate::model::{Document, digest};
 use crate::notes::source::{Entry, Source};
+use crate::platform::lock;
 use crate::progress::Unwatched;
-use crate::store::{FORMAT_VERSION, Options, Purpose, Store, lock};
+use crate::store::{FORMAT_VERSION, Options, Purpose, Store};
 use crate::{files, platform};
 
 pub const SOURCE_NAMES: [&str; 3] = ["bear", "obsidian", "heptabase"];
@@ -250,9 +251,10 @@ fn index_changes(cache: &Arc<Store>, source: &dyn Source) -> Result<Vec<String>>
     // Only now that the listing is complete does absence mean that a note has left.
     let removed = unseen.len();
     cache.in_batches(unseen, &Unwatched, |tx, id| {
-        match removed <= ERASED_AT_ONCE {
-            true => tx.erase_document(id),
-            false => tx.remove_document(id),
+        if removed <= ERASED_AT_ONCE {
+            tx.erase_document(id)
+        } else {
+            tx.remove_document(id)
         }
     })?;
     if removed > 0 {

@@ -1,6 +1,6 @@
 use crate::error::{Error, Result};
 
-const LONGEST_PAGE: usize = 10_000;
+const MAX_PAGE: usize = 10_000;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Paging {
@@ -10,15 +10,18 @@ pub struct Paging {
 
 impl Paging {
     pub fn new(limit: Option<i64>, offset: Option<i64>, usual_limit: usize) -> Result<Self> {
-        let at_least = |name: &str, least: i64, given: i64| match given < least {
-            true => Err(Error::Invalid(format!(
-                "{name} is {given}. Give {least} or more"
-            ))),
-            false => Ok(given.min(i64::from(i32::MAX)) as usize),
+        let at_least = |name: &str, least: i64, given: i64| {
+            if given < least {
+                Err(Error::Invalid(format!(
+                    "{name} is {given}. Give {least} or more"
+                )))
+            } else {
+                Ok(given.min(i64::from(i32::MAX)) as usize)
+            }
         };
         let limit = limit.map(|limit| at_least("limit", 1, limit)).transpose()?;
         Ok(Self {
-            limit: limit.map_or(usual_limit, |limit| limit.min(LONGEST_PAGE)),
+            limit: limit.map_or(usual_limit, |limit| limit.min(MAX_PAGE)),
             offset: at_least("offset", 0, offset.unwrap_or(0))?,
         })
     }

@@ -10,10 +10,10 @@ use super::Larder;
 use crate::error::{Error, Result};
 use crate::model::{Memory, digest};
 use crate::platform;
-use crate::store::lock;
+use crate::platform::lock;
 
-const MOST_FILES: usize = 64;
-const LARGEST_FILE_BYTES: usize = 32 << 20;
+const MAX_FILES: usize = 64;
+const MAX_FILE_BYTES: usize = 32 << 20;
 /// A file this new may change again within one tick of its file system's clock.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
 
@@ -24,8 +24,8 @@ pub struct Hashes(Mutex<HashMap<PathBuf, (String, String)>>);
 impl Larder {
     /// Paths within the project, with what the files hash to now.
     pub fn mark_files(&self, paths: &[String]) -> Result<BTreeMap<String, String>> {
-        if paths.len() > MOST_FILES {
-            return Err(Error::over_limit("files", paths.len(), MOST_FILES, "paths"));
+        if paths.len() > MAX_FILES {
+            return Err(Error::over_limit("files", paths.len(), MAX_FILES, "paths"));
         }
         let mark = |path: &String| {
             let (name, file) = self.project_file(path)?;
@@ -70,12 +70,13 @@ impl Larder {
         };
         let joined = root.join(path);
         let file = dunce::canonicalize(&joined).map_err(|error| {
-            match joined.starts_with(root) && !path.contains("..") {
-                true => Error::Invalid(format!(
+            if joined.starts_with(root) && !path.contains("..") {
+                Error::Invalid(format!(
                     "cannot read {path}: {error}. Give a path from the project root {}",
                     root.display()
-                )),
-                false => outside(),
+                ))
+            } else {
+                outside()
             }
         })?;
         let inside = file.strip_prefix(root).map_err(|_| outside())?;
@@ -104,12 +105,12 @@ impl Hashes {
                 file.display()
             )));
         }
-        if metadata.len() > LARGEST_FILE_BYTES as u64 {
+        if metadata.len() > MAX_FILE_BYTES as u64 {
             let what = file.display().to_string();
             return Err(Error::over_limit(
                 &what,
                 metadata.len() as usize,
-                LARGEST_FILE_BYTES,
+                MAX_FILE_BYTES,
                 "bytes",
             ));
         }

@@ -6,7 +6,7 @@ use crate::text::secrets;
 
 impl Larder {
     /// Replaces the secrets in every field by a marker, and gives a warning for each field.
-    pub fn screen(&self, fields: &mut Fields) -> Vec<String> {
+    pub fn redact(&self, fields: &mut Fields) -> Vec<String> {
         let mut texts = vec![
             ("content", &mut fields.content),
             ("scope", &mut fields.scope),
@@ -18,11 +18,11 @@ impl Larder {
         texts.extend(fields.tags.iter_mut().map(|text| ("tags", text)));
         texts
             .into_iter()
-            .filter_map(|(field, text)| self.screen_text(field, text))
+            .filter_map(|(field, text)| self.redact_text(field, text))
             .collect()
     }
 
-    pub fn screen_text(&self, field: &str, text: &mut String) -> Option<String> {
+    pub fn redact_text(&self, field: &str, text: &mut String) -> Option<String> {
         if !self.settings.redact_secrets {
             return None;
         }

@@ -55,7 +55,7 @@ impl Larder {
         let warning = request
             .rel
             .as_mut()
-            .and_then(|rel| self.screen_text("rel", rel));
+            .and_then(|rel| self.redact_text("rel", rel));
         let given = request.rel.as_deref().filter(|rel| !rel.trim().is_empty());
         let relation = Relation {
             from: from.memory.id.clone(),

@@ -9,7 +9,8 @@ use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::StoreKind;
-use crate::store::{Options, Purpose, Store, lock};
+use crate::platform::lock;
+use crate::store::{Options, Purpose, Store};
 
 /// Everything but the sync folder, which is meant to be committed.
 const GITIGNORE: &str = "/*\n!/memories/\n";

@@ -7,7 +7,7 @@ use crate::model::StoreKind;
 use crate::promote;
 
 /// Copying a store larger than this would keep the client waiting for the server to exit.
-const LARGEST_PARTING_SNAPSHOT: u64 = 64 << 20;
+const MAX_PARTING_SNAPSHOT: u64 = 64 << 20;
 
 impl Larder {
     /// One round of every chore. Each says whether it has more to do at once.
@@ -32,7 +32,7 @@ impl Larder {
         let is_small = store
             .path()
             .metadata()
-            .is_ok_and(|file| file.len() <= LARGEST_PARTING_SNAPSHOT);
+            .is_ok_and(|file| file.len() <= MAX_PARTING_SNAPSHOT);
         if is_small {
             snapshots.take(&store)
         } else {

@@ -90,7 +90,7 @@ struct Write {
 impl Larder {
     pub fn write(&self, mut request: WriteRequest) -> Result<Written> {
         self.refuse_if_read_only()?;
-        let mut warnings = self.screen_request(&mut request);
+        let mut warnings = self.redact_request(&mut request);
         let id = request.id.as_deref().filter(|id| !id.trim().is_empty());
         let target = id
             .map(|id| self.locate_for_update(id, request.store))
@@ -173,7 +173,7 @@ impl Larder {
         })
     }
 
-    fn screen_request(&self, request: &mut WriteRequest) -> Vec<String> {
+    fn redact_request(&self, request: &mut WriteRequest) -> Vec<String> {
         let WriteRequest {
             content,
             title,
@@ -198,7 +198,7 @@ impl Larder {
         let tags = tags.iter_mut().flatten().map(|tag| ("tags", tag));
         given
             .chain(tags)
-            .filter_map(|(field, text)| self.screen_text(field, text))
+            .filter_map(|(field, text)| self.redact_text(field, text))
             .collect()
     }
 

@@ -128,9 +128,10 @@ impl Database {
 
     /// The rows of the listed notes, last changed first.
     pub fn list(&self, listing: &Listing) -> Result<Vec<i64>> {
-        let mut condition = match listing.archived {
-            true => format!("n.ZTRASHED IS NOT 1 AND {}", self.schema.archived),
-            false => self.schema.live(),
+        let mut condition = if listing.archived {
+            format!("n.ZTRASHED IS NOT 1 AND {}", self.schema.archived)
+        } else {
+            self.schema.live()
         };
         if let Some(tag) = listing.tag {
             condition += &format!(" AND {}", self.has_tag(tag)?);

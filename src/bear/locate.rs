@@ -8,7 +8,7 @@ use crate::error::{Error, Result};
 use crate::platform::Platform;
 
 const GROUP_SUFFIX: &str = ".net.shinyfrog.bear";
-const USUAL_GROUP: &str = "9K33E3U3T4.net.shinyfrog.bear";
+const DEFAULT_GROUP: &str = "9K33E3U3T4.net.shinyfrog.bear";
 const OLDER_PLACES: [&str; 2] = [
     "Documents/Application Data",
     "Library/Application Support/net.shinyfrog.bear",
@@ -46,7 +46,7 @@ fn places(home: &Path) -> Vec<PathBuf> {
         .collect();
     others.sort();
     let local = home.join("Library/Containers/net.shinyfrog.bear/Data");
-    std::iter::once(groups.join(USUAL_GROUP))
+    std::iter::once(groups.join(DEFAULT_GROUP))
         .chain(others)
         .map(|group| group.join("Application Data"))
         .chain(OLDER_PLACES.map(|place| local.join(place)))

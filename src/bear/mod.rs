@@ -16,4 +16,4 @@ mod writer;
 pub use database::{Database, Listing, Note};
 pub use locate::locate;
 pub use opener::{Opener, is_running};
-pub use writer::{Fate, Writer};
+pub use writer::{SendResult, Writer};

@@ -27,9 +27,10 @@ pub fn fold_case(text: &str) -> String {
 /// The name in `work`, `#work` or `#my tag#`.
 pub fn bare_tag(given: &str) -> &str {
     let given = given.trim();
-    let name = match given.starts_with('#') {
-        true => given.trim_matches('#'),
-        false => given,
+    let name = if given.starts_with('#') {
+        given.trim_matches('#')
+    } else {
+        given
     };
     name.trim().trim_matches('/')
 }

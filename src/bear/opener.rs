@@ -59,7 +59,7 @@ impl Opener {
         &self.program
     }
 
-    pub(super) fn hand_over(&self, url: &Url, patience: Duration) -> Handover {
+    pub(super) fn hand_over(&self, url: &Url, timeout: Duration) -> Handover {
         if let Err(error) = self.check() {
             return Handover::NotStarted(error.to_string());
         }
@@ -81,7 +81,7 @@ impl Opener {
                 return Handover::NotStarted(cause);
             }
         };
-        let Some(status) = wait(&mut child, patience) else {
+        let Some(status) = wait(&mut child, timeout) else {
             std::thread::spawn(move || reap(child));
             return Handover::Unknown(format!("{name} has not finished"));
         };
@@ -93,9 +93,10 @@ impl Opener {
             status.code().is_none() || number.as_deref() == Some(EVENT_TIMED_OUT);
         let number = number.map(|number| format!(", error {number}"));
         let cause = format!("{name} failed ({status}{})", number.unwrap_or_default());
-        match may_have_arrived {
-            true => Handover::Unknown(cause),
-            false => Handover::Refused(cause),
+        if may_have_arrived {
+            Handover::Unknown(cause)
+        } else {
+            Handover::Refused(cause)
         }
     }
 }
@@ -111,11 +112,11 @@ pub fn is_running() -> Option<bool> {
     }
 }
 
-fn wait(child: &mut Child, patience: Duration) -> Option<ExitStatus> {
+fn wait(child: &mut Child, timeout: Duration) -> Option<ExitStatus> {
     let started = Instant::now();
     loop {
         match child.try_wait() {
-            Ok(None) if started.elapsed() < patience => {
+            Ok(None) if started.elapsed() < timeout => {
                 let pause = started.elapsed() / 8;
                 std::thread::sleep(pause.max(Duration::from_millis(1)));
             }

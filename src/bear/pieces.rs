@@ -15,9 +15,10 @@ pub fn opening_end(text: &str) -> usize {
 
 /// Where the piece ends that starts to add `text` to a note: at its end, if one URL can carry it.
 pub fn first_end(id: &str, mode: Mode, text: &str) -> usize {
-    match Url::add_text(id, mode, text).fits(Platform::CURRENT) {
-        true => text.len(),
-        false => next_end(text, 0),
+    if Url::add_text(id, mode, text).fits(Platform::CURRENT) {
+        text.len()
+    } else {
+        next_end(text, 0)
     }
 }
 

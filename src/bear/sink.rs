@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::url;
 use super::url::{Mode, Url};
-use super::{Fate, Note, Writer, pieces};
+use super::{Note, SendResult, Writer, pieces};
 use crate::error::Result;
 use crate::notes::markdown;
 use crate::notes::markdown::Dialect;
@@ -28,7 +28,7 @@ impl Sink for BearSink {
         Ok(self.writer.database()?.note(note_id)?.map(placed))
     }
 
-    fn lookalikes(&self, memory_id: &str, title: &str) -> Result<Vec<Placed>> {
+    fn candidates(&self, memory_id: &str, title: &str) -> Result<Vec<Placed>> {
         let (start, mark) = (markdown::heading(title) + "\n", markdown::mark(memory_id));
         let database = self.writer.database()?;
         let notes = database.resembling(title, &start, Some(&mark))?;
@@ -70,7 +70,7 @@ impl Sink for BearSink {
         }
     }
 
-    fn send(&self, step: Step, piece: &str, arrived: Arrived) -> Fate {
+    fn send(&self, step: Step, piece: &str, arrived: Arrived) -> SendResult {
         let url = match step {
             Step::Create { .. } => Url::create(piece),
             Step::Rewrite(note) => Url::add_text(&note.id, Mode::ReplaceAll, piece),
@@ -81,15 +81,16 @@ impl Sink for BearSink {
 
     fn follow_up(&self, sent_ago: Duration, arrived: Arrived) -> Result<Earlier> {
         // An overdue URL still gets what is left of its timeout, which a killed run cut short.
-        let (waited, unseen) = match sent_ago >= self.resend_after {
-            true => (sent_ago, Earlier::Lost),
-            false => (Duration::ZERO, Earlier::MayYetArrive),
+        let (waited, unseen) = if sent_ago >= self.resend_after {
+            (sent_ago, Earlier::Lost)
+        } else {
+            (Duration::ZERO, Earlier::MayYetArrive)
         };
         let seen = self.writer.watch(waited, arrived)?;
         Ok(if seen { Earlier::Arrived } else { unseen })
     }
 
-    fn discard(&self, note_id: &str) -> Fate {
+    fn discard(&self, note_id: &str) -> SendResult {
         let url = Url::trash(note_id);
         self.writer.change(note_id, &url, |note| note.trashed)
     }

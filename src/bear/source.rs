@@ -62,9 +62,10 @@ impl Source for BearSource {
             };
             last_row = last.row;
             for note in notes {
-                visit(match known.get(&note.id) == Some(&fingerprint(&note)) {
-                    true => Entry::Unchanged(note.id),
-                    false => Entry::Changed(searchable(note)),
+                visit(if known.get(&note.id) == Some(&fingerprint(&note)) {
+                    Entry::Unchanged(note.id)
+                } else {
+                    Entry::Changed(searchable(note))
                 })?;
             }
         }

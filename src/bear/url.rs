@@ -113,8 +113,9 @@ pub fn link(id: &str) -> String {
 }
 
 pub(super) fn encoded_length(letter: char) -> usize {
-    match letter.is_ascii_alphanumeric() || "-._~".contains(letter) {
-        true => 1,
-        false => 3 * letter.len_utf8(),
+    if letter.is_ascii_alphanumeric() || "-._~".contains(letter) {
+        1
+    } else {
+        3 * letter.len_utf8()
     }
 }

@@ -18,7 +18,7 @@ const MISSES_BEFORE_HURRY: u32 = 3;
 
 /// What is known of a write.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Fate {
+pub enum SendResult {
     /// It was read back.
     Seen,
     /// It may have arrived, or may yet.
@@ -28,7 +28,7 @@ pub enum Fate {
 }
 
 pub struct Receipt {
-    pub fate: Fate,
+    pub sent: SendResult,
     pub note_id: Option<String>,
 }
 
@@ -55,36 +55,36 @@ impl Writer {
 
     /// Sends `url` and waits until `arrived` says so. It goes again only when the opener
     /// refused it and Bear's database, read after a pause, shows nothing of it.
-    pub fn send(&self, url: &Url, arrived: &dyn Fn() -> Result<bool>) -> Fate {
-        let fate = self.try_sending(url, self.patience(), arrived);
-        let missed = matches!(fate, Fate::Unseen(_));
+    pub fn send(&self, url: &Url, arrived: &dyn Fn() -> Result<bool>) -> SendResult {
+        let sent = self.try_sending(url, self.timeout(), arrived);
+        let missed = matches!(sent, SendResult::Unseen(_));
         self.misses
             .set(if missed { self.misses.get() + 1 } else { 0 });
-        if let Fate::Unseen(cause) | Fate::Failed(cause) = &fate {
+        if let SendResult::Unseen(cause) | SendResult::Failed(cause) = &sent {
             tracing::warn!("Bear action {}: {cause}", url.action);
         }
-        fate
+        sent
     }
 
     /// For a URL that is harmless twice and leaves no trace. Gives the cause if it did not leave.
     pub fn send_unchecked(&self, url: &Url) -> Option<String> {
         match self.try_sending(url, Duration::ZERO, &|| Ok(false)) {
-            Fate::Failed(cause) => {
+            SendResult::Failed(cause) => {
                 tracing::warn!("Bear action {}: {cause}", url.action);
                 Some(cause)
             }
-            Fate::Seen | Fate::Unseen(_) => None,
+            SendResult::Seen | SendResult::Unseen(_) => None,
         }
     }
 
     /// Like `send`, for a change to one note.
-    pub fn change(&self, id: &str, url: &Url, shows: impl Fn(&Note) -> bool) -> Fate {
+    pub fn change(&self, id: &str, url: &Url, shows: impl Fn(&Note) -> bool) -> SendResult {
         self.send(url, &|| Ok(self.note(id)?.is_some_and(|note| shows(&note))))
     }
 
     /// Waits for a URL that was sent earlier, for the timeout less `waited`.
     pub fn watch(&self, waited: Duration, arrived: &dyn Fn() -> Result<bool>) -> Result<bool> {
-        let seen = poll(self.patience().saturating_sub(waited), arrived)?;
+        let seen = poll(self.timeout().saturating_sub(waited), arrived)?;
         self.misses
             .set(if seen { 0 } else { self.misses.get() + 1 });
         Ok(seen)
@@ -99,7 +99,7 @@ impl Writer {
         let resembling = || self.database()?.resembling(title, start, None);
         let earlier: Vec<String> = resembling()?.into_iter().map(|note| note.id).collect();
         let created = Cell::new(None);
-        let fate = self.send(&url, &|| {
+        let sent = self.send(&url, &|| {
             let is_ours = |note: &Note| !earlier.contains(&note.id) && holds(note, opening);
             let id = resembling()?.into_iter().find(is_ours).map(|note| note.id);
             let is_there = id.is_some();
@@ -107,24 +107,24 @@ impl Writer {
             Ok(is_there)
         });
         let note_id = created.take();
-        let fate = match &note_id {
+        let sent = match &note_id {
             Some(id) if opening.len() < text.len() => self.finish(id, text),
-            _ => fate,
+            _ => sent,
         };
-        Ok(Receipt { fate, note_id })
+        Ok(Receipt { sent, note_id })
     }
 
-    pub fn replace(&self, id: &str, text: &str) -> Fate {
+    pub fn replace(&self, id: &str, text: &str) -> SendResult {
         let first = &text[..pieces::first_end(id, Mode::ReplaceAll, text)];
         let url = Url::add_text(id, Mode::ReplaceAll, first);
         match self.change(id, &url, |note| holds(note, first)) {
-            Fate::Seen if first.len() < text.len() => self.finish(id, text),
-            fate => fate,
+            SendResult::Seen if first.len() < text.len() => self.finish(id, text),
+            sent => sent,
         }
     }
 
     /// Appends or prepends. `before` is the note's text now.
-    pub fn add(&self, id: &str, before: &str, mode: Mode, text: &str) -> Fate {
+    pub fn add(&self, id: &str, before: &str, mode: Mode, text: &str) -> SendResult {
         let end = match mode {
             Mode::Append => pieces::first_end(id, mode, text),
             _ => text.len(),
@@ -133,20 +133,20 @@ impl Writer {
         let count = |note: &str| note.replace("\r\n", "\n").matches(&added).count();
         let earlier = count(before);
         let after = Cell::new(String::new());
-        let fate = self.change(id, &Url::add_text(id, mode, &text[..end]), |note| {
+        let sent = self.change(id, &Url::add_text(id, mode, &text[..end]), |note| {
             let now = note.text.clone().unwrap_or_default();
             let has_grown = count(&now) > earlier;
             after.set(now);
             has_grown
         });
-        match fate {
-            Fate::Seen if end < text.len() => self.finish(id, &(after.take() + &text[end..])),
-            fate => fate,
+        match sent {
+            SendResult::Seen if end < text.len() => self.finish(id, &(after.take() + &text[end..])),
+            sent => sent,
         }
     }
 
     /// Appends the rest of `text` to a note that holds its start, each piece after the last is seen.
-    fn finish(&self, id: &str, text: &str) -> Fate {
+    fn finish(&self, id: &str, text: &str) -> SendResult {
         let mut from = 0;
         let cause = loop {
             let stored = match self.note(id) {
@@ -154,7 +154,7 @@ impl Writer {
                 Err(error) => break error.to_string(),
             };
             if same_text(&stored, text) {
-                return Fate::Seen;
+                return SendResult::Seen;
             }
             match pieces::held(&stored, text).filter(|held| *held > from) {
                 Some(held) => from = held,
@@ -164,11 +164,13 @@ impl Writer {
             let url = Url::add_text(id, Mode::Continue, &text[from..end]);
             let has_piece =
                 |note: &Note| note.text.as_ref() != Some(&stored) && holds(note, &text[..end]);
-            if let Fate::Unseen(cause) | Fate::Failed(cause) = self.change(id, &url, has_piece) {
+            if let SendResult::Unseen(cause) | SendResult::Failed(cause) =
+                self.change(id, &url, has_piece)
+            {
                 break cause;
             }
         };
-        Fate::Unseen(format!(
+        SendResult::Unseen(format!(
             "the note is incomplete: {} of {} characters were read back, and then {cause}",
             text[..from].chars().count(),
             text.chars().count()
@@ -178,25 +180,25 @@ impl Writer {
     fn try_sending(
         &self,
         url: &Url,
-        patience: Duration,
+        timeout: Duration,
         arrived: &dyn Fn() -> Result<bool>,
-    ) -> Fate {
+    ) -> SendResult {
         let mut backoff = (self.timeout / 4).clamp(Duration::from_millis(250), COLD_START);
         let mut tries = 1;
         loop {
-            let time_for_opener = patience.max(LEAST_TIME_FOR_OPENER);
+            let time_for_opener = timeout.max(LEAST_TIME_FOR_OPENER);
             let cause = match self.opener.hand_over(url, time_for_opener) {
-                Handover::Done => return await_effect(patience, arrived, None),
-                Handover::Unknown(cause) => return await_effect(patience, arrived, Some(cause)),
-                Handover::NotStarted(cause) => return Fate::Failed(cause),
+                Handover::Done => return await_effect(timeout, arrived, None),
+                Handover::Unknown(cause) => return await_effect(timeout, arrived, Some(cause)),
+                Handover::NotStarted(cause) => return SendResult::Failed(cause),
                 Handover::Refused(cause) => cause,
             };
             tracing::warn!("Bear action {}, try {tries}: {cause}", url.action);
             match poll(backoff, arrived) {
-                Ok(true) => return Fate::Seen,
-                Err(error) => return Fate::Unseen(format!("{cause}, and {error}")),
+                Ok(true) => return SendResult::Seen,
+                Err(error) => return SendResult::Unseen(format!("{cause}, and {error}")),
                 Ok(false) if tries == TRIES => {
-                    return Fate::Failed(format!(
+                    return SendResult::Failed(format!(
                         "{cause}, {TRIES} times. Check that Bear is installed and starts"
                     ));
                 }
@@ -207,13 +209,14 @@ impl Writer {
         }
     }
 
-    fn patience(&self) -> Duration {
+    fn timeout(&self) -> Duration {
         if self.misses.get() >= MISSES_BEFORE_HURRY {
             return self.timeout.min(Duration::from_millis(200));
         }
-        match self.opener.is_system && is_running() == Some(false) {
-            true => self.timeout + COLD_START,
-            false => self.timeout,
+        if self.opener.is_system && is_running() == Some(false) {
+            self.timeout + COLD_START
+        } else {
+            self.timeout
         }
     }
 
@@ -228,31 +231,31 @@ fn holds(note: &Note, sent: &str) -> bool {
 }
 
 fn await_effect(
-    patience: Duration,
+    timeout: Duration,
     arrived: &dyn Fn() -> Result<bool>,
     doubt: Option<String>,
-) -> Fate {
-    let cause = match poll(patience, arrived) {
-        Ok(true) => return Fate::Seen,
+) -> SendResult {
+    let cause = match poll(timeout, arrived) {
+        Ok(true) => return SendResult::Seen,
         Ok(false) => format!(
             "the change was not seen in Bear's database within {} ms",
-            patience.as_millis()
+            timeout.as_millis()
         ),
         Err(error) => format!("the change could not be read back: {error}"),
     };
-    Fate::Unseen(match doubt {
+    SendResult::Unseen(match doubt {
         Some(doubt) => format!("{doubt}, and {cause}"),
         None => cause,
     })
 }
 
 /// Asks less and less often, as each look blocks Bear's saves. Fails if the last look failed.
-fn poll(patience: Duration, arrived: &dyn Fn() -> Result<bool>) -> Result<bool> {
+fn poll(timeout: Duration, arrived: &dyn Fn() -> Result<bool>) -> Result<bool> {
     let started = Instant::now();
     loop {
         let look = Instant::now();
         let seen = arrived();
-        let left = patience.saturating_sub(started.elapsed());
+        let left = timeout.saturating_sub(started.elapsed());
         if matches!(seen, Ok(true)) || left.is_zero() {
             return seen;
         }

@@ -48,10 +48,10 @@ pub fn export(args: ExportArgs, invocation: &Invocation) -> Result<ExitCode> {
     } else {
         None
     };
-    match path.metadata().is_ok_and(|file| !file.is_file()) {
-        // A pipe or a device is written to, and never replaced.
-        true => std::fs::write(&path, json).map_err(Error::io("write", &path))?,
-        false => files::write_atomically(&path, &json, Readers::Owner)?,
+    if path.metadata().is_ok_and(|file| !file.is_file()) {
+        std::fs::write(&path, json).map_err(Error::io("write", &path))?
+    } else {
+        files::write_atomically(&path, &json, Readers::Owner)?
     }
     let kept = kept.map(|copy| format!("the file that was there is now {}", copy.display()));
     output::warnings(kept.as_slice());

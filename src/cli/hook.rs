@@ -14,12 +14,12 @@ use crate::app::Larder;
 use crate::app::context::ContextBlock;
 use crate::config::{Flags, Settings};
 use crate::error::{Error, Result};
-use crate::hooks::Moment;
+use crate::hooks::HookEvent;
 
 const DEADLINE: Duration = Duration::from_secs(3);
 /// The opening block needs no input, and a caller may leave stdin open and silent.
 const WAIT_FOR_OPTIONAL_INPUT: Duration = Duration::from_millis(500);
-const MOST_INPUT_BYTES: u64 = 16 << 20;
+const MAX_INPUT_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -59,10 +59,10 @@ fn recall(event: Event, flags: &Flags) -> Result<ContextBlock> {
     };
     let input = within(wait, read_input).flatten().unwrap_or_default();
     let moment = match event {
-        Event::SessionStart => Moment::Start {
+        Event::SessionStart => HookEvent::Start {
             is_resumed: input["source"] == "resume",
         },
-        Event::Prompt => Moment::Prompt(input["prompt"].as_str().unwrap_or_default()),
+        Event::Prompt => HookEvent::Prompt(input["prompt"].as_str().unwrap_or_default()),
     };
     let folder = input["cwd"].as_str().map(PathBuf::from);
     let larder = Larder::open(Settings::resolve(flags, folder.as_deref())?)?;
@@ -74,7 +74,7 @@ fn read_input() -> Option<Value> {
     if stdin.is_terminal() {
         return None;
     }
-    let (mut bytes, mut limited) = (Vec::new(), stdin.by_ref().take(MOST_INPUT_BYTES));
+    let (mut bytes, mut limited) = (Vec::new(), stdin.by_ref().take(MAX_INPUT_BYTES));
     // A client ends its JSON with a line end or by closing the pipe, and need not do both.
     while limited.read_until(b'\n', &mut bytes).ok()? > 0 {
         if bytes.trim_ascii_end().ends_with(b"}")

@@ -10,7 +10,7 @@ use crate::import::ImportReport;
 pub use crate::import::ImportRequest as Args;
 
 /// Of each kind of remark. `--json` has them all.
-const MOST_SHOWN: usize = 50;
+const MAX_SHOWN: usize = 50;
 
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
     let larder = Larder::open_as_is(invocation.settings()?)?;
@@ -22,9 +22,10 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
         output::warnings(&first_few(&report.warnings));
     }
     invocation.show(&report, summary)?;
-    Ok(match report.problems.is_empty() {
-        true => ExitCode::SUCCESS,
-        false => ExitCode::FAILURE,
+    Ok(if report.problems.is_empty() {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
     })
 }
 
@@ -66,11 +67,11 @@ fn summary(report: &ImportReport) -> String {
 fn first_few(remarks: &[impl ToString]) -> Vec<String> {
     let mut shown: Vec<String> = remarks
         .iter()
-        .take(MOST_SHOWN)
+        .take(MAX_SHOWN)
         .map(ToString::to_string)
         .collect();
-    if remarks.len() > MOST_SHOWN {
-        let more = remarks.len() - MOST_SHOWN;
+    if remarks.len() > MAX_SHOWN {
+        let more = remarks.len() - MAX_SHOWN;
         shown.push(format!("{more} more, which --json lists"));
     }
     shown

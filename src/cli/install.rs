@@ -12,7 +12,7 @@ use crate::install::{
 };
 
 /// With the longest tool name, this fills the 60 characters that the strictest client allows.
-const LONGEST_SERVER_NAME: usize = 36;
+const MAX_SERVER_NAME: usize = 36;
 
 #[derive(Debug, clap::Args)]
 pub struct Args {
@@ -124,9 +124,10 @@ fn table(clients: &[Listing]) -> String {
             .iter()
             .map(|path| path.to_string_lossy())
             .collect();
-        let paths = match paths.is_empty() {
-            true => "(no config file for a project)".into(),
-            false => paths.join(", "),
+        let paths = if paths.is_empty() {
+            "(no config file for a project)".into()
+        } else {
+            paths.join(", ")
         };
         format!("{:15} {state:10} {paths}\n", client.target)
     };
@@ -200,17 +201,19 @@ fn describe(outcome: &Outcome, dry_run: bool) -> String {
 fn server_name(name: &str) -> Result<String, String> {
     let is_plain = |c: char| c.is_ascii_alphanumeric() || c == '-' || c == '_';
     let starts_well = name.starts_with(|c: char| c.is_ascii_alphabetic());
-    match starts_well && name.chars().all(is_plain) && name.len() <= LONGEST_SERVER_NAME {
-        true => Ok(name.into()),
-        false => Err(format!(
-            "use up to {LONGEST_SERVER_NAME} letters, digits, - and _, starting with a letter"
-        )),
+    if starts_well && name.chars().all(is_plain) && name.len() <= MAX_SERVER_NAME {
+        Ok(name.into())
+    } else {
+        Err(format!(
+            "use up to {MAX_SERVER_NAME} letters, digits, - and _, starting with a letter"
+        ))
     }
 }
 
 fn image(name: &str) -> Result<String, String> {
-    match name.starts_with(char::is_alphanumeric) && !name.contains(char::is_whitespace) {
-        true => Ok(name.into()),
-        false => Err("name an image, such as larder:latest".into()),
+    if name.starts_with(char::is_alphanumeric) && !name.contains(char::is_whitespace) {
+        Ok(name.into())
+    } else {
+        Err("name an image, such as larder:latest".into())
     }
 }

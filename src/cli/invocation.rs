@@ -28,12 +28,13 @@ impl Invocation {
         result: &T,
         readable: impl FnOnce(&T) -> String,
     ) -> Result<ExitCode> {
-        match self.json {
-            true => output::json(result)?,
-            false => match readable(result) {
+        if self.json {
+            output::json(result)?
+        } else {
+            match readable(result) {
                 text if text.is_empty() => {}
                 text => output::line(&text)?,
-            },
+            }
         }
         Ok(ExitCode::SUCCESS)
     }

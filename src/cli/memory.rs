@@ -206,7 +206,7 @@ fn from_working_directory(path: &mut String) {
 
 fn read_stdin() -> Result<String> {
     /// Room for UTF-16, which may take twice the bytes.
-    const MOST_BYTES: u64 = 2 * MAX_CONTENT_BYTES as u64 + 2;
+    const MAX_BYTES: u64 = 2 * MAX_CONTENT_BYTES as u64 + 2;
     let failed = |source| Error::Io {
         action: "read stdin".into(),
         source,
@@ -218,10 +218,10 @@ fn read_stdin() -> Result<String> {
     let mut bytes = Vec::new();
     stdin
         .by_ref()
-        .take(MOST_BYTES)
+        .take(MAX_BYTES)
         .read_to_end(&mut bytes)
         .map_err(failed)?;
-    let is_cut = bytes.len() as u64 == MOST_BYTES;
+    let is_cut = bytes.len() as u64 == MAX_BYTES;
     let more = if is_cut {
         std::io::copy(&mut stdin, &mut std::io::sink()).map_err(failed)?
     } else {

@@ -7,41 +7,45 @@ use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::progress::Progress;
-use crate::text::{harmless, harmless_json};
+use crate::text::{escape_controls, escape_json_controls};
 
 /// Prints a line for a person, with control characters spelt out.
 pub fn line(text: &str) -> Result<()> {
-    exact(&format!("{}\n", harmless(text.trim_end_matches('\n'))))
+    exact(&format!(
+        "{}\n",
+        escape_controls(text.trim_end_matches('\n'))
+    ))
 }
 
 /// Prints text for a program, byte for byte, unless a terminal is reading.
 pub fn raw(text: &str) -> Result<()> {
-    match io::stdout().is_terminal() {
-        true => exact(&harmless(text)),
-        false => exact(text),
+    if io::stdout().is_terminal() {
+        exact(&escape_controls(text))
+    } else {
+        exact(text)
     }
 }
 
 pub fn json(value: &impl Serialize) -> Result<()> {
     let text = serde_json::to_string(value)
         .map_err(|error| Error::Failed(format!("cannot encode the result: {error}")))?;
-    exact(&(harmless_json(text) + "\n"))
+    exact(&(escape_json_controls(text) + "\n"))
 }
 
 /// Prints a line on stderr.
 pub fn remark(text: &str) {
-    let _ = writeln!(io::stderr(), "{}", harmless(text));
+    let _ = writeln!(io::stderr(), "{}", escape_controls(text));
 }
 
 pub fn warnings(warnings: &[String]) {
-    const MOST_SHOWN: usize = 20;
-    for warning in warnings.iter().take(MOST_SHOWN) {
+    const MAX_SHOWN: usize = 20;
+    for warning in warnings.iter().take(MAX_SHOWN) {
         remark(&format!("Warning: {warning}"));
     }
-    if warnings.len() > MOST_SHOWN {
+    if warnings.len() > MAX_SHOWN {
         remark(&format!(
             "Warning: and {} more, which --json lists",
-            warnings.len() - MOST_SHOWN
+            warnings.len() - MAX_SHOWN
         ));
     }
 }

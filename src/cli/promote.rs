@@ -16,9 +16,10 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
     let promotions = larder.promote_with_progress(args, &output::Bar::new("Promoting"))?;
     invocation.show(&promotions, readable)?;
     let is_done = |result: &Promoted| result.success || result.status == Status::Planned;
-    Ok(match promotions.results.iter().all(is_done) {
-        true => ExitCode::SUCCESS,
-        false => ExitCode::FAILURE,
+    Ok(if promotions.results.iter().all(is_done) {
+        ExitCode::SUCCESS
+    } else {
+        ExitCode::FAILURE
     })
 }
 

@@ -19,9 +19,10 @@ pub fn written(written: &Written) -> String {
         revision,
         ..
     } = written;
-    let mut lines = vec![match written.created {
-        true => format!("Saved {id} in {scope} ({store} store)"),
-        false => format!("Kept {id} in {scope} ({store} store), at revision {revision}"),
+    let mut lines = vec![if written.created {
+        format!("Saved {id} in {scope} ({store} store)")
+    } else {
+        format!("Kept {id} in {scope} ({store} store), at revision {revision}")
     }];
     lines.extend(written.similar.iter().map(|other| {
         format!(
@@ -34,13 +35,14 @@ pub fn written(written: &Written) -> String {
 }
 
 pub fn deleted(deleted: &Deleted) -> String {
-    match deleted.hard {
-        true => format!("Erased {}", deleted.id),
-        false => format!(
+    if deleted.hard {
+        format!("Erased {}", deleted.id)
+    } else {
+        format!(
             "Deleted {}. `larder restore {}` brings it back",
             deleted.id,
             short_id(&deleted.id)
-        ),
+        )
     }
 }
 
@@ -61,9 +63,10 @@ fn entry(entry: &Summary) -> String {
     };
     let title = one_line(&entry.title);
     let repeats_title = entry.excerpt.starts_with(title.trim_end_matches('…'));
-    let mut lines = match repeats_title && (title.ends_with('…') || entry.excerpt == title) {
-        true => vec![format!("{id}  {}", entry.excerpt)],
-        false => vec![format!("{id}  {title}"), entry.excerpt.clone()],
+    let mut lines = if repeats_title && (title.ends_with('…') || entry.excerpt == title) {
+        vec![format!("{id}  {}", entry.excerpt)]
+    } else {
+        vec![format!("{id}  {title}"), entry.excerpt.clone()]
     };
     let mut facts: Vec<String> = entry
         .scope
@@ -179,9 +182,10 @@ pub fn memory(view: &MemoryView) -> String {
 }
 
 pub fn related(related: &Related) -> String {
-    match related.relations.is_empty() {
-        true => format!("{} has no relations", related.id),
-        false => links(&related.relations),
+    if related.relations.is_empty() {
+        format!("{} has no relations", related.id)
+    } else {
+        links(&related.relations)
     }
 }
 
@@ -205,15 +209,16 @@ fn links(links: &[Link]) -> String {
 pub fn stats(stats: &Stats) -> String {
     let mut lines = Vec::new();
     for store in &stats.stores {
-        lines.push(match store.exists {
-            true => format!(
+        lines.push(if store.exists {
+            format!(
                 "{} store: {}, {} deleted, in {}",
                 store.store,
                 counted(store.total, "memory"),
                 store.deleted,
                 store.path
-            ),
-            false => format!("{} store: none yet at {}", store.store, store.path),
+            )
+        } else {
+            format!("{} store: none yet at {}", store.store, store.path)
         });
     }
     for source in &stats.sources {

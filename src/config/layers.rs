@@ -63,9 +63,10 @@ impl Layers {
     pub fn path(&self, key: &str, also: &[&str]) -> Option<PathBuf> {
         let found = self.find(key, also)?;
         let path = self.expand_home(Path::new(&found.text));
-        Some(match found.in_file {
-            true => files::folder_of(&self.file).join(path),
-            false => absolute(&path),
+        Some(if found.in_file {
+            files::folder_of(&self.file).join(path)
+        } else {
+            absolute(&path)
         })
     }
 

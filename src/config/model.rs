@@ -26,7 +26,7 @@ pub struct HubSettings {
     pub token_file: PathBuf,
     pub offline: bool,
     /// How long a download may go without a byte.
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 impl ModelSettings {
@@ -56,7 +56,7 @@ impl HubSettings {
             endpoint: endpoint.trim_end_matches('/').to_owned(),
             token_file: path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token")),
             offline: variable("HF_HUB_OFFLINE").and_then(|text| parse_switch(&text)) == Some(true),
-            patience: Duration::from_secs(seconds.unwrap_or(60)),
+            timeout: Duration::from_secs(seconds.unwrap_or(60)),
         }
     }
 

@@ -102,9 +102,10 @@ impl NotesSettings {
     /// Where a promotion goes when it names no target.
     pub fn usual_target(&self) -> Target {
         let only_obsidian = self.has_obsidian() && !self.has_bear();
-        self.promotion.target.unwrap_or(match only_obsidian {
-            true => Target::Obsidian,
-            false => Target::Bear,
+        self.promotion.target.unwrap_or(if only_obsidian {
+            Target::Obsidian
+        } else {
+            Target::Bear
         })
     }
 }
@@ -151,9 +152,10 @@ fn opener(layers: &Layers) -> Result<Option<Vec<String>>> {
         return Ok(None);
     };
     let expand = |program: &str| layers.expand_home(Path::new(program));
-    let words = match expand(&command).is_file() {
-        true => Some(vec![command.clone()]),
-        false => shlex::split(&command),
+    let words = if expand(&command).is_file() {
+        Some(vec![command.clone()])
+    } else {
+        shlex::split(&command)
     };
     let mut words = words.filter(|words| !words.is_empty()).ok_or_else(|| {
         Error::Usage(format!(

@@ -45,8 +45,9 @@ fn main_worktree(root: &Path) -> Option<PathBuf> {
     let common = fs::read_to_string(git_dir.join("commondir")).ok()?;
     let common = resolved(&git_dir.join(common.trim()));
     // A bare repository has no main worktree, so the store goes into the repository itself.
-    match common.ends_with(".git") {
-        true => common.parent().map(Path::to_owned),
-        false => Some(common),
+    if common.ends_with(".git") {
+        common.parent().map(Path::to_owned)
+    } else {
+        Some(common)
     }
 }

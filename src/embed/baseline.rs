@@ -68,7 +68,7 @@ const NOISE: f32 = 1e-3;
 /// The most that a passage is marked down for being unusual.
 const LEAST_WEIGHT: f32 = 0.8;
 /// Of the cosines between the texts above, under the default model.
-const USUAL_VARIANCE: f32 = 0.08 * 0.08;
+const DEFAULT_VARIANCE: f32 = 0.08 * 0.08;
 
 pub struct Baseline {
     /// At right angles. One that the model does not have is all zeros.
@@ -107,7 +107,7 @@ impl Baseline {
                 .sum::<f32>();
         }
         let variance = squares / (QUESTIONS.len() * PASSAGES.len()) as f32;
-        let damping = USUAL_VARIANCE / variance.max(USUAL_VARIANCE);
+        let damping = DEFAULT_VARIANCE / variance.max(DEFAULT_VARIANCE);
         Ok(Self {
             directions,
             usual_rest,

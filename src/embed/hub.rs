@@ -89,7 +89,7 @@ pub fn fetch(name: &str, settings: &HubSettings, progress: &dyn Progress) -> Res
         .block_on(async {
             tokio::select! {
                 outcome = download.model() => outcome,
-                stop = download.meter.watch(settings.patience, progress) => Err(stop),
+                stop = download.meter.watch(settings.timeout, progress) => Err(stop),
             }
         });
     match (outcome, at_hand) {
@@ -149,12 +149,13 @@ impl Download<'_> {
         if !published.is_in(&snapshot, name) {
             // The client keeps whatever it finds under this name.
             let _ = fs::remove_file(&file);
-            let downloaded = match published.is_plain_mirror {
-                true => self.stream(&url, &file, published.size).await,
-                false => repository
+            let downloaded = if published.is_plain_mirror {
+                self.stream(&url, &file, published.size).await
+            } else {
+                repository
                     .download_with_progress(name, self.meter.clone())
                     .await
-                    .map(drop),
+                    .map(drop)
             };
             downloaded.map_err(failed)?;
             if !published.is_in(&snapshot, name) {
@@ -280,9 +281,9 @@ struct Meter {
 
 impl Meter {
     /// Reports progress until it ceases: the client has no time limit of its own.
-    async fn watch(&self, patience: Duration, progress: &dyn Progress) -> Stop {
+    async fn watch(&self, timeout: Duration, progress: &dyn Progress) -> Stop {
         let (mut before, mut since) = (0, Instant::now());
-        while since.elapsed() <= patience {
+        while since.elapsed() <= timeout {
             tokio::time::sleep(Duration::from_millis(100)).await;
             let done = self.done.load(Relaxed);
             if done != before {
@@ -294,7 +295,7 @@ impl Meter {
         }
         Stop::Unfit(format!(
             "nothing arrived for {} s. Try again, or raise HF_HUB_DOWNLOAD_TIMEOUT",
-            patience.as_secs()
+            timeout.as_secs()
         ))
     }
 }

@@ -1,7 +1,7 @@
-//! A shelf's vectors in memory, and the search for those nearest to a question.
+//! A corpus's vectors in memory, and the search for those nearest to a question.
 //!
 //! A passage is kept twice: as a byte a dimension, and as the sign of each dimension. In a big
-//! shelf the signs, an eighth of the size, pick a shortlist, and only that is scored in full.
+//! corpus the signs, an eighth of the size, pick a shortlist, and only that is scored in full.
 
 use super::kernels;
 use std::ops::Range;

@@ -14,11 +14,11 @@ use crate::{files, platform};
 
 const ENTRIES_A_PROMPT: i64 = 3;
 const CHARS_A_PROMPT: i64 = 1500;
-const LONGEST_QUERY_BYTES: usize = 2000;
-const LONGEST_LINE_BYTES: usize = 400;
+const MAX_QUERY_BYTES: usize = 2000;
+const MAX_LINE_BYTES: usize = 400;
 const CONVERSATION_LIFE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
-pub enum Moment<'a> {
+pub enum HookEvent<'a> {
     /// Unless it is resumed, the conversation holds nothing that was shown before.
     Start {
         is_resumed: bool,
@@ -28,10 +28,11 @@ pub enum Moment<'a> {
 
 impl Larder {
     /// Counts no use and loads no model. Without a `session` there is no telling what was shown.
-    pub fn hook(&self, moment: Moment, session: Option<&str>) -> Result<ContextBlock> {
+    pub fn hook(&self, moment: HookEvent, session: Option<&str>) -> Result<ContextBlock> {
         let folder = self.settings.data_dir.join("conversations");
         let conversation = session.map(|session| Conversation(folder.join(digest(session))));
-        if let (Moment::Start { is_resumed: false }, Some(conversation)) = (&moment, &conversation)
+        if let (HookEvent::Start { is_resumed: false }, Some(conversation)) =
+            (&moment, &conversation)
         {
             conversation.start_afresh();
         }
@@ -43,8 +44,8 @@ impl Larder {
             ..ContextOptions::default()
         };
         let mut block = match moment {
-            Moment::Start { .. } => self.context_block(ContextRequest::default(), &options)?,
-            Moment::Prompt(prompt) => self.block_for_prompt(prompt, &options)?,
+            HookEvent::Start { .. } => self.context_block(ContextRequest::default(), &options)?,
+            HookEvent::Prompt(prompt) => self.block_for_prompt(prompt, &options)?,
         };
         if let Some(conversation) = conversation.filter(|_| block.count > 0)
             && let Err(error) = conversation.note(&block.ids)
@@ -83,10 +84,9 @@ impl Larder {
 fn queries(prompt: &str) -> Vec<&str> {
     let prompt = without_slash_command(prompt.trim());
     let head = |bytes| &prompt[..prompt.floor_char_boundary(bytes)];
-    let tail =
-        &prompt[prompt.floor_char_boundary(prompt.len().saturating_sub(LONGEST_LINE_BYTES))..];
-    let mut queries = vec![head(LONGEST_QUERY_BYTES)];
-    queries.extend(head(LONGEST_LINE_BYTES).lines().next());
+    let tail = &prompt[prompt.floor_char_boundary(prompt.len().saturating_sub(MAX_LINE_BYTES))..];
+    let mut queries = vec![head(MAX_QUERY_BYTES)];
+    queries.extend(head(MAX_LINE_BYTES).lines().next());
     queries.extend(tail.lines().last());
     queries.retain(|query| query.contains(char::is_alphanumeric));
     queries.dedup();

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path};
 
 use super::ImportReport;
-use super::formats::{Entry, Format, Harvest, Link, Remark, stored_memory};
+use super::formats::{Entry, Format, Issue, Link, ParsedSource, stored_memory};
 use crate::app::Larder;
 use crate::error::{Error, Result};
 use crate::model::{Fields, Memory, RecordRelation, Revision, Timestamp, digest, fields};
@@ -47,30 +47,30 @@ struct Seen {
 impl Drafts {
     pub fn prepare(
         larder: &Larder,
-        mut harvest: Harvest,
+        mut parsed: ParsedSource,
         source: &str,
         now: Timestamp,
         report: &mut ImportReport,
     ) -> Self {
-        let format = harvest.format;
+        let format = parsed.format;
         let mut drafts = Self {
             format,
-            items: Vec::with_capacity(harvest.entries.len()),
-            links: harvest.links,
-            last_number: harvest.last_number,
+            items: Vec::with_capacity(parsed.entries.len()),
+            links: parsed.links,
+            last_number: parsed.last_number,
             uuids: HashSet::new(),
             now,
         };
         // A live record must not be taken for a repeat of a deleted one.
         let is_deleted = |entry: &Entry| entry.record.deleted || entry.record.deleted_at.is_some();
-        harvest.entries.sort_by_cached_key(is_deleted);
+        parsed.entries.sort_by_cached_key(is_deleted);
         let mut seen = Seen::default();
-        for entry in harvest.entries {
+        for entry in parsed.entries {
             let place = entry.place.clone();
             let added = Draft::check(larder, entry, format, source, now, &mut report.warnings)
                 .and_then(|draft| drafts.add(draft, &mut seen, report));
             if let Err(error) = added {
-                report.problems.push(Remark::new(place, error));
+                report.problems.push(Issue::new(place, error));
             }
         }
         drafts
@@ -78,9 +78,10 @@ impl Drafts {
 
     fn add(&mut self, mut draft: Draft, seen: &mut Seen, report: &mut ImportReport) -> Result<()> {
         let index = self.items.len();
-        let id = match draft.has_uuid {
-            true => Some(draft.memory.id.clone()),
-            false => draft.origin.clone(),
+        let id = if draft.has_uuid {
+            Some(draft.memory.id.clone())
+        } else {
+            draft.origin.clone()
         };
         let fields = &draft.memory.fields;
         let text = (fields.scope.clone(), fields.content_hash());
@@ -168,9 +169,10 @@ impl Draft {
             origin,
             mut record,
         } = entry;
-        let mut memory = match record.history.is_empty() {
-            true => record.to_memory(&larder.settings.scope, now)?,
-            false => stored_memory(&record, &larder.settings.scope, now)?,
+        let mut memory = if record.history.is_empty() {
+            record.to_memory(&larder.settings.scope, now)?
+        } else {
+            stored_memory(&record, &larder.settings.scope, now)?
         };
         if let Some(path) = memory.files.keys().find(|path| leaves_the_project(path)) {
             return Err(Error::Invalid(format!(
@@ -190,7 +192,7 @@ impl Draft {
         }
         let versions = record.history.iter_mut().map(|old| &mut old.fields);
         for fields in versions.chain([&mut memory.fields]) {
-            let found = larder.screen(fields).into_iter();
+            let found = larder.redact(fields).into_iter();
             warnings.extend(found.map(|warning| format!("{place}: {warning}")));
         }
 

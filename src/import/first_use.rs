@@ -71,7 +71,11 @@ fn take_in_one(larder: &Larder, kind: StoreKind, path: &Path) -> Result<()> {
     let report = larder.load(import::read(path)?, kind, &request, &Unwatched)?;
     let problems = report.problems.iter().map(ToString::to_string);
     for remark in problems.chain(report.warnings) {
-        tracing::warn!("{}: {}", path.display(), crate::text::harmless(&remark));
+        tracing::warn!(
+            "{}: {}",
+            path.display(),
+            crate::text::escape_controls(&remark)
+        );
     }
     tracing::info!(
         "took in {} memories from {}",
@@ -106,9 +110,10 @@ fn candidates(settings: &Settings) -> Vec<(StoreKind, PathBuf)> {
         }
         (None, project) if settings.global_store.is_some() => {
             let file = settings.home.as_deref().and_then(|home| {
-                match settings.tools.as_deref() == Some(&[Toolset::Kb]) {
-                    true => Some(home.join(".ai-memory").join("kb.db")),
-                    false => enos_in(home).filter(|_| project.is_none()),
+                if settings.tools.as_deref() == Some(&[Toolset::Kb]) {
+                    Some(home.join(".ai-memory").join("kb.db"))
+                } else {
+                    enos_in(home).filter(|_| project.is_none())
                 }
             });
             found.extend(file.map(|path| (StoreKind::Global, path)));

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::ImportReport;
 use super::drafts::{Draft, Drafts, fingerprint};
-use super::formats::{Format, Remark};
+use super::formats::{Format, Issue};
 use super::ledger::ImportedRecord;
 use super::relations;
 use super::relations::Pending;
@@ -17,7 +17,7 @@ use crate::progress::Progress;
 use crate::store::{Db, Store, Tx};
 
 /// A stray number in a file must not use up a store's numbers.
-const MOST_RESERVED: i64 = 1 << 32;
+const MAX_RESERVED: i64 = 1 << 32;
 
 pub struct Loader<'a> {
     larder: &'a Larder,
@@ -49,7 +49,7 @@ impl<'a> Loader<'a> {
             let verdicts = self.foresee(store)?;
             for (draft, verdict) in self.drafts.items.iter().zip(verdicts) {
                 if let Verdict::KeyTaken { reason, .. } = verdict {
-                    self.report.problems.push(Remark::new(&draft.place, reason));
+                    self.report.problems.push(Issue::new(&draft.place, reason));
                 }
             }
         }
@@ -91,7 +91,7 @@ impl<'a> Loader<'a> {
         let numbers = drafts.items.iter().map(|draft| draft.memory.number);
         let numbers = numbers.chain([drafts.last_number]);
         if let Some(last) = numbers
-            .filter(|number| (1..MOST_RESERVED).contains(number))
+            .filter(|number| (1..MAX_RESERVED).contains(number))
             .max()
         {
             store.write(|tx| tx.reserve_numbers(last))?;
@@ -147,18 +147,19 @@ impl<'a> Loader<'a> {
                 Some(draft.memory.id.clone())
             }
             Verdict::Keep { stored, next } => {
-                match stored == next {
-                    true => report.unchanged += 1,
-                    false => report.updated += 1,
+                if stored == next {
+                    report.unchanged += 1
+                } else {
+                    report.updated += 1
                 }
                 Some(stored.id)
             }
             Verdict::LeaveOut { id, reason } => {
-                report.left_out.push(Remark::new(&draft.place, reason));
+                report.left_out.push(Issue::new(&draft.place, reason));
                 id
             }
             Verdict::KeyTaken { reason, .. } => {
-                report.problems.push(Remark::new(&draft.place, reason));
+                report.problems.push(Issue::new(&draft.place, reason));
                 None
             }
         };

@@ -20,7 +20,7 @@ use crate::progress::Progress;
 use crate::store::Store;
 use drafts::Drafts;
 use formats as import;
-use formats::{Format, Harvest, Remark};
+use formats::{Format, Issue, ParsedSource};
 use ledger::ImportedSource;
 use loader::Loader;
 
@@ -54,9 +54,9 @@ pub struct ImportReport {
     /// Relations that were added.
     pub relations: usize,
     /// What should have come in and could not.
-    pub problems: Vec<Remark>,
+    pub problems: Vec<Issue>,
     /// What stayed out by design.
-    pub left_out: Vec<Remark>,
+    pub left_out: Vec<Issue>,
     pub warnings: Vec<String>,
 }
 
@@ -73,11 +73,11 @@ impl Larder {
                 request.path.display()
             )));
         }
-        let harvest = import::read(&request.path)?;
+        let parsed = import::read(&request.path)?;
         if !request.dry_run {
             first_use::take_in_except(self, Some((kind, &request.path)))?;
         }
-        let mut report = self.load(harvest, kind, request, progress)?;
+        let mut report = self.load(parsed, kind, request, progress)?;
         let global = first_use::is_taken_in(self, StoreKind::Global, &request.path);
         if kind == StoreKind::Project && global.unwrap_or(false) {
             let advice =
@@ -89,12 +89,12 @@ impl Larder {
 
     pub fn load(
         &self,
-        mut harvest: Harvest,
+        mut parsed: ParsedSource,
         kind: StoreKind,
         request: &ImportRequest,
         progress: &dyn Progress,
     ) -> Result<ImportReport> {
-        let format = harvest.format;
+        let format = parsed.format;
         let mut report = ImportReport {
             format: format.name(),
             store: kind,
@@ -105,15 +105,15 @@ impl Larder {
             unchanged: 0,
             skipped: 0,
             relations: 0,
-            problems: std::mem::take(&mut harvest.problems),
-            left_out: std::mem::take(&mut harvest.left_out),
-            warnings: std::mem::take(&mut harvest.warnings),
+            problems: std::mem::take(&mut parsed.problems),
+            left_out: std::mem::take(&mut parsed.left_out),
+            warnings: std::mem::take(&mut parsed.warnings),
         };
         let source = self.source_name(kind, &request.path);
         let is_watched = matches!(format, Format::Kb | Format::LinksEnos)
             && import::format_of_database(&request.path).is_some();
-        let fingerprint = is_watched.then(|| harvest.fingerprint());
-        let drafts = Drafts::prepare(self, harvest, &source, Timestamp::now(), &mut report);
+        let fingerprint = is_watched.then(|| parsed.fingerprint());
+        let drafts = Drafts::prepare(self, parsed, &source, Timestamp::now(), &mut report);
 
         let existing = self.stores.existing(kind)?;
         let mut loader = Loader::new(self, &drafts, &mut report);

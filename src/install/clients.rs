@@ -210,9 +210,10 @@ fn only(config: PathBuf) -> Places {
 /// Those whose application is here, or else the first.
 fn in_use(candidates: Vec<PathBuf>) -> Places {
     let is_here = |config: &PathBuf| application_folder(config).exists();
-    match candidates.iter().any(is_here) {
-        true => split(candidates, is_here),
-        false => only(candidates[0].clone()),
+    if candidates.iter().any(is_here) {
+        split(candidates, is_here)
+    } else {
+        only(candidates[0].clone())
     }
 }
 
@@ -254,9 +255,10 @@ fn cline(machine: &Machine) -> Places {
     let is_settled = current.exists() || !current.starts_with(machine.home.join(".cline"));
     let mut candidates = vec![current.clone()];
     candidates.extend(extension(machine, "saoudrizwan.claude-dev", FILE));
-    match is_settled {
-        true => split(candidates, |config| *config == current),
-        false => in_use(candidates),
+    if is_settled {
+        split(candidates, |config| *config == current)
+    } else {
+        in_use(candidates)
     }
 }
 

@@ -52,13 +52,14 @@ fn check_files(client: Client, machine: &Machine, project: Option<&Path>) -> Vec
         for (name, line) in entries {
             let (program, file) = (&line[0], path.display());
             let is_gone = Path::new(program).is_absolute() && !Path::new(program).is_file();
-            checks.push(match is_gone {
-                false => Check::ok(title(client), format!("wired as {name:?} in {file}")),
-                true => Check::warn(
+            checks.push(if !is_gone {
+                Check::ok(title(client), format!("wired as {name:?} in {file}"))
+            } else {
+                Check::warn(
                     title(client),
                     format!("{file} starts {program}, which is gone"),
                 )
-                .with_fix(format!("{} --server-name {name}", fix(client, project))),
+                .with_fix(format!("{} --server-name {name}", fix(client, project)))
             });
         }
     }

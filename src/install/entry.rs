@@ -46,9 +46,10 @@ impl Entry<'_> {
                 self.name
             ));
         }
-        let path = match old["transport"].is_object() {
-            true => [&path[..], &["transport"]].concat(),
-            false => path,
+        let path = if old["transport"].is_object() {
+            [&path[..], &["transport"]].concat()
+        } else {
+            path
         };
         for (key, value) in fresh {
             let place = [&path[..], &[&key]].concat();
@@ -76,11 +77,12 @@ impl Entry<'_> {
     pub fn remove(&self, document: &mut Document, launch: &Launch) -> Edit {
         let path = self.path(document);
         let was_added = document.blanks.remove(&path.join("/")).is_some();
-        match (was_added && self.name == DEFAULT_SERVER_NAME)
+        if (was_added && self.name == DEFAULT_SERVER_NAME)
             || launch.is_like(&command_line(document.get(&path)))
         {
-            true => document.remove(&path),
-            false => Ok(()),
+            document.remove(&path)
+        } else {
+            Ok(())
         }
     }
 

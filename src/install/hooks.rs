@@ -46,9 +46,10 @@ pub fn arrange(settings: &mut Document, wanted: Hooks, larder: &[String], launch
     for hook in &HOOKS {
         let mut ours = hook.find(settings, launch);
         if wanted >= hook.wanted_from {
-            match ours.is_empty() {
-                true => hook.add(settings, larder)?,
-                false => hook.update(settings, &ours.remove(0), larder)?,
+            if ours.is_empty() {
+                hook.add(settings, larder)?
+            } else {
+                hook.update(settings, &ours.remove(0), larder)?
             }
         }
         for [group, index] in ours.iter().rev() {

@@ -130,9 +130,10 @@ impl Installer {
         let mut results = Vec::new();
         for target in self.clients() {
             let has_config = !self.places(target).configs.is_empty();
-            let error = match has_config {
-                true => work(&mut self, target).err().map(|error| error.to_string()),
-                false => Some("it has no config file for a project. Leave out --local".into()),
+            let error = if has_config {
+                work(&mut self, target).err().map(|error| error.to_string())
+            } else {
+                Some("it has no config file for a project. Leave out --local".into())
             };
             let files = std::mem::take(&mut self.writer.changes);
             let status = match error {

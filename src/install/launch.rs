@@ -299,9 +299,10 @@ fn carried_variables(machine: &Machine) -> Result<BTreeMap<String, String>> {
     };
     let carry = |(name, value): (&String, &String)| {
         let is_off = ["off", "false", "no", "0"].contains(&value.to_lowercase().as_str());
-        let value = match holds_path(name) && !is_off {
-            true => text_of(machine.absolute(Path::new(value)))?,
-            false => value.clone(),
+        let value = if holds_path(name) && !is_off {
+            text_of(machine.absolute(Path::new(value)))?
+        } else {
+            value.clone()
         };
         Ok((name.clone(), value))
     };

@@ -7,7 +7,7 @@ use std::vec::IntoIter;
 use crate::model::Fields;
 use crate::text::Query;
 
-const MOST_TOKENS: usize = 200;
+const MAX_TOKENS: usize = 200;
 
 pub enum Condition {
     Words { field: Option<Field>, query: Query },
@@ -41,7 +41,7 @@ impl Condition {
         let tokens = tokens(query);
         let is_operator =
             |token: &Token| matches!(token, Token::And | Token::Or | Token::Not | Token::In(_));
-        if tokens.len() > MOST_TOKENS || !tokens.iter().any(is_operator) {
+        if tokens.len() > MAX_TOKENS || !tokens.iter().any(is_operator) {
             return None;
         }
         let mut parser = Parser(tokens.into_iter().peekable());

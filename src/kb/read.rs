@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::model::{Memory, Timestamp, fields};
 use crate::store::{Db, Filter, ScopeCount};
 
-const LONGEST_PAGE: usize = 100;
+const MAX_PAGE: usize = 100;
 const EXCERPT_CHARS: usize = 160;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -183,11 +183,9 @@ fn filter(ns: Option<String>) -> Filter {
 
 /// Any number is accepted, as it is there.
 fn paging(limit: Option<i64>, offset: Option<i64>, usual_limit: usize) -> Paging {
-    let limit = limit.map_or(usual_limit, |limit| {
-        limit.try_into().unwrap_or(LONGEST_PAGE)
-    });
+    let limit = limit.map_or(usual_limit, |limit| limit.try_into().unwrap_or(MAX_PAGE));
     Paging {
-        limit: limit.min(LONGEST_PAGE),
+        limit: limit.min(MAX_PAGE),
         offset: offset.unwrap_or(0).clamp(0, i32::MAX.into()) as usize,
     }
 }

@@ -10,7 +10,7 @@ use crate::model::fields::MAX_DATA_BYTES;
 use crate::model::{Fields, Memory, Relation, Timestamp, fields};
 use crate::store::Tx;
 
-const USUAL_RELATION: &str = "see_also";
+const DEFAULT_RELATION: &str = "see_also";
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Save {
@@ -138,8 +138,8 @@ impl Larder {
             Some(None) => return self.kb_unrelate(from, to).map(Related::Removed),
             given => given.clone().flatten().filter(|rel| !rel.trim().is_empty()),
         };
-        let mut rel = fields::relation_name(given.as_deref().unwrap_or(USUAL_RELATION))?;
-        self.screen_text("rel", &mut rel);
+        let mut rel = fields::relation_name(given.as_deref().unwrap_or(DEFAULT_RELATION))?;
+        self.redact_text("rel", &mut rel);
         self.kb_store_with(from.min(to))?.write(|tx| {
             // Of two that are missing, the lower is named.
             entry(tx, from.min(to))?;
@@ -167,7 +167,7 @@ impl Larder {
     }
 
     fn kb_create(&self, mut fields: Fields) -> Result<Saved> {
-        let warnings = self.screen(&mut fields);
+        let warnings = self.redact(&mut fields);
         let fields = fields.checked()?;
         self.stores
             .writable(self.stores.choose(None)?)?
@@ -188,7 +188,7 @@ impl Larder {
         self.kb_store_with(id)?.write(|tx| {
             let mut memory = entry(tx, id)?;
             let mut fields = change(memory.fields.clone())?;
-            let warnings = self.screen(&mut fields);
+            let warnings = self.redact(&mut fields);
             memory.fields = fields.checked()?;
             let now = tx.moment_after_latest(Timestamp::now())?;
             claim_key(tx, &memory, now)?;

@@ -128,7 +128,7 @@ struct IdFinder {
 
 impl IdFinder {
     fn read(&mut self, bytes: &[u8]) {
-        const LONGEST_MEMBER: usize = 256;
+        const MAX_MEMBER: usize = 256;
         for &byte in bytes {
             match byte {
                 _ if self.escaped => self.escaped = false,
@@ -144,7 +144,7 @@ impl IdFinder {
                 !self.in_string && matches!((self.depth, byte), (1, b'{' | b',') | (0, b'}'));
             if is_boundary {
                 self.end_member();
-            } else if self.member.len() < LONGEST_MEMBER {
+            } else if self.member.len() < MAX_MEMBER {
                 self.member.push(byte);
             }
         }

@@ -173,9 +173,10 @@ fn list(larder: &Larder, request: List) -> Result<String> {
     let mut lines: Vec<String> = rows.collect();
     let (end, total) = ((listing.offset + lines.len()) as u64, listing.total);
     if !lines.is_empty() {
-        lines.push(match end < total {
-            true => format!("({end} of {total} — use offset={end} for more)"),
-            false => format!("({total} total)"),
+        lines.push(if end < total {
+            format!("({end} of {total} — use offset={end} for more)")
+        } else {
+            format!("({total} total)")
         });
     }
     Ok(joined(lines, "No entries found."))
@@ -214,9 +215,10 @@ fn get_relations(larder: &Larder, request: ById) -> Result<String> {
         .iter()
         .map(relation_line)
         .collect();
-    Ok(match lines.is_empty() {
-        true => format!("No relations found for id={}", request.id),
-        false => format!("Relations for id={}:{lines}", request.id),
+    Ok(if lines.is_empty() {
+        format!("No relations found for id={}", request.id)
+    } else {
+        format!("Relations for id={}:{lines}", request.id)
     })
 }
 
@@ -279,16 +281,18 @@ fn in_bold(Excerpt { text, matches }: &Excerpt) -> String {
 /// As Python prints a string in a list.
 fn python_string(text: &str) -> String {
     let text = text.replace('\\', "\\\\");
-    match text.contains('\'') && !text.contains('"') {
-        true => format!("\"{text}\""),
-        false => format!("'{}'", text.replace('\'', "\\'")),
+    if text.contains('\'') && !text.contains('"') {
+        format!("\"{text}\"")
+    } else {
+        format!("'{}'", text.replace('\'', "\\'"))
     }
 }
 
 fn joined(lines: Vec<String>, when_empty: &str) -> String {
-    match lines.is_empty() {
-        true => when_empty.into(),
-        false => lines.join("\n"),
+    if lines.is_empty() {
+        when_empty.into()
+    } else {
+        lines.join("\n")
     }
 }
 

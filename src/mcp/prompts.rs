@@ -26,8 +26,9 @@ pub fn get(toolsets: &[Toolset], name: &str, arguments: &Object) -> Option<GetPr
 
 /// The skills name the memory tools, and are of no use without them.
 fn offered(toolsets: &[Toolset]) -> &'static [Skill] {
-    match toolsets.contains(&Toolset::Memory) {
-        true => &SKILLS,
-        false => &[],
+    if toolsets.contains(&Toolset::Memory) {
+        &SKILLS
+    } else {
+        &[]
     }
 }

@@ -7,8 +7,8 @@ use rmcp::service::{Peer, RequestContext};
 use tokio_util::sync::CancellationToken;
 
 use crate::error::{Error, Result};
+use crate::platform::lock;
 use crate::progress::Progress;
-use crate::store::lock;
 
 const PROGRESS_EVERY: Duration = Duration::from_millis(200);
 

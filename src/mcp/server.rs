@@ -264,11 +264,12 @@ impl ServerHandler for Server {
     ) -> Answer<wire::ReadResourceResponse> {
         let data = Some(serde_json::json!({"uri": request.uri}));
         let job = move |larder: &Larder| heptabase::read_resource(larder, &request.uri);
-        let read = match self.has(Toolset::Heptabase) {
-            true => self.work(&context.peer, job).await,
-            false => Err(Error::NotFound(
+        let read = if self.has(Toolset::Heptabase) {
+            self.work(&context.peer, job).await
+        } else {
+            Err(Error::NotFound(
                 "resources come with the heptabase toolset, which is off".into(),
-            )),
+            ))
         };
         read.map(Into::into).map_err(|error| ErrorData {
             data,

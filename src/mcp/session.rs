@@ -10,7 +10,7 @@ use crate::app::Larder;
 use crate::config::{Flags, Settings};
 use crate::error::Result;
 use crate::platform::footprint;
-use crate::store::lock;
+use crate::platform::lock;
 
 const UPKEEP_EVERY: Duration = Duration::from_secs(1);
 

@@ -18,7 +18,7 @@ use super::frames::{Frame, read_frame};
 use crate::error::{Error, Result};
 
 /// Reading stops while this many requests are unanswered, which bounds the memory that they take.
-const MOST_IN_FLIGHT: usize = 64;
+const MAX_IN_FLIGHT: usize = 64;
 /// How long cancelled work may take to notice.
 const WIND_DOWN: Duration = Duration::from_secs(2);
 
@@ -148,7 +148,7 @@ impl Transport<RoleServer> for Stdio {
 
     async fn receive(&mut self) -> Option<ClientJsonRpcMessage> {
         loop {
-            self.until_unanswered(MOST_IN_FLIGHT).await;
+            self.until_unanswered(MAX_IN_FLIGHT).await;
             let Some(message) = self.incoming.recv().await else {
                 self.until_unanswered(0).await;
                 return None;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::markdown;
 use super::markdown::Dialect;
-use crate::bear::Fate;
+use crate::bear::SendResult;
 use crate::error::Result;
 
 /// A note as its app has it now.
@@ -50,7 +50,7 @@ pub trait Sink {
     fn read(&self, note_id: &str) -> Result<Option<Placed>>;
 
     /// The notes that name this memory, or that could be the start of one with this title.
-    fn lookalikes(&self, memory_id: &str, title: &str) -> Result<Vec<Placed>>;
+    fn candidates(&self, memory_id: &str, title: &str) -> Result<Vec<Placed>>;
 
     /// Whether a note that is not this memory's has the title.
     fn is_taken(&self, title: &str, memory_id: &str) -> Result<bool>;
@@ -64,10 +64,10 @@ pub trait Sink {
     /// Where the piece of `text` ends that `step` sends, starting at `from`.
     fn piece_end(&self, step: Step, text: &str, from: usize) -> usize;
 
-    fn send(&self, step: Step, piece: &str, arrived: Arrived) -> Fate;
+    fn send(&self, step: Step, piece: &str, arrived: Arrived) -> SendResult;
 
     fn follow_up(&self, sent_ago: Duration, arrived: Arrived) -> Result<Earlier>;
 
     /// Moves a surplus copy to the trash.
-    fn discard(&self, note_id: &str) -> Fate;
+    fn discard(&self, note_id: &str) -> SendResult;
 }

@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::{Vault, name_of};
-use crate::bear::Fate;
+use crate::bear::SendResult;
 use crate::bear::names::fold_case;
 use crate::error::{Error, Result};
 use crate::files;
@@ -97,7 +97,7 @@ impl Sink for ObsidianSink {
         }))
     }
 
-    fn lookalikes(&self, memory_id: &str, _title: &str) -> Result<Vec<Placed>> {
+    fn candidates(&self, memory_id: &str, _title: &str) -> Result<Vec<Placed>> {
         let owners = self.owners()?;
         let own = owners
             .iter()
@@ -128,7 +128,7 @@ impl Sink for ObsidianSink {
         text.len()
     }
 
-    fn send(&self, step: Step, piece: &str, arrived: Arrived) -> Fate {
+    fn send(&self, step: Step, piece: &str, arrived: Arrived) -> SendResult {
         let written = match step {
             Step::Create { title } => self.create(title, piece),
             Step::Rewrite(note) => self.overwrite(note, piece),
@@ -137,9 +137,9 @@ impl Sink for ObsidianSink {
             }
         };
         match written.and_then(|()| arrived()) {
-            Ok(true) => Fate::Seen,
-            Ok(false) => Fate::Unseen("the file could not be read back".into()),
-            Err(error) => Fate::Failed(error.to_string()),
+            Ok(true) => SendResult::Seen,
+            Ok(false) => SendResult::Unseen("the file could not be read back".into()),
+            Err(error) => SendResult::Failed(error.to_string()),
         }
     }
 
@@ -149,8 +149,8 @@ impl Sink for ObsidianSink {
     }
 
     /// No write arrives twice here, so a copy is its owner's and stays.
-    fn discard(&self, _note_id: &str) -> Fate {
-        Fate::Seen
+    fn discard(&self, _note_id: &str) -> SendResult {
+        SendResult::Seen
     }
 }
 

@@ -19,11 +19,11 @@ use crate::platform::Watch;
 
 pub struct ObsidianSource<'a> {
     pub vault: Vault,
-    pub last_look: &'a Mutex<Option<Look>>,
+    pub last_look: &'a Mutex<Option<VaultStamp>>,
 }
 
 /// A stamp of the vault, which holds for as long as its watch is quiet.
-pub struct Look {
+pub struct VaultStamp {
     stamp: String,
     watch: Watch,
     root: Option<(u64, u64)>,
@@ -52,7 +52,7 @@ impl Source for ObsidianSource<'_> {
             });
             let stamp = sum.filter(|_| listing.unreadable.is_empty());
             let stamp = stamp.map(|sum| format!("{}:{sum:x}", listing.notes.len()));
-            *last = stamp.map(|stamp| Look { stamp, watch, root });
+            *last = stamp.map(|stamp| VaultStamp { stamp, watch, root });
         }
         Ok(last.as_ref().map(|last| last.stamp.clone()))
     }

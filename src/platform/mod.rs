@@ -1,12 +1,14 @@
 //! What differs between operating systems.
 
 pub mod footprint;
+mod mutex;
 mod watch;
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io;
 use std::path::Path;
 
+pub use mutex::lock;
 pub use watch::Watch;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

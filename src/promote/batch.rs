@@ -117,9 +117,10 @@ impl Batch<'_> {
             promotion: one.promotion(self.target)?.unwrap_or_default(),
         };
         let title = &titles[&one.memory.id];
-        let outcome = match self.dry_run {
-            true => self.foresee(&mut delivery, titles)?,
-            false => self.carry_out(&mut delivery, titles)?,
+        let outcome = if self.dry_run {
+            self.foresee(&mut delivery, titles)?
+        } else {
+            self.carry_out(&mut delivery, titles)?
         };
         let mut result = self.result(one, outcome, Some(&delivery.promotion));
         if self.dry_run {
@@ -210,9 +211,9 @@ impl Batch<'_> {
         titles: &Titles,
     ) -> Result<Plan> {
         let (one, earlier) = (delivery.chosen, &delivery.promotion);
-        let lookalikes = self.sink.lookalikes(&one.memory.id, &fresh.title)?;
+        let candidates = self.sink.candidates(&one.memory.id, &fresh.title)?;
         let is_own = |note: &&Placed| note.memory_id() == Some(&one.memory.id);
-        let mut own = lookalikes.iter().filter(is_own);
+        let mut own = candidates.iter().filter(is_own);
         if let Some(note) = own.clone().find(|note| !note.trashed) {
             return self.adopt(one, note, titles);
         }
@@ -229,7 +230,7 @@ impl Batch<'_> {
             return Ok(Plan::Leave(Outcome::Trashed));
         }
         Ok(Plan::Send(Promotion {
-            passed_over: lookalikes.into_iter().map(|note| note.id).collect(),
+            passed_over: candidates.into_iter().map(|note| note.id).collect(),
             repeated: earlier.repeated.clone(),
             ..fresh
         }))
@@ -288,9 +289,10 @@ impl Batch<'_> {
     fn interrupted(&self, one: &Chosen, error: &Error) -> Promoted {
         let promotion = one.promotion(self.target).ok().flatten();
         let is_pending = promotion.as_ref().map(|earlier| earlier.state) == Some(State::Pending);
-        let outcome = match is_pending {
-            true => Outcome::Sent(error.to_string()),
-            false => Outcome::Failed(error.to_string()),
+        let outcome = if is_pending {
+            Outcome::Sent(error.to_string())
+        } else {
+            Outcome::Failed(error.to_string())
         };
         self.result(one, outcome, promotion.as_ref())
     }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::Promoted;
-use super::outbox::{Nominee, Promotion, Thresholds};
+use super::outbox::{Candidate, Promotion, Thresholds};
 use crate::app::Larder;
 use crate::bear::tools::Status;
 use crate::config::notes::Target;
@@ -63,7 +63,7 @@ const ALREADY_PROMOTED: &str = "already promoted";
 pub(super) fn all(
     larder: &Larder,
     target: Target,
-    mut is_wanted: impl FnMut(&Nominee) -> bool,
+    mut is_wanted: impl FnMut(&Candidate) -> bool,
 ) -> Result<Vec<Chosen>> {
     let thresholds = thresholds(larder);
     let mut chosen = Vec::new();

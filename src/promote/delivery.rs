@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use super::choose::Chosen;
 use super::outbox::{Promotion, State};
-use crate::bear::Fate;
+use crate::bear::SendResult;
 use crate::bear::pieces::{held, same_text};
 use crate::config::notes::Target;
 use crate::error::Result;
@@ -46,7 +46,7 @@ impl Delivery<'_> {
     pub fn finish(&mut self) -> Result<Outcome> {
         loop {
             let note = self.find()?;
-            if let Some(outcome) = self.take_stock(note.as_ref()) {
+            if let Some(outcome) = self.reconcile(note.as_ref()) {
                 self.save()?;
                 return Ok(outcome);
             }
@@ -75,7 +75,7 @@ impl Delivery<'_> {
         }
         // The start of a long note does not name its memory yet.
         let is_start = |note: &Placed| promotion.note_id.is_none() && self.holds_sent(note);
-        let mut notes = self.newcomers()?;
+        let mut notes = self.new_candidates()?;
         notes.retain(|note| note.memory_id() == Some(&self.chosen.memory.id) || is_start(note));
         Ok(notes.into_iter().min_by_key(|note| note.trashed))
     }
@@ -89,18 +89,18 @@ impl Delivery<'_> {
         let Some(own) = self.find()?.filter(|note| !note.trashed) else {
             return Ok(());
         };
-        for twin in self.newcomers()? {
+        for twin in self.new_candidates()? {
             let text = twin.text.as_deref().unwrap_or_default();
             let is_echo = (self.promotion.repeated.iter()).any(|piece| same_text(text, piece));
             let is_surplus = is_echo && twin.id != own.id && !twin.trashed;
-            if is_surplus && self.sink.discard(&twin.id) == Fate::Seen {
+            if is_surplus && self.sink.discard(&twin.id) == SendResult::Seen {
                 self.promotion.passed_over.push(twin.id);
                 self.save()?;
             }
         }
         let (stored, promotion) = (own.text.unwrap_or_default(), &mut self.promotion);
         let seen_hash = Some(digest(&stored));
-        let is_marred = |piece: &String| is_marred_by(piece, &stored, &promotion.text);
+        let is_marred = |piece: &String| has_repeated_piece(piece, &stored, &promotion.text);
         if promotion.note_id.is_some()
             && seen_hash != promotion.seen_hash
             && promotion.repeated.iter().any(is_marred)
@@ -115,7 +115,7 @@ impl Delivery<'_> {
     }
 
     /// Takes in what the note shows. Gives an outcome when there is nothing more to send.
-    fn take_stock(&mut self, note: Option<&Placed>) -> Option<Outcome> {
+    fn reconcile(&mut self, note: Option<&Placed>) -> Option<Outcome> {
         let holds_sent = note.is_some_and(|note| self.holds_sent(note));
         let promotion = &mut self.promotion;
         if let Some(note) = note {
@@ -132,9 +132,10 @@ impl Delivery<'_> {
         if !is_whole && hash == promotion.seen_hash {
             return None;
         }
-        let reached = match is_whole {
-            true => Some(promotion.text.len()),
-            false => held(stored, &promotion.text).filter(|_| holds_sent),
+        let reached = if is_whole {
+            Some(promotion.text.len())
+        } else {
+            held(stored, &promotion.text).filter(|_| holds_sent)
         };
         let Some(reached) = reached else {
             promotion.state = State::Conflict;
@@ -161,7 +162,7 @@ impl Delivery<'_> {
                     let cause = format!("the write of {sent_at} has not been seen yet");
                     return Ok(Some(Outcome::Sent(cause)));
                 }
-                Earlier::Lost if note.is_none() && self.may_be_in_disguise()? => {
+                Earlier::Lost if note.is_none() && self.may_be_ours()? => {
                     return Ok(Some(Outcome::Edited));
                 }
                 Earlier::Lost => {}
@@ -186,9 +187,9 @@ impl Delivery<'_> {
 
         Ok(
             match self.sink.send(step, &piece, &|| self.differs_from(note)) {
-                Fate::Seen => None,
-                Fate::Unseen(cause) => Some(Outcome::Sent(cause)),
-                Fate::Failed(cause) => {
+                SendResult::Seen => None,
+                SendResult::Unseen(cause) => Some(Outcome::Sent(cause)),
+                SendResult::Failed(cause) => {
                     (self.promotion.state, self.promotion.sent_at) = (State::Failed, None);
                     self.save()?;
                     Some(Outcome::Failed(cause))
@@ -202,9 +203,9 @@ impl Delivery<'_> {
     }
 
     /// Whether a new note could be ours, locked or with its start edited before we saw it.
-    fn may_be_in_disguise(&self) -> Result<bool> {
+    fn may_be_ours(&self) -> Result<bool> {
         let was_unnamed = self.promotion.sent_to < self.promotion.text.len();
-        Ok(self.newcomers()?.iter().any(|note| {
+        Ok(self.new_candidates()?.iter().any(|note| {
             let is_unreadable = note.text.is_none();
             !note.trashed && (is_unreadable || (was_unnamed && note.memory_id().is_none()))
         }))
@@ -215,10 +216,10 @@ impl Delivery<'_> {
         !sent.is_empty() && (note.text.as_ref()).is_some_and(|text| same_text(text, sent))
     }
 
-    /// The lookalikes that were not there before our first write.
-    fn newcomers(&self) -> Result<Vec<Placed>> {
+    /// The candidates that were not there before our first write.
+    fn new_candidates(&self) -> Result<Vec<Placed>> {
         let promotion = &self.promotion;
-        let mut notes = (self.sink).lookalikes(&self.chosen.memory.id, &promotion.title)?;
+        let mut notes = (self.sink).candidates(&self.chosen.memory.id, &promotion.title)?;
         notes.retain(|note| !promotion.passed_over.contains(&note.id));
         Ok(notes)
     }
@@ -245,7 +246,7 @@ impl Delivery<'_> {
 }
 
 /// Whether `stored` is a start of `text` and a second arrival of `piece`, and nothing else.
-fn is_marred_by(piece: &str, stored: &str, text: &str) -> bool {
+fn has_repeated_piece(piece: &str, stored: &str, text: &str) -> bool {
     let replaced_all = same_text(stored, piece) && !same_text(stored, text);
     replaced_all
         || stored.rmatch_indices(piece).any(|(at, _)| {

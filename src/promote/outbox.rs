@@ -47,7 +47,7 @@ pub struct Thresholds {
 }
 
 /// A memory that an automatic promotion looks at.
-pub struct Nominee {
+pub struct Candidate {
     pub number: i64,
     pub id: String,
     pub revision: u32,
@@ -86,7 +86,7 @@ impl Db {
     }
 
     /// Candidates and promoted memories whose notes need work, oldest first.
-    pub fn nominees(&self, target: &str, thresholds: &Thresholds) -> Result<Vec<Nominee>> {
+    pub fn nominees(&self, target: &str, thresholds: &Thresholds) -> Result<Vec<Candidate>> {
         let is_behind = format!("({IS_UNFINISHED} OR p.revision <> m.revision)");
         let sql = format!(
             "SELECT m.number, m.id, m.revision, p.number IS NULL OR {is_behind}
@@ -103,7 +103,7 @@ impl Db {
             ":pinned_min_uses": thresholds.pinned_min_uses,
         };
         self.rows(&sql, params, |row| {
-            Ok(Nominee {
+            Ok(Candidate {
                 number: row.get(0)?,
                 id: row.get(1)?,
                 revision: row.get(2)?,

@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 
 use super::batch::Batch;
 use super::choose;
-use super::outbox::Nominee;
+use super::outbox::Candidate;
 use crate::app::Larder;
 use crate::bear::tools::Status;
 use crate::error::Result;
+use crate::platform::lock;
 use crate::progress::Unwatched;
-use crate::store::lock;
 
 const MEMORIES_PER_ROUND: usize = 20;
 const PAUSE_WHILE_UNSEEN: Duration = Duration::from_secs(30);
@@ -47,7 +47,7 @@ pub fn upkeep(larder: &Larder) -> Result<bool> {
     }
 
     let mut due = 0;
-    let chosen = choose::all(larder, target, |nominee: &Nominee| {
+    let chosen = choose::all(larder, target, |nominee: &Candidate| {
         let tried = postponed.get(&nominee.id).map(|(revision, _)| *revision);
         let is_due = nominee.needs_work && tried != Some(nominee.revision);
         due += usize::from(is_due);

@@ -20,7 +20,7 @@ const STRONG_SHARE: f64 = 0.75;
 
 /// How like the query one memory or note is.
 pub struct Similar {
-    pub shelf: usize,
+    pub corpus: usize,
     pub number: i64,
     /// A cosine, about 0 for unrelated texts.
     pub similarity: f64,
@@ -38,15 +38,16 @@ pub struct Meanings {
 pub fn fuse(mut hits: Vec<Hit>, meanings: Meanings) -> Vec<Hit> {
     let by_words = |hit: &Hit| hit.score - hit.parts.exact;
     let best_words = hits.iter().map(by_words).fold(0.0, f64::max);
-    let closest_worth = match hits.iter().any(|hit| hit.is_strong) && best_words > 0.0 {
-        true => MEANING_WEIGHT * best_words,
-        // The best of the words is only a stray one, which must not outvote the meaning.
-        false => MEANING_WEIGHT * best_words.max(1.0) * 2.0,
+    let closest_worth = if hits.iter().any(|hit| hit.is_strong) && best_words > 0.0 {
+        MEANING_WEIGHT * best_words
+    } else {
+        MEANING_WEIGHT * best_words.max(1.0) * 2.0
     };
     // A close text that missed a long list most likely shares words too, and only just missed it.
-    let unlisted_words = match hits.len() >= LONG_LIST {
-        true => hits.iter().map(by_words).fold(best_words / 2.0, f64::min),
-        false => 0.0,
+    let unlisted_words = if hits.len() >= LONG_LIST {
+        hits.iter().map(by_words).fold(best_words / 2.0, f64::min)
+    } else {
+        0.0
     };
     let similarities = meanings.similar.iter().map(|similar| similar.similarity);
     // When nothing is close, the model has less of a say.
@@ -56,20 +57,20 @@ pub fn fuse(mut hits: Vec<Hit>, meanings: Meanings) -> Vec<Hit> {
     let places = hits
         .iter()
         .enumerate()
-        .map(|(index, hit)| ((hit.shelf, hit.number), index));
+        .map(|(index, hit)| ((hit.corpus, hit.number), index));
     let places: FxHashMap<_, _> = places.collect();
     for Similar {
-        shelf,
+        corpus,
         number,
         similarity,
         passage,
     } in meanings.similar
     {
         let mut worth = closest_worth * similarity.max(0.0) / best_similarity;
-        let index = places.get(&(shelf, number)).copied().unwrap_or_else(|| {
+        let index = places.get(&(corpus, number)).copied().unwrap_or_else(|| {
             worth += unlisted_words;
             hits.push(Hit {
-                shelf,
+                corpus,
                 number,
                 ..Hit::default()
             });
@@ -110,7 +111,7 @@ mod tests {
 
     fn fused(hits: Vec<Hit>, similarities: &[(i64, f64)], compared: usize) -> Vec<(i64, bool)> {
         let similar = |&(number, similarity)| Similar {
-            shelf: 0,
+            corpus: 0,
             number,
             similarity,
             passage: 0,

@@ -16,7 +16,7 @@ use serde::Serialize;
 #[derive(Debug, Clone, Default)]
 pub struct Hit {
     /// Which of the searched files holds it.
-    pub shelf: usize,
+    pub corpus: usize,
     pub number: i64,
     /// About 1 for a text that has every word of the query.
     pub score: f64,
@@ -48,13 +48,13 @@ pub struct Parts {
     pub coverage: f64,
 }
 
-/// Best first. Ties go to the earlier shelf and then the newer memory, so pages are stable.
+/// Best first. Ties go to the earlier corpus and then the newer memory, so pages are stable.
 pub fn by_rank(a: &Hit, b: &Hit) -> std::cmp::Ordering {
     let by_score = b
         .is_exact
         .cmp(&a.is_exact)
         .then(b.score.total_cmp(&a.score));
     by_score
-        .then(a.shelf.cmp(&b.shelf))
+        .then(a.corpus.cmp(&b.corpus))
         .then(b.number.cmp(&a.number))
 }

@@ -30,9 +30,10 @@ pub fn phrasing(query: &Query, scorer: &Scorer, texts: &[Tokens], matches: &[Mat
     for index in 0..terms + stop_words {
         let holders = counts.iter().filter(|counts| counts[index] > 0.0).count();
         let worth = scorer.share_of_query(rarity(texts.len() as f64, holders as f64));
-        let worth = match index < terms {
-            true => RELATED_FORM_WEIGHT * scorer.worth_of(index).min(2.0 * worth),
-            false => STOP_WORD_WEIGHT * worth,
+        let worth = if index < terms {
+            RELATED_FORM_WEIGHT * scorer.worth_of(index).min(2.0 * worth)
+        } else {
+            STOP_WORD_WEIGHT * worth
         };
         for ((score, counts), matches) in scores.iter_mut().zip(&counts).zip(matches) {
             if index >= terms || !matches.has(index) {

@@ -12,11 +12,11 @@ const BATCH_PAUSE: Duration = Duration::from_millis(25);
 /// A commit writes every index page that it touched, and a bigger index has more to touch, so
 /// batches grow as the work goes on, for as long as nobody else is seen to write.
 const FEWEST_ITEMS: u64 = 1000;
-const MOST_ITEMS: u64 = 8000;
+const MAX_ITEMS: u64 = 8000;
 const PAGES_MERGED_AT_ONCE: i64 = 1000;
 
 /// A larger cache and log while it lives, so that a page is not written many times over.
-struct Roomy<'a>(&'a Store);
+struct BulkPragmas<'a>(&'a Store);
 
 impl Store {
     /// Writes many items in short transactions, with pauses for other writers.
@@ -32,7 +32,7 @@ impl Store {
         let (mut is_alone, mut changes_by_us) = (true, None);
         while items.peek().is_some() {
             if done > 0 {
-                roomy.get_or_insert_with(|| Roomy::new(self));
+                roomy.get_or_insert_with(|| BulkPragmas::new(self));
                 self.pause();
             }
             self.write(|tx| {
@@ -40,7 +40,7 @@ impl Store {
                 is_alone &= changes_by_us.is_none_or(|ours| changes <= ours);
                 changes_by_us = Some(changes + 1);
                 let most = if is_alone {
-                    (done / 2).clamp(FEWEST_ITEMS, MOST_ITEMS)
+                    (done / 2).clamp(FEWEST_ITEMS, MAX_ITEMS)
                 } else {
                     FEWEST_ITEMS
                 };
@@ -90,7 +90,7 @@ impl Store {
     }
 }
 
-impl<'a> Roomy<'a> {
+impl<'a> BulkPragmas<'a> {
     fn new(store: &'a Store) -> Self {
         let roomy = Self(store);
         roomy.set("PRAGMA cache_size = -48000; PRAGMA wal_autocheckpoint = 10000");
@@ -102,7 +102,7 @@ impl<'a> Roomy<'a> {
     }
 }
 
-impl Drop for Roomy<'_> {
+impl Drop for BulkPragmas<'_> {
     fn drop(&mut self) {
         self.set(
             "PRAGMA cache_size = -2000; PRAGMA wal_autocheckpoint = 1000; PRAGMA shrink_memory",

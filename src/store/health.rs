@@ -56,14 +56,13 @@ impl Store {
     /// Writes a consistent copy, which appears whole or not at all.
     pub fn copy_to(&self, destination: &Path) -> Result<()> {
         // Once the file is deleted, only a connection that is open already can reach it.
-        match self.is_in_place() {
-            true => {
-                let db = open::connect(&self.path, self.options)?;
-                // Each page is read once and written once.
-                db.conn.execute_batch("PRAGMA cache_size = -250")?;
-                db.copy_to(destination)
-            }
-            false => lock(&self.writer).copy_to(destination),
+        if self.is_in_place() {
+            let db = open::connect(&self.path, self.options)?;
+            // Each page is read once and written once.
+            db.conn.execute_batch("PRAGMA cache_size = -250")?;
+            db.copy_to(destination)
+        } else {
+            lock(&self.writer).copy_to(destination)
         }
     }
 

@@ -18,7 +18,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 pub use index::length_of_class;
 pub use listing::{Filter, Order, ScopeCount, Status, TagCount};
@@ -27,7 +27,7 @@ pub use postings::{Lookup, NumberSet, Part, Postings};
 use rusqlite::Connection;
 
 use crate::error::Result;
-use crate::platform;
+use crate::platform::{self, lock};
 
 const IDLE_READERS: usize = 4;
 
@@ -122,7 +122,7 @@ impl Store {
     /// For bookkeeping that must not hold up a read: gives `None` rather than wait or fail.
     pub fn write_if_free<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Option<T> {
         let db = self.writer.try_lock().ok()?;
-        let done = open::hurried(&db.conn, || self.transact(&db, work));
+        let done = open::without_waiting(&db.conn, || self.transact(&db, work));
         done.inspect_err(|error| tracing::debug!("skipped a write: {error}"))
             .ok()
     }
@@ -218,9 +218,4 @@ fn identity_of(path: &Path) -> Option<(u64, u64)> {
         .ok()
         .as_ref()
         .map(platform::file_identity)
-}
-
-/// A panic rolls its transaction back, so what a poisoned lock guards is still sound.
-pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -23,13 +23,13 @@ pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"LRDR");
 
 const LOCK_POLL: Duration = Duration::from_micros(2500);
-const USUAL_PATIENCE: Duration = Duration::from_secs(20);
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
 /// SQLite takes a file shorter than its header for an empty database, and writes over it.
 const HEADER_BYTES: u64 = 100;
 
 thread_local! {
     /// How long this thread waits for another process's lock.
-    static PATIENCE: Cell<Duration> = const { Cell::new(USUAL_PATIENCE) };
+    static TIMEOUT: Cell<Duration> = const { Cell::new(DEFAULT_TIMEOUT) };
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -90,7 +90,7 @@ pub(super) fn connect_reader(path: &Path, options: Options) -> Result<Db> {
 }
 
 /// Runs a write that neither waits for the lock nor, where that is safe, for the disk.
-pub(super) fn hurried<T>(conn: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
+pub(super) fn without_waiting<T>(conn: &Connection, work: impl FnOnce() -> Result<T>) -> Result<T> {
     let usual: i32 = conn.pragma_query_value(None, "synchronous", |row| row.get(0))?;
     if journal_mode(conn)? == "wal" {
         conn.pragma_update(None, "synchronous", "NORMAL")?;
@@ -102,9 +102,9 @@ pub(super) fn hurried<T>(conn: &Connection, work: impl FnOnce() -> Result<T>) ->
 
 /// Runs `work` with another limit on the wait for locks.
 pub(super) fn with_patience<T>(limit: Duration, work: impl FnOnce() -> T) -> T {
-    PATIENCE.set(limit);
+    TIMEOUT.set(limit);
     let done = work();
-    PATIENCE.set(USUAL_PATIENCE);
+    TIMEOUT.set(DEFAULT_TIMEOUT);
     done
 }
 
@@ -140,7 +140,7 @@ fn connect_to_frozen(path: &Path) -> Result<Connection> {
 /// SQLite's own back-off sleeps 100 ms at a time, and so misses the gaps between busy writers.
 fn wait_for_lock(tries: i32) -> bool {
     std::thread::sleep(LOCK_POLL.mul_f64(0.2 + 1.6 * fastrand::f64()));
-    LOCK_POLL * tries.unsigned_abs() < PATIENCE.get()
+    LOCK_POLL * tries.unsigned_abs() < TIMEOUT.get()
 }
 
 fn create_if_missing(path: &Path) -> Result<()> {

@@ -6,18 +6,18 @@ use std::collections::BTreeMap;
 
 use super::file::Entry;
 use super::report::SyncReport;
-use super::step::{Fate, Step};
+use super::step::{Step, SyncAction};
 use crate::model::fields::spare_key;
 use crate::model::{Timestamp, fields, short_id};
 
 /// The same text in the same scope is one memory, also when two people wrote it.
 pub fn fold_repeats(steps: &mut [Step], report: &mut SyncReport) {
-    let is_new = |step: &Step| step.ours.is_none() && matches!(step.fate, Fate::Shared(_));
+    let is_new = |step: &Step| step.ours.is_none() && matches!(step.action, SyncAction::Shared(_));
     if !steps.iter().any(|step| is_new(step) && step.file.is_some()) {
         return;
     }
-    let groups = oldest_first(steps, |step| match &step.fate {
-        Fate::Shared(entry) if entry.superseded_by.is_none() => {
+    let groups = oldest_first(steps, |step| match &step.action {
+        SyncAction::Shared(entry) if entry.superseded_by.is_none() => {
             let fields = &entry.fields;
             Some((
                 fields.scope.clone(),
@@ -48,7 +48,7 @@ pub fn fold_repeats(steps: &mut [Step], report: &mut SyncReport) {
                 kept.path(),
                 short_id(&kept.id)
             ));
-            (kept.fate, repeat.fate) = (Fate::Shared(joined), Fate::Deleted);
+            (kept.action, repeat.action) = (SyncAction::Shared(joined), SyncAction::Deleted);
         }
     }
 }
@@ -77,11 +77,11 @@ pub fn settle_keys(steps: &mut [Step]) {
     });
     for mut group in groups {
         // A memory that this sync must not change keeps its key.
-        group.sort_by_key(|index| !matches!(steps[*index].fate, Fate::Untouched));
+        group.sort_by_key(|index| !matches!(steps[*index].action, SyncAction::Untouched));
         let holder = steps[group[0]].id.clone();
         for &index in &group[1..] {
             let step = &mut steps[index];
-            let (Fate::Shared(entry) | Fate::Unshared(entry)) = &mut step.fate else {
+            let (SyncAction::Shared(entry) | SyncAction::Unshared(entry)) = &mut step.action else {
                 continue;
             };
             let key = entry.fields.key.take().unwrap_or_default();

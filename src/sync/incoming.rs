@@ -117,7 +117,7 @@ impl Reader<'_> {
             );
         }
         if !self.is_as_synced(&id, &file) {
-            self.screen(&id, &mut file);
+            self.redact(&id, &mut file);
         }
         // A copy of a file, made as the start of a new memory.
         if incoming.files.contains_key(&id) {
@@ -134,18 +134,18 @@ impl Reader<'_> {
         incoming.files.insert(id, file);
     }
 
-    fn screen(&self, id: &str, file: &mut File) {
+    fn redact(&self, id: &str, file: &mut File) {
         let entry = &mut file.entry;
-        let unscreened_name = shared::file_name(id, &entry.fields);
-        file.warnings = self.larder.screen(&mut entry.fields);
+        let unredacted_name = shared::file_name(id, &entry.fields);
+        file.warnings = self.larder.redact(&mut entry.fields);
         for mut link in std::mem::take(&mut entry.links) {
             file.warnings
-                .extend(self.larder.screen_text("rel", &mut link.rel));
+                .extend(self.larder.redact_text("rel", &mut link.rel));
             entry.links.insert(link);
         }
         file.needs_mending |= !file.warnings.is_empty();
         let name = shared::file_name(id, &entry.fields);
-        if name != unscreened_name && file.path.ends_with(&unscreened_name) {
+        if name != unredacted_name && file.path.ends_with(&unredacted_name) {
             file.old_path = Some(std::mem::replace(&mut file.path, name));
         }
     }

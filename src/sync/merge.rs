@@ -6,7 +6,7 @@ use super::file::Entry;
 use crate::model::{Fields, fields};
 
 /// Comparing lines takes quadratic time at worst, so longer texts conflict instead.
-const MOST_LINES: usize = 10_000;
+const MAX_LINES: usize = 10_000;
 
 pub struct Merged {
     /// Where both sides changed a field in ways that do not merge, it has the folder's value.
@@ -123,7 +123,7 @@ impl<'a> Sides<'a> {
 fn merge_lines(base: &str, ours: &str, theirs: &str) -> Option<String> {
     if [base, ours, theirs]
         .iter()
-        .any(|text| text.lines().count() > MOST_LINES)
+        .any(|text| text.lines().count() > MAX_LINES)
     {
         return None;
     }

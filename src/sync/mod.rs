@@ -1,6 +1,6 @@
 //! Two-way sync between a store and a folder of Markdown files, which git carries.
 //!
-//! A sync reads the folder, plans each memory's fate against what was last synced, changes the
+//! A sync reads the folder, plans each memory's action against what was last synced, changes the
 //! store, and then the files.
 
 mod duplicates;
@@ -19,7 +19,7 @@ use std::path::{Path, PathBuf};
 
 use folder::{Folder, Listing};
 pub use report::{Counts, SyncReport};
-use step::{Fate, Step};
+use step::{Step, SyncAction};
 
 use crate::app::Larder;
 use crate::error::{Error, Result};
@@ -56,7 +56,7 @@ impl Larder {
                 .for_each(|step| report.sent.add(step.file_change()));
         } else if steps
             .iter()
-            .any(|step| step.is_missing || !matches!(step.fate, Fate::Untouched))
+            .any(|step| step.is_missing || !matches!(step.action, SyncAction::Untouched))
         {
             let store = self.stores.writable(kind)?;
             receive::receive(&store, &folder.name, &mut steps, &mut report, progress)?;

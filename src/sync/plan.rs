@@ -8,7 +8,7 @@ use super::incoming::Incoming;
 use super::merge::merge;
 use super::report::SyncReport;
 use super::state::{Base, Presence};
-use super::step::{Fate, Ours, Step};
+use super::step::{Ours, Step, SyncAction};
 use crate::error::Result;
 use crate::model::fields::spare_key;
 use crate::model::{Fields, Memory, Timestamp, fields, new_id, short_id};
@@ -109,19 +109,19 @@ impl Planner<'_> {
 
     fn without_file(&self, step: &mut Step) {
         let Some(ours) = step.live() else {
-            step.fate = Fate::Deleted;
+            step.action = SyncAction::Deleted;
             return;
         };
         let mut entry = ours.entry.clone();
         let has_vanished = step.was(Presence::Present) && !step.is_missing;
         if has_vanished && step.base_entry() == Some(&entry) {
-            step.fate = Fate::Deleted;
+            step.action = SyncAction::Deleted;
             return;
         }
         if has_vanished || step.was(Presence::Deleted) {
             entry.restored_at = Some(self.now);
         }
-        step.fate = Fate::Shared(entry);
+        step.action = SyncAction::Shared(entry);
         if has_vanished {
             step.report_conflict(
                 "edited here and deleted in the folder. The edit is kept",
@@ -138,8 +138,8 @@ impl Planner<'_> {
         let theirs = &file.entry;
         let Some(ours) = &step.ours else {
             match &step.base {
-                None => step.fate = Fate::Shared(theirs.clone()),
-                Some(erased) if erased.held(theirs) => step.fate = Fate::Deleted,
+                None => step.action = SyncAction::Shared(theirs.clone()),
+                Some(erased) if erased.held(theirs) => step.action = SyncAction::Deleted,
                 Some(_) => report.skip(
                     &file.path,
                     "its memory was erased here, and the file has changed since. \
@@ -161,7 +161,7 @@ impl Planner<'_> {
                 .is_some_and(|base| base.fields == theirs.fields);
             overrules_deletion = !is_as_synced && !self.once_said(&ours.memory, &theirs.fields)?;
             if !overrules_deletion && theirs.restored_at <= since {
-                step.fate = Fate::Deleted;
+                step.action = SyncAction::Deleted;
                 return Ok(None);
             }
         }
@@ -171,7 +171,7 @@ impl Planner<'_> {
         };
         let merged = merge(step.base_entry().or(guessed.as_ref()), &ours.entry, theirs);
         let copy = merged.drops_our_text().then(|| self.copy_of(ours));
-        step.fate = self.live_fate(merged.entry);
+        step.action = self.live_fate(merged.entry);
         if overrules_deletion {
             step.report_conflict(
                 "deleted here and edited in the folder. The edit is kept",
@@ -191,10 +191,11 @@ impl Planner<'_> {
         Ok(copy)
     }
 
-    fn live_fate(&self, entry: Entry) -> Fate {
-        match self.covers(&entry.fields) {
-            true => Fate::Shared(entry),
-            false => Fate::Unshared(entry),
+    fn live_fate(&self, entry: Entry) -> SyncAction {
+        if self.covers(&entry.fields) {
+            SyncAction::Shared(entry)
+        } else {
+            SyncAction::Unshared(entry)
         }
     }
 
@@ -235,7 +236,7 @@ impl Planner<'_> {
         }]);
         Step {
             id,
-            fate: self.live_fate(entry),
+            action: self.live_fate(entry),
             is_own_text: !ours.memory.shared,
             ..Step::default()
         }

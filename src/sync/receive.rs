@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashSet};
 use super::file::Entry;
 use super::report::SyncReport;
 use super::state::{Base, Presence};
-use super::step::{Fate, Step};
+use super::step::{Step, SyncAction};
 use crate::error::Result;
 use crate::model::fields::spare_key;
 use crate::model::{Memory, Relation, Timestamp};
@@ -35,7 +35,7 @@ pub fn receive(
                 &step.path(),
                 "its memory changed during the sync. Sync again",
             );
-            step.fate = Fate::Untouched;
+            step.action = SyncAction::Untouched;
             step.conflicts.clear();
             return Ok(());
         }
@@ -47,10 +47,10 @@ pub fn receive(
 }
 
 fn has_old_base(step: &Step) -> bool {
-    match (&step.fate, &step.file) {
-        (Fate::Untouched, _) => step.is_missing,
+    match (&step.action, &step.file) {
+        (SyncAction::Untouched, _) => step.is_missing,
         (_, None) => step.was(Presence::Present),
-        (Fate::Deleted, Some(_)) => false,
+        (SyncAction::Deleted, Some(_)) => false,
         (_, Some(file)) => !step.base.as_ref().is_some_and(|base| {
             base.presence == Presence::Present
                 && base.path.as_ref() == Some(&file.path)
@@ -66,7 +66,7 @@ fn new_base(step: &Step, now: Timestamp) -> Option<Base> {
     if let Some(file) = &step.file {
         return Some(Base::of(&file.path, &file.entry));
     }
-    let has_vanished = matches!(step.fate, Fate::Deleted) && step.live().is_some();
+    let has_vanished = matches!(step.action, SyncAction::Deleted) && step.live().is_some();
     Some(Base {
         presence: if step.is_missing {
             Presence::Missing
@@ -152,9 +152,10 @@ impl Receiver {
         memory.superseded_by = entry.superseded_by.clone();
         memory.files.clone_from(&entry.files);
         memory.deleted_at = None;
-        match is_new {
-            true => tx.insert(&mut memory)?,
-            false => tx.save(&mut memory, self.now)?,
+        if is_new {
+            tx.insert(&mut memory)?
+        } else {
+            tx.save(&mut memory, self.now)?
         }
 
         let no_links = BTreeSet::new();

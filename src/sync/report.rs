@@ -2,7 +2,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
-use super::step::{Fate, Step};
+use super::step::{Step, SyncAction};
 use crate::model::StoreKind;
 
 #[derive(Debug, Serialize)]
@@ -71,7 +71,7 @@ impl SyncReport {
     pub(super) fn note(&mut self, step: Step) {
         let change = step.store_change();
         self.received.add(change);
-        let is_shared = matches!(step.fate, Fate::Shared(_));
+        let is_shared = matches!(step.action, SyncAction::Shared(_));
         self.unchanged += usize::from(is_shared && change.or(step.file_change()).is_none());
         self.conflicts.extend(step.conflicts);
         if let Some(file) = step.file.filter(|_| is_shared) {

@@ -4,7 +4,7 @@ use super::file::{OtherKeys, render};
 use super::folder::{Folder, TOMBSTONE_SUFFIX};
 use super::report::{Change, SyncReport};
 use super::state::{Base, Presence};
-use super::step::{Fate, Step};
+use super::step::{Step, SyncAction};
 use crate::error::Result;
 use crate::model::digest;
 use crate::progress::{Progress, Unwatched};
@@ -66,7 +66,7 @@ fn change_files(folder: &Folder, steps: &[&Step]) -> Vec<Result<Option<Base>>> {
 
 fn change_file(folder: &Folder, step: &Step) -> Result<Option<Base>> {
     let (path, file) = (step.path(), step.file.as_ref());
-    if let Fate::Shared(entry) = &step.fate {
+    if let SyncAction::Shared(entry) = &step.action {
         let no_keys = OtherKeys::new();
         let text = render(
             &step.id,
@@ -106,23 +106,25 @@ pub fn update_tombstones(
 ) {
     let is_removed = |step: &&Step| step.file_change() == Some(Change::Delete);
     let has_file = |step: &Step| {
-        matches!(step.fate, Fate::Shared(_)) || (step.file.is_some() && !is_removed(&step))
+        matches!(step.action, SyncAction::Shared(_)) || (step.file.is_some() && !is_removed(&step))
     };
     let is_empty = !steps.iter().any(has_file);
-    let ids: Vec<_> = match is_empty {
-        true => steps
+    let ids: Vec<_> = if is_empty {
+        steps
             .iter()
             .filter(is_removed)
             .map(|step| &step.id)
             .filter(|id| !existing.contains(id))
-            .collect(),
-        false => existing.iter().collect(),
+            .collect()
+    } else {
+        existing.iter().collect()
     };
     for id in ids {
         let path = format!("{id}{TOMBSTONE_SUFFIX}");
-        let done = match is_empty {
-            true => folder.write(&path, "", None),
-            false => folder.remove(&path, &digest("")),
+        let done = if is_empty {
+            folder.write(&path, "", None)
+        } else {
+            folder.remove(&path, &digest(""))
         };
         done.unwrap_or_else(|error| report.skip(&path, error));
     }

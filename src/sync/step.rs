@@ -14,7 +14,7 @@ pub struct Step {
     pub file: Option<Box<File>>,
     /// Its file went along with all the others, which is not a deletion.
     pub is_missing: bool,
-    pub fate: Fate,
+    pub action: SyncAction,
     /// Its text is this store's own side of a conflict, and so did not come from the folder.
     pub is_own_text: bool,
     pub conflicts: Vec<Conflict>,
@@ -27,7 +27,7 @@ pub struct Ours {
 }
 
 #[derive(Default)]
-pub enum Fate {
+pub enum SyncAction {
     #[default]
     Untouched,
     /// Live in the store, with a file.
@@ -56,10 +56,10 @@ impl Step {
 
     /// What the store will hold of it, unless it will be deleted.
     pub fn outcome(&self) -> Option<&Entry> {
-        match &self.fate {
-            Fate::Shared(entry) | Fate::Unshared(entry) => Some(entry),
-            Fate::Untouched => self.live().map(|ours| &ours.entry),
-            Fate::Deleted => None,
+        match &self.action {
+            SyncAction::Shared(entry) | SyncAction::Unshared(entry) => Some(entry),
+            SyncAction::Untouched => self.live().map(|ours| &ours.entry),
+            SyncAction::Deleted => None,
         }
     }
 
@@ -76,11 +76,11 @@ impl Step {
     }
 
     pub fn store_change(&self) -> Option<Change> {
-        match (&self.fate, self.live()) {
-            (Fate::Untouched, _) | (Fate::Deleted, None) => None,
-            (Fate::Deleted, Some(_)) => Some(Change::Delete),
+        match (&self.action, self.live()) {
+            (SyncAction::Untouched, _) | (SyncAction::Deleted, None) => None,
+            (SyncAction::Deleted, Some(_)) => Some(Change::Delete),
             (_, None) => Some(Change::Create),
-            (Fate::Shared(entry) | Fate::Unshared(entry), Some(ours)) => {
+            (SyncAction::Shared(entry) | SyncAction::Unshared(entry), Some(ours)) => {
                 let times_aside = Entry {
                     created_at: ours.entry.created_at,
                     restored_at: ours.entry.restored_at,
@@ -92,12 +92,12 @@ impl Step {
     }
 
     pub fn file_change(&self) -> Option<Change> {
-        match (&self.fate, &self.file) {
-            (Fate::Shared(_), None) => Some(Change::Create),
-            (Fate::Shared(entry), Some(file)) => {
+        match (&self.action, &self.file) {
+            (SyncAction::Shared(_), None) => Some(Change::Create),
+            (SyncAction::Shared(entry), Some(file)) => {
                 (file.needs_mending || file.entry != *entry).then_some(Change::Update)
             }
-            (Fate::Unshared(_) | Fate::Deleted, Some(_)) => Some(Change::Delete),
+            (SyncAction::Unshared(_) | SyncAction::Deleted, Some(_)) => Some(Change::Delete),
             _ => None,
         }
     }

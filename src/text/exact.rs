@@ -7,7 +7,7 @@ use super::fold;
 use super::words::{Role, is_unspaced, words};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-enum Manner {
+enum MatchMode {
     /// The same characters, folded, and not inside a longer word: `src/main.rs`, `C++`.
     Folded,
     /// The same capitals too: `NOT`.
@@ -21,7 +21,7 @@ enum Manner {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Exact {
     needle: String,
-    manner: Manner,
+    manner: MatchMode,
     /// Tokens that any text with it has. Empty for `::`.
     pub tokens: Vec<String>,
     /// Its words not split at capitals, which a text may have in place of `tokens`.
@@ -34,37 +34,38 @@ pub struct Exact {
 
 impl Exact {
     pub(super) fn code(text: &str, is_decisive: bool) -> Self {
-        Self::new(text, fold(text), Manner::Folded, is_decisive)
+        Self::new(text, fold(text), MatchMode::Folded, is_decisive)
     }
 
     pub(super) fn cased(text: &str, is_decisive: bool) -> Self {
-        Self::new(text, text.to_owned(), Manner::Cased, is_decisive)
+        Self::new(text, text.to_owned(), MatchMode::Cased, is_decisive)
     }
 
     pub(super) fn literal(text: &str) -> Self {
-        Self::new(text, fold(text), Manner::Literal, true)
+        Self::new(text, fold(text), MatchMode::Literal, true)
     }
 
     pub fn is_literal(&self) -> bool {
-        self.manner == Manner::Literal
+        self.manner == MatchMode::Literal
     }
 
     pub(super) fn phrase(text: &str) -> Self {
         let is_words = |c: char| c.is_whitespace() || (c.is_alphanumeric() && !is_unspaced(c));
-        match text.chars().all(is_words) {
-            true => Self::new(text, plain_words(text), Manner::Phrase, true),
-            false => Self::code(text, true),
+        if text.chars().all(is_words) {
+            Self::new(text, plain_words(text), MatchMode::Phrase, true)
+        } else {
+            Self::code(text, true)
         }
     }
 
     pub fn is_in(&self, text: &str) -> bool {
         match self.manner {
-            Manner::Folded if self.needle.contains(' ') => {
+            MatchMode::Folded if self.needle.contains(' ') => {
                 self.position(&super::one_line(&fold(text))).is_some()
             }
-            Manner::Folded | Manner::Literal => self.position(&fold(text)).is_some(),
-            Manner::Cased => self.position(text).is_some(),
-            Manner::Phrase => [plain_words, split_words]
+            MatchMode::Folded | MatchMode::Literal => self.position(&fold(text)).is_some(),
+            MatchMode::Cased => self.position(text).is_some(),
+            MatchMode::Phrase => [plain_words, split_words]
                 .iter()
                 .any(|words| self.position(&words(text)).is_some()),
         }
@@ -73,13 +74,13 @@ impl Exact {
     /// Where it stands in the text, when folding has not moved it.
     pub(super) fn span_in(&self, text: &str) -> Option<Range<usize>> {
         let start = match self.manner {
-            Manner::Cased => self.position(text),
+            MatchMode::Cased => self.position(text),
             _ => self.position(&text.to_ascii_lowercase()),
         }?;
         Some(start..start + self.needle.len())
     }
 
-    fn new(text: &str, needle: String, manner: Manner, is_decisive: bool) -> Self {
+    fn new(text: &str, needle: String, manner: MatchMode, is_decisive: bool) -> Self {
         let words = words(text);
         let in_order = words
             .iter()
@@ -87,7 +88,7 @@ impl Exact {
         let tokens: Vec<String> = in_order.map(|word| stem(&word.text)).collect();
         let joined: Vec<String> = plain_words(text).split_whitespace().map(stem).collect();
         Self {
-            joined: if joined == tokens && manner != Manner::Phrase {
+            joined: if joined == tokens && manner != MatchMode::Phrase {
                 Vec::new()
             } else {
                 joined

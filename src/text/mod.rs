@@ -18,5 +18,5 @@ pub use excerpt::excerpt;
 pub use fold::fold;
 pub use near::NearWords;
 pub use query::{Query, Term};
-pub use shorten::{harmless, harmless_json, one_line, shorten};
+pub use shorten::{escape_controls, escape_json_controls, one_line, shorten};
 pub use words::is_unspaced;

@@ -2,7 +2,7 @@
 
 use super::english::stem;
 
-const MOST_WORDS: usize = 12;
+const MAX_WORDS: usize = 12;
 
 pub struct NearWords<'a> {
     typed: &'a str,
@@ -51,7 +51,7 @@ impl<'a> NearWords<'a> {
             .found
             .iter()
             .take_while(|(distance, _)| *distance == closest);
-        let mut tokens: Vec<String> = close.take(MOST_WORDS).map(|(_, word)| stem(word)).collect();
+        let mut tokens: Vec<String> = close.take(MAX_WORDS).map(|(_, word)| stem(word)).collect();
         tokens.sort();
         tokens.dedup();
         tokens

@@ -7,9 +7,9 @@ use super::exact::Exact;
 use super::words::{Role, Word, each_word, is_unspaced, words};
 
 /// A pasted page is searched by its first and last words, where the question usually is.
-const MOST_TERMS: usize = 256;
-const MOST_STOP_WORDS: usize = 16;
-const MOST_EXACTS: usize = 8;
+const MAX_TERMS: usize = 256;
+const MAX_STOP_WORDS: usize = 16;
+const MAX_EXACTS: usize = 8;
 /// Up to this many space-separated chunks, a query with code in it is most likely all code.
 const CODE_CHUNKS: usize = 5;
 
@@ -242,20 +242,23 @@ impl Query {
             stop_words.drain(..).for_each(|term| self.add_term(term));
         }
         for token in stop_words.into_iter().flat_map(|term| term.tokens) {
-            if self.stop_words.len() < MOST_STOP_WORDS && !self.stop_words.contains(&token) {
+            if self.stop_words.len() < MAX_STOP_WORDS && !self.stop_words.contains(&token) {
                 self.stop_words.push(token);
             }
         }
-        if self.terms.len() > MOST_TERMS {
+        if self.terms.len() > MAX_TERMS {
             self.terms
-                .drain(MOST_TERMS / 2..self.terms.len() - MOST_TERMS / 2);
+                .drain(MAX_TERMS / 2..self.terms.len() - MAX_TERMS / 2);
         }
     }
 
     fn add_term(&mut self, term: Term) {
-        let is_same = |known: &Term| match term.is_prefix {
-            true => known.is_prefix && known.word == term.word,
-            false => known.tokens == term.tokens,
+        let is_same = |known: &Term| {
+            if term.is_prefix {
+                known.is_prefix && known.word == term.word
+            } else {
+                known.tokens == term.tokens
+            }
         };
         if !self.terms.iter().any(is_same) {
             self.terms.push(term);
@@ -263,7 +266,7 @@ impl Query {
     }
 
     fn add_exact(&mut self, exact: Exact) {
-        if self.exacts.len() < MOST_EXACTS && !self.exacts.contains(&exact) {
+        if self.exacts.len() < MAX_EXACTS && !self.exacts.contains(&exact) {
             self.exacts.push(exact);
         }
     }

@@ -26,7 +26,7 @@ pub fn one_line(text: &str) -> String {
 }
 
 /// Spells out the characters that would move, recolour or reorder a terminal's text.
-pub fn harmless(text: &str) -> String {
+pub fn escape_controls(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
     for c in text.replace("\r\n", "\n").chars() {
         if acts_on_terminals(c) && c != '\n' && c != '\t' {
@@ -39,7 +39,7 @@ pub fn harmless(text: &str) -> String {
 }
 
 /// Escapes the control characters that JSON may leave bare and a terminal would act on.
-pub fn harmless_json(json: String) -> String {
+pub fn escape_json_controls(json: String) -> String {
     if !json.contains(acts_on_terminals) {
         return json;
     }

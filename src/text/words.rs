@@ -7,7 +7,7 @@ use unicode_normalization::char::is_combining_mark;
 use super::fold;
 
 /// Longer runs are hashes and encoded bytes, of which the start is enough.
-const LONGEST_WORD: usize = 64;
+const MAX_WORD: usize = 64;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -43,9 +43,10 @@ pub fn each_word(text: &str, mut visit: impl FnMut(Word)) {
         rest = text[start..]
             .find(|c| !continues(c))
             .map_or(text.len(), |end| start + end);
-        match is_unspaced_run {
-            true => split_into_pairs(text, start..rest, &mut visit),
-            false => split_identifier(text, start..rest, &mut visit),
+        if is_unspaced_run {
+            split_into_pairs(text, start..rest, &mut visit)
+        } else {
+            split_identifier(text, start..rest, &mut visit)
         }
     }
 }
@@ -91,7 +92,7 @@ fn split_identifier(text: &str, span: Range<usize>, visit: &mut impl FnMut(Word)
     let mut emit = |span: Range<usize>, role| {
         let mut text = fold(&text[span.clone()]);
         text.retain(|c| !c.is_ascii() || c.is_ascii_alphanumeric());
-        text.truncate(text.floor_char_boundary(LONGEST_WORD));
+        text.truncate(text.floor_char_boundary(MAX_WORD));
         if !text.is_empty() {
             visit(Word { text, span, role });
         }

@@ -20,7 +20,7 @@ use crate::app::review::{KnownWords, ReviewRequest};
 use crate::error::Result;
 
 /// As for a message of the protocol.
-const LARGEST_BODY_BYTES: usize = 16 << 20;
+const MAX_BODY_BYTES: usize = 16 << 20;
 
 type Route = MethodRouter<Arc<Larder>>;
 
@@ -48,7 +48,7 @@ pub fn routes() -> Router<Arc<Larder>> {
         .route("/api/relate", change(Larder::relate))
         .route("/api/touch", change(Larder::touch))
         .route("/api/promote", change(Larder::promote_memory))
-        .layer(DefaultBodyLimit::max(LARGEST_BODY_BYTES))
+        .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
 }
 
 #[derive(Deserialize)]

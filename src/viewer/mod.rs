@@ -23,7 +23,7 @@ use crate::error::{Error, Result};
 use crate::platform;
 
 /// Tried first, so that the browser keeps the viewer's theme from one run to the next.
-const USUAL_PORT: u16 = 7373;
+const DEFAULT_PORT: u16 = 7373;
 
 /// A viewer that has its port, so that its address can be told before it serves.
 pub struct Viewer {
@@ -34,7 +34,7 @@ pub struct Viewer {
 impl Viewer {
     pub fn bind(port: Option<u16>) -> Result<Self> {
         let bind = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));
-        let bound = port.map_or_else(|| bind(USUAL_PORT).or_else(|_| bind(0)), bind);
+        let bound = port.map_or_else(|| bind(DEFAULT_PORT).or_else(|_| bind(0)), bind);
         let listener = bound.map_err(|error| {
             let port = port.unwrap_or_default();
             Error::Failed(format!("cannot listen on 127.0.0.1:{port}: {error}. Name another port, or --port 0 for any free one"))

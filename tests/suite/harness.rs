@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 pub const BINARY: &str = env!("CARGO_BIN_EXE_larder");
 
 /// Turns a server that hangs into a failed test. No test measures speed with it.
-const PATIENCE: Duration = Duration::from_secs(180);
+const TIMEOUT: Duration = Duration::from_secs(180);
 
 /// A file under `../shared/data`, for tests marked `#[ignore = "needs ../shared"]`.
 pub fn shared_data(path: &str) -> PathBuf {
@@ -252,7 +252,7 @@ impl Client {
 
     /// The next message, or `None` once the server has closed its output.
     pub fn receive(&mut self) -> Option<Value> {
-        match self.lines.recv_timeout(PATIENCE) {
+        match self.lines.recv_timeout(TIMEOUT) {
             Ok(line) => Some(serde_json::from_slice(&line).expect("stdout holds only JSON")),
             Err(RecvTimeoutError::Disconnected) => None,
             Err(RecvTimeoutError::Timeout) => panic!("the server neither answers nor exits"),

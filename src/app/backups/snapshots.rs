@@ -67,9 +67,10 @@ impl Snapshots {
             .filter(|older| older.path != path)
         {
             let hour = older.taken_at / MILLIS_PER_HOUR;
-            match hours.len() < KEPT && !hours.contains(&hour) {
-                true => hours.push(hour),
-                false => older.remove()?,
+            if hours.len() < KEPT && !hours.contains(&hour) {
+                hours.push(hour)
+            } else {
+                older.remove()?
             }
         }
         Ok(())

@@ -17,8 +17,8 @@ use crate::store::Filter;
 use crate::text::Query;
 use block::Entry;
 
-const USUAL_LIMIT: usize = 8;
-const USUAL_MAX_CHARS: usize = 4000;
+const DEFAULT_LIMIT: usize = 8;
+const DEFAULT_MAX_CHARS: usize = 4000;
 const COUNTED_AS_USED: usize = 3;
 
 #[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
@@ -88,10 +88,10 @@ impl Larder {
         request: ContextRequest,
         options: &ContextOptions,
     ) -> Result<ContextBlock> {
-        let limit = Paging::new(request.limit, None, USUAL_LIMIT)?.limit;
+        let limit = Paging::new(request.limit, None, DEFAULT_LIMIT)?.limit;
         let max_chars = request
             .max_chars
-            .map_or(Ok(USUAL_MAX_CHARS), usize::try_from);
+            .map_or(Ok(DEFAULT_MAX_CHARS), usize::try_from);
         let max_chars = max_chars
             .map_err(|_| Error::Invalid("max_chars is negative. Give 0 or more".into()))?;
         let filter = Filter {

@@ -15,7 +15,7 @@ use crate::store::vectors::Text;
 const STEP_BYTES: u32 = 4096;
 const STEP_PASSAGES: usize = 8;
 /// A memory's limit. Of a note that is longer still, the rest is found by its words alone.
-const MOST_BYTES: usize = 1 << 20;
+const MAX_BYTES: usize = 1 << 20;
 /// How long other processes keep off a backlog after a step on it.
 const CLAIM_DAYS: f64 = 10.0 / 86_400.0;
 /// How soon new writes get ahead of a long backlog.
@@ -147,7 +147,7 @@ impl Backlog {
 
 impl Job {
     fn new(source: Text, model: &Model) -> Result<Self> {
-        let content = &source.content[..source.content.floor_char_boundary(MOST_BYTES)];
+        let content = &source.content[..source.content.floor_char_boundary(MAX_BYTES)];
         let opening = content.trim_start_matches(['#', ' ']);
         let title = source
             .title

@@ -17,8 +17,9 @@ use crate::config::{self, Settings, save_setting};
 use crate::embed::hub;
 use crate::error::{Error, Result};
 use crate::model::{Check, Timestamp};
+use crate::platform::lock;
 use crate::progress::Progress;
-use crate::store::{Filter, Store, lock};
+use crate::store::{Filter, Store};
 
 pub const REBUILD: &str = "`larder model index --rebuild` makes the vectors again";
 
@@ -90,9 +91,12 @@ impl Larder {
         }
         let mut backlogs = Vec::new();
         for store in self.searched_files()? {
-            store.write(|tx| match rebuild {
-                true => tx.drop_vectors(),
-                false => tx.drop_vectors_except(model.identity()),
+            store.write(|tx| {
+                if rebuild {
+                    tx.drop_vectors()
+                } else {
+                    tx.drop_vectors_except(model.identity())
+                }
             })?;
             let mut backlog = Backlog::default();
             backlog.refresh(&store, model.identity())?;

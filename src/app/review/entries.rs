@@ -41,13 +41,13 @@ pub struct Stale {
 
 #[derive(Debug, Serialize)]
 pub struct Duplicate {
-    pub newer: Twin,
-    pub older: Twin,
+    pub newer: DuplicateSide,
+    pub older: DuplicateSide,
     pub commands: Vec<Command>,
 }
 
 #[derive(Debug, Serialize)]
-pub struct Twin {
+pub struct DuplicateSide {
     #[serde(flatten)]
     pub entry: Entry,
     /// Around the first place where the two differ.
@@ -108,7 +108,10 @@ impl Describer<'_> {
 
     pub fn duplicate(&self, newer: &Stored, older: &Stored) -> Duplicate {
         let (new_id, old_id) = (self.name(&newer.1), self.name(&older.1));
-        let (newer, older) = (self.twin(newer, older), self.twin(older, newer));
+        let (newer, older) = (
+            self.duplicate_side(newer, older),
+            self.duplicate_side(older, newer),
+        );
         let keep = |purpose, kept, retired| {
             self.command(purpose, &["write", "--id", kept, "--supersedes", retired])
         };
@@ -162,8 +165,8 @@ impl Describer<'_> {
         }
     }
 
-    fn twin(&self, one: &Stored, other: &Stored) -> Twin {
-        Twin {
+    fn duplicate_side(&self, one: &Stored, other: &Stored) -> DuplicateSide {
+        DuplicateSide {
             entry: self.entry(one),
             excerpt: where_it_differs(&one.1.fields.content, &other.1.fields.content),
             // Other projects rely on a global memory.

@@ -15,12 +15,13 @@ use serde::{Deserialize, Serialize};
 use super::{Larder, Paging, similar};
 use crate::error::Result;
 use crate::model::{Memory, StoreKind, Timestamp, fields};
+use crate::platform::lock;
 use crate::promote::candidacy;
-use crate::store::{Filter, Reader, Status, lock};
+use crate::store::{Filter, Reader, Status};
 
 /// A memory of usual importance that is never used gets here in 100 days.
 pub const FADED_BELOW: f64 = 0.1;
-const USUAL_LIMIT: usize = 20;
+const DEFAULT_LIMIT: usize = 20;
 
 #[derive(Debug, Default, Deserialize, clap::Args)]
 pub struct ReviewRequest {
@@ -88,7 +89,7 @@ struct Surveyed {
 
 impl Larder {
     pub fn review(&self, request: ReviewRequest, known: &KnownWords) -> Result<Review> {
-        let limit = Paging::new(request.limit, None, USUAL_LIMIT)?.limit;
+        let limit = Paging::new(request.limit, None, DEFAULT_LIMIT)?.limit;
         let filter = Filter {
             scope: fields::scope_filter(request.scope.as_deref())?,
             ..Filter::default()

@@ -1,14 +1,14 @@
 //! Adds what the model finds to what the words found.
 
-use super::Shelf;
+use super::Corpus;
 use crate::app::Larder;
 use crate::app::meaning::REBUILD;
 use crate::app::meaning::model::Model;
 use crate::app::meaning::nearest::Question;
 use crate::error::Result;
+use crate::platform::lock;
 use crate::rank::Hit;
 use crate::rank::fusion::{self, Meanings, Similar};
-use crate::store::lock;
 use crate::text::Query;
 
 pub struct Fused {
@@ -19,7 +19,7 @@ pub struct Fused {
 }
 
 /// `hits` are the best by words, best first: at most 100, and the same for every page.
-pub fn fuse(larder: &Larder, query: &Query, shelves: &[Shelf], hits: Vec<Hit>) -> Result<Fused> {
+pub fn fuse(larder: &Larder, query: &Query, corpora: &[Corpus], hits: Vec<Hit>) -> Result<Fused> {
     let by_words = |hits, warning| Fused {
         hits,
         used_model: false,
@@ -30,7 +30,7 @@ pub fn fuse(larder: &Larder, query: &Query, shelves: &[Shelf], hits: Vec<Hit>) -
         return Ok(by_words(hits, None));
     }
     Ok(
-        match larder.with_model(|model| compare(larder, model, query, shelves, &hits)) {
+        match larder.with_model(|model| compare(larder, model, query, corpora, &hits)) {
             Ok(Some(meanings)) => Fused {
                 hits: fusion::fuse(hits, meanings),
                 used_model: true,
@@ -51,7 +51,7 @@ fn compare(
     larder: &Larder,
     model: &Model,
     query: &Query,
-    shelves: &[Shelf],
+    corpora: &[Corpus],
     hits: &[Hit],
 ) -> Result<Meanings> {
     model.load()?;
@@ -59,10 +59,10 @@ fn compare(
     let mut asked = None;
     for (
         index,
-        Shelf {
+        Corpus {
             store, db, allowed, ..
         },
-    ) in shelves.iter().enumerate()
+    ) in corpora.iter().enumerate()
     {
         if db.vector_baseline(model.identity())?.is_none() {
             continue;
@@ -79,7 +79,7 @@ fn compare(
         loaded.catch_up(db, model)?;
         let by_words = hits
             .iter()
-            .filter(|hit| hit.shelf == index)
+            .filter(|hit| hit.corpus == index)
             .map(|hit| hit.number)
             .collect();
         let likenesses = loaded.compare(db, model, question, allowed.as_ref(), &by_words)?;
@@ -89,7 +89,7 @@ fn compare(
         meanings
             .similar
             .extend(likenesses.into_iter().map(|likeness| Similar {
-                shelf: index,
+                corpus: index,
                 number: likeness.entry,
                 similarity: likeness.similarity.into(),
                 passage: likeness.start,

@@ -17,7 +17,7 @@ pub enum Origin {
     Notes(&'static str),
 }
 
-pub struct Shelf {
+pub struct Corpus {
     pub origin: Origin,
     pub store: Arc<Store>,
     pub db: Reader,
@@ -29,7 +29,7 @@ pub struct Shelf {
     half_life_days: f64,
 }
 
-impl Shelf {
+impl Corpus {
     /// What a memory's use and decay do to its score.
     pub(super) fn strength_factor(&self, number: i64) -> Result<f64> {
         const HOUR: i64 = 3_600_000;
@@ -62,11 +62,11 @@ impl Larder {
         Ok(stores.chain(caches).collect())
     }
 
-    pub(super) fn shelves(
+    pub(super) fn corpora(
         &self,
         search: &Search,
         warnings: &mut Vec<String>,
-    ) -> Result<Vec<Shelf>> {
+    ) -> Result<Vec<Corpus>> {
         let mut files = Vec::new();
         if search.memory_weight > 0.0 {
             for (kind, store) in self.stores.selected(search.store)? {
@@ -111,7 +111,7 @@ impl Larder {
                     .map(|error| error.to_string());
                 db = store.reader()?;
             }
-            Ok(Shelf {
+            Ok(Corpus {
                 origin,
                 allowed: db.allowed(&filter)?,
                 store,
@@ -127,17 +127,17 @@ impl Larder {
 }
 
 /// A promoted note stands for its memory when that is among the hits too.
-pub(super) fn load(shelves: &[Shelf], hit: &Hit, all: &[Hit]) -> Result<Option<Found>> {
-    let shelf = &shelves[hit.shelf];
-    let document = match shelf.origin {
-        Origin::Notes(_) => shelf.db.document(hit.number)?,
+pub(super) fn load(corpora: &[Corpus], hit: &Hit, all: &[Hit]) -> Result<Option<Found>> {
+    let corpus = &corpora[hit.corpus];
+    let document = match corpus.origin {
+        Origin::Notes(_) => corpus.db.document(hit.number)?,
         Origin::Memories(_) => None,
     };
     if let Some(id) = document.as_ref().and_then(|note| note.memory_id.as_deref()) {
-        for (index, other) in shelves.iter().enumerate() {
+        for (index, other) in corpora.iter().enumerate() {
             let is_hit = |number| {
                 all.iter()
-                    .any(|hit| (hit.shelf, hit.number) == (index, number))
+                    .any(|hit| (hit.corpus, hit.number) == (index, number))
             };
             if let Some(memory) = other.db.by_id(id)?.filter(|memory| is_hit(memory.number)) {
                 return Ok(Some(Found {
@@ -149,12 +149,12 @@ pub(super) fn load(shelves: &[Shelf], hit: &Hit, all: &[Hit]) -> Result<Option<F
             }
         }
     }
-    let memory = shelf
+    let memory = corpus
         .db
         .memory(hit.number)?
         .filter(|memory| memory.is_current());
     Ok(memory.map(|memory| Found {
-        origin: shelf.origin,
+        origin: corpus.origin,
         memory,
         document,
         hit: hit.clone(),

@@ -9,7 +9,7 @@ mod words;
 
 use std::collections::HashSet;
 
-pub use corpus::{Origin, Shelf};
+pub use corpus::{Corpus, Origin};
 use serde::Serialize;
 pub use tools::{Results, SearchRequest, UnifiedRequest};
 
@@ -107,14 +107,14 @@ impl Larder {
             ));
         }
         let mut warnings = self.standing_warnings()?;
-        let shelves = self.shelves(search, &mut warnings)?;
+        let corpora = self.corpora(search, &mut warnings)?;
         let mut depth = search.paging.reach();
         loop {
             let mut warnings = warnings.clone();
             let Ranking { query, mode, hits } =
-                self.rank(search, &shelves, depth, &mut warnings)?;
+                self.rank(search, &corpora, depth, &mut warnings)?;
             let is_all = hits.len() < depth || search.strong_only;
-            let (found, has_more) = take_page(search, &shelves, hits, keep)?;
+            let (found, has_more) = take_page(search, &corpora, hits, keep)?;
             if has_more || is_all {
                 return Ok(Page {
                     query,
@@ -132,7 +132,7 @@ impl Larder {
     fn rank(
         &self,
         search: &Search,
-        shelves: &[Shelf],
+        corpora: &[Corpus],
         depth: usize,
         warnings: &mut Vec<String>,
     ) -> Result<Ranking> {
@@ -142,14 +142,14 @@ impl Larder {
             Query::parse(search.query)
         };
         if self.settings.fts && !search.literal {
-            match self.rank_by_index(search, shelves, query.clone(), depth, warnings) {
+            match self.rank_by_index(search, corpora, query.clone(), depth, warnings) {
                 Err(Error::Sqlite(error)) => warnings.push(index_warning(error)),
                 Err(Error::Index(cause)) => warnings.push(index_warning(cause)),
                 ranked => return ranked,
             }
         }
-        let (mut hits, in_data) = scan::find(shelves, &query)?;
-        weigh(shelves, &mut hits)?;
+        let (mut hits, in_data) = scan::find(corpora, &query)?;
+        weigh(corpora, &mut hits)?;
         append_below(&mut hits, in_data);
         Ok(Ranking {
             query,
@@ -161,17 +161,17 @@ impl Larder {
     fn rank_by_index(
         &self,
         search: &Search,
-        shelves: &[Shelf],
+        corpora: &[Corpus],
         mut query: Query,
         depth: usize,
         warnings: &mut Vec<String>,
     ) -> Result<Ranking> {
-        shelves.iter().try_for_each(Shelf::require_index)?;
-        near::widen(shelves, &mut query)?;
-        let (mut hits, rest) = words::find(shelves, &query, Part::Text, depth)?;
+        corpora.iter().try_for_each(Corpus::require_index)?;
+        near::widen(corpora, &mut query)?;
+        let (mut hits, rest) = words::find(corpora, &query, Part::Text, depth)?;
         let mut mode = Mode::Fts;
         if search.by_meaning && !query.needs_exact {
-            let fused = by_meaning::fuse(self, &query, shelves, hits)?;
+            let fused = by_meaning::fuse(self, &query, corpora, hits)?;
             hits = fused.hits;
             mode = if fused.used_model {
                 Mode::Hybrid
@@ -180,10 +180,10 @@ impl Larder {
             };
             warnings.extend(fused.warning);
         }
-        weigh(shelves, &mut hits)?;
+        weigh(corpora, &mut hits)?;
         append_below(&mut hits, rest);
         if hits.len() < depth {
-            let (best, rest) = words::find(shelves, &query, Part::Data, depth + hits.len())?;
+            let (best, rest) = words::find(corpora, &query, Part::Data, depth + hits.len())?;
             append_below(&mut hits, [best, rest].concat());
         }
         Ok(Ranking { query, mode, hits })
@@ -198,13 +198,13 @@ fn index_warning(cause: impl std::fmt::Display) -> String {
 }
 
 /// Applies each source's weight and each memory's strength, and sorts.
-fn weigh(shelves: &[Shelf], hits: &mut [Hit]) -> Result<()> {
+fn weigh(corpora: &[Corpus], hits: &mut [Hit]) -> Result<()> {
     for hit in hits.iter_mut() {
-        let shelf = &shelves[hit.shelf];
+        let corpus = &corpora[hit.corpus];
         if hit.parts.strength == 0.0 {
-            hit.parts.strength = shelf.strength_factor(hit.number)?;
+            hit.parts.strength = corpus.strength_factor(hit.number)?;
         }
-        hit.score *= hit.parts.strength * shelf.weight;
+        hit.score *= hit.parts.strength * corpus.weight;
     }
     hits.sort_by(by_rank);
     Ok(())
@@ -212,8 +212,8 @@ fn weigh(shelves: &[Shelf], hits: &mut [Hit]) -> Result<()> {
 
 /// Adds the hits that are not there yet, scaled so that scores keep falling.
 fn append_below(hits: &mut Vec<Hit>, mut lesser: Vec<Hit>) {
-    let known: HashSet<_> = hits.iter().map(|hit| (hit.shelf, hit.number)).collect();
-    lesser.retain(|hit| !known.contains(&(hit.shelf, hit.number)));
+    let known: HashSet<_> = hits.iter().map(|hit| (hit.corpus, hit.number)).collect();
+    lesser.retain(|hit| !known.contains(&(hit.corpus, hit.number)));
     let mut ceiling = hits.last().map_or(f64::INFINITY, |last| last.score * 0.99);
     let scale = lesser
         .first()
@@ -228,7 +228,7 @@ fn append_below(hits: &mut Vec<Hit>, mut lesser: Vec<Hit>) {
 
 fn take_page(
     search: &Search,
-    shelves: &[Shelf],
+    corpora: &[Corpus],
     hits: Vec<Hit>,
     keep: &dyn Fn(&Found) -> bool,
 ) -> Result<(Vec<Found>, bool)> {
@@ -246,7 +246,7 @@ fn take_page(
     let mut seen = HashSet::new();
     let (mut page, mut skipped) = (Vec::new(), 0);
     for hit in hits.iter().filter(is_wanted) {
-        let Some(found) = corpus::load(shelves, hit, &hits)? else {
+        let Some(found) = corpus::load(corpora, hit, &hits)? else {
             continue;
         };
         // A memory and the notes made from it are one hit.

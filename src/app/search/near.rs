@@ -1,18 +1,18 @@
 //! Widening a query by the indexed words: prefixes, typos and parts of words.
 
-use super::Shelf;
-use super::words::{MOST_TERMS, lookup_of};
+use super::Corpus;
+use super::words::{MAX_TERMS, lookup_of};
 use crate::error::Result;
 use crate::store::{Lookup, Part};
 use crate::text::{NearWords, Query, Term, is_stop_stem, stem};
 
 const NEAR_WEIGHT: f64 = 0.6;
-const MOST_UNKNOWN_WORDS: usize = 4;
+const MAX_UNKNOWN_WORDS: usize = 4;
 /// In a longer query other words carry the search, and a walk through every word is not worth it.
 const SHORT_QUERY_TERMS: usize = 3;
 
-pub(super) fn widen(shelves: &[Shelf], query: &mut Query) -> Result<()> {
-    keep_rarest_terms(shelves, query)?;
+pub(super) fn widen(corpora: &[Corpus], query: &mut Query) -> Result<()> {
+    keep_rarest_terms(corpora, query)?;
     if query.needs_exact {
         return Ok(());
     }
@@ -20,12 +20,12 @@ pub(super) fn widen(shelves: &[Shelf], query: &mut Query) -> Result<()> {
     let mut unknown = 0;
     for term in query.terms.iter_mut().filter(|term| term.is_typed) {
         if term.is_prefix {
-            add_shorter_stems(shelves, term)?;
-        } else if unknown < MOST_UNKNOWN_WORDS && !is_known(shelves, term)? {
+            add_shorter_stems(corpora, term)?;
+        } else if unknown < MAX_UNKNOWN_WORDS && !is_known(corpora, term)? {
             unknown += 1;
-            let mut tokens = near_words(shelves, term, is_short)?;
+            let mut tokens = near_words(corpora, term, is_short)?;
             if tokens.is_none() && is_short {
-                tokens = half_of_compound(shelves, term)?.map(|half| vec![half]);
+                tokens = half_of_compound(corpora, term)?.map(|half| vec![half]);
             }
             if let Some(tokens) = tokens {
                 term.tokens = tokens;
@@ -38,18 +38,23 @@ pub(super) fn widen(shelves: &[Shelf], query: &mut Query) -> Result<()> {
 }
 
 /// Bounds the cost of a long query by the words that say the most about what is stored.
-fn keep_rarest_terms(shelves: &[Shelf], query: &mut Query) -> Result<()> {
+fn keep_rarest_terms(corpora: &[Corpus], query: &mut Query) -> Result<()> {
     const COUNTED: usize = 100;
-    if query.terms.len() <= MOST_TERMS {
+    if query.terms.len() <= MAX_TERMS {
         return Ok(());
     }
     let mut ranked = Vec::new();
     for (index, term) in query.terms.iter().enumerate() {
         let mut holders = 0;
-        for shelf in shelves {
-            holders += shelf
+        for corpus in corpora {
+            holders += corpus
                 .db
-                .postings(lookup_of(term), Part::Text, shelf.allowed.as_ref(), COUNTED)?
+                .postings(
+                    lookup_of(term),
+                    Part::Text,
+                    corpus.allowed.as_ref(),
+                    COUNTED,
+                )?
                 .numbers()
                 .len();
         }
@@ -58,7 +63,7 @@ fn keep_rarest_terms(shelves: &[Shelf], query: &mut Query) -> Result<()> {
     ranked.sort_unstable();
     let mut kept: Vec<usize> = ranked
         .iter()
-        .take(MOST_TERMS)
+        .take(MAX_TERMS)
         .map(|(.., index)| *index)
         .collect();
     kept.sort_unstable();
@@ -70,10 +75,10 @@ fn keep_rarest_terms(shelves: &[Shelf], query: &mut Query) -> Result<()> {
 }
 
 /// `deploym*` should find `deployment`, whose stem `deploy` does not start so.
-fn add_shorter_stems(shelves: &[Shelf], term: &mut Term) -> Result<()> {
+fn add_shorter_stems(corpora: &[Corpus], term: &mut Term) -> Result<()> {
     let prefix = term.word.clone();
-    for shelf in shelves.iter().filter(|_| prefix.len() >= 3) {
-        shelf.db.each_word(&prefix, |word| {
+    for corpus in corpora.iter().filter(|_| prefix.len() >= 3) {
+        corpus.db.each_word(&prefix, |word| {
             let token = stem(word);
             if !term.matches(&token) {
                 term.tokens.push(token);
@@ -83,12 +88,17 @@ fn add_shorter_stems(shelves: &[Shelf], term: &mut Term) -> Result<()> {
     Ok(())
 }
 
-fn is_known(shelves: &[Shelf], term: &Term) -> Result<bool> {
+fn is_known(corpora: &[Corpus], term: &Term) -> Result<bool> {
     for part in [Part::Text, Part::Data] {
-        for shelf in shelves {
-            if shelf
+        for corpus in corpora {
+            if corpus
                 .db
-                .postings(Lookup::AllOf(&term.tokens), part, shelf.allowed.as_ref(), 0)?
+                .postings(
+                    Lookup::AllOf(&term.tokens),
+                    part,
+                    corpus.allowed.as_ref(),
+                    0,
+                )?
                 .is_cut
             {
                 return Ok(true);
@@ -99,25 +109,25 @@ fn is_known(shelves: &[Shelf], term: &Term) -> Result<bool> {
 }
 
 /// `nodejs` finds `Node.js`, by the longer of two tokens that some text has side by side.
-fn half_of_compound(shelves: &[Shelf], term: &Term) -> Result<Option<String>> {
-    const LONGEST_COMPOUND: usize = 20;
+fn half_of_compound(corpora: &[Corpus], term: &Term) -> Result<Option<String>> {
+    const MAX_COMPOUND: usize = 20;
     let cuts = term
         .word
         .char_indices()
         .skip(1)
-        .filter(|_| (5..=LONGEST_COMPOUND).contains(&term.word.len()));
+        .filter(|_| (5..=MAX_COMPOUND).contains(&term.word.len()));
     for (first, second) in cuts
         .map(|(cut, _)| term.word.split_at(cut))
         .filter(|(_, second)| second.len() > 1)
     {
         let halves = [stem(first), stem(second)];
-        for shelf in shelves {
-            if shelf
+        for corpus in corpora {
+            if corpus
                 .db
                 .postings(
                     Lookup::InOrder(&halves),
                     Part::Text,
-                    shelf.allowed.as_ref(),
+                    corpus.allowed.as_ref(),
                     0,
                 )?
                 .is_cut
@@ -133,7 +143,7 @@ fn half_of_compound(shelves: &[Shelf], term: &Term) -> Result<Option<String>> {
 }
 
 fn near_words(
-    shelves: &[Shelf],
+    corpora: &[Corpus],
     term: &Term,
     look_everywhere: bool,
 ) -> Result<Option<Vec<String>>> {
@@ -147,8 +157,8 @@ fn near_words(
         .into_iter()
         .chain(look_everywhere.then_some(""))
     {
-        for shelf in shelves {
-            shelf.db.each_word(start, |word| near.consider(word))?;
+        for corpus in corpora {
+            corpus.db.each_word(start, |word| near.consider(word))?;
         }
         if !near.is_empty() {
             return Ok(Some(near.into_tokens()));

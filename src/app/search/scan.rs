@@ -1,6 +1,6 @@
 //! The LIKE path: reading every memory, for literal searches and when there is no index.
 
-use super::Shelf;
+use super::Corpus;
 use crate::error::Result;
 use crate::model::Fields;
 use crate::rank::{Hit, Matches, Scorer, by_rank};
@@ -27,12 +27,12 @@ fn head(fields: &Fields) -> impl Iterator<Item = &str> {
 }
 
 /// The hits in text, and those that are only in data.
-pub(super) fn find(shelves: &[Shelf], query: &Query) -> Result<(Vec<Hit>, Vec<Hit>)> {
+pub(super) fn find(corpora: &[Corpus], query: &Query) -> Result<(Vec<Hit>, Vec<Hit>)> {
     let needles: Vec<&str> = query.terms.iter().map(|term| term.root()).collect();
     let (mut documents, mut length) = (0.0, 0.0);
     let mut found = Vec::new();
-    for (index, shelf) in shelves.iter().enumerate() {
-        shelf.db.each_memory(&shelf.filter, |memory| {
+    for (index, corpus) in corpora.iter().enumerate() {
+        corpus.db.each_memory(&corpus.filter, |memory| {
             documents += 1.0;
             length += memory.fields.content.len() as f64 / CHARS_PER_WORD;
             let in_part = |part| Some((part, matches(&memory.fields, part, query, &needles)?));
@@ -59,11 +59,11 @@ pub(super) fn find(shelves: &[Shelf], query: &Query) -> Result<(Vec<Hit>, Vec<Hi
     );
 
     let (mut in_text, mut in_data) = (Vec::new(), Vec::new());
-    for (shelf, number, part, matches) in found {
+    for (corpus, number, part, matches) in found {
         let (parts, is_strong) = scorer.judge(&matches);
         let is_exact = scorer.is_decisive(matches.exacts);
         let hit = Hit {
-            shelf,
+            corpus,
             number,
             score: parts.words + parts.exact,
             is_exact,

@@ -12,7 +12,7 @@ use crate::model::{StoreKind, fields};
 use crate::store::Filter;
 use crate::text::{Query, excerpt, one_line, shorten};
 
-const USUAL_LIMIT: usize = 10;
+const DEFAULT_LIMIT: usize = 10;
 const EXCERPT_CHARS: usize = 240;
 const ECHOED_QUERY_CHARS: usize = 500;
 
@@ -99,7 +99,7 @@ impl Larder {
             literal: request.literal,
             ..Search::new(
                 &request.query,
-                Paging::new(request.limit, request.offset, USUAL_LIMIT)?,
+                Paging::new(request.limit, request.offset, DEFAULT_LIMIT)?,
             )
         };
         Ok(self.results(self.find(&search, &|_| true)?, false, request.explain))
@@ -139,7 +139,7 @@ impl Larder {
             sources: sources.collect::<Result<_>>()?,
             ..Search::new(
                 &request.query,
-                Paging::new(request.limit, request.offset, USUAL_LIMIT)?,
+                Paging::new(request.limit, request.offset, DEFAULT_LIMIT)?,
             )
         };
         let mut page = self.find(&search, &|_| true)?;
@@ -176,7 +176,7 @@ impl Larder {
             .to_string()
             .chars()
             .count();
-        fit_page(&mut results, &query, USUAL_LIMIT, other_chars);
+        fit_page(&mut results, &query, DEFAULT_LIMIT, other_chars);
         for (summary, found) in results.iter_mut().zip(found).filter(|_| explain) {
             summary.explain = Some(found.hit.parts);
         }

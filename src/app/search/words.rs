@@ -3,7 +3,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::Shelf;
+use super::Corpus;
 use super::scan::texts;
 use crate::error::{Error, Result};
 use crate::rank::{Hit, Matches, Parts, Scorer, by_rank, likeness_to_best, phrasing};
@@ -16,9 +16,9 @@ const NEWEST_PER_TERM: usize = 3000;
 const NEWEST_PER_EXACT: usize = 20_000;
 const RESCORED: usize = 100;
 /// No more than `Rough::terms` has bits.
-pub(super) const MOST_TERMS: usize = 48;
+pub(super) const MAX_TERMS: usize = 48;
 
-/// A memory on a shelf.
+/// A memory on a corpus.
 type Place = (usize, i64);
 
 #[derive(Default, Clone, Copy)]
@@ -29,7 +29,7 @@ struct Rough {
     exacts: u32,
 }
 
-/// What one shelf's index lists for the query.
+/// What one corpus's index lists for the query.
 struct Lists {
     by_term: Vec<Postings>,
     emphasised: Vec<Postings>,
@@ -40,18 +40,18 @@ struct Lists {
 
 /// The best hits, and then enough roughly ranked ones to make `depth`.
 pub(super) fn find(
-    shelves: &[Shelf],
+    corpora: &[Corpus],
     query: &Query,
     part: Part,
     depth: usize,
 ) -> Result<(Vec<Hit>, Vec<Hit>)> {
     let cap = NEWEST_PER_TERM.max(depth);
-    let lists = shelves
+    let lists = corpora
         .iter()
-        .map(|shelf| read_lists(shelf, query, part, cap))
+        .map(|corpus| read_lists(corpus, query, part, cap))
         .collect::<Result<Vec<_>>>()?;
-    let scorer = pooled_scorer(shelves, query, &lists)?;
-    let mut rough = rough_hits(shelves, query, &scorer, &lists, depth.max(RESCORED));
+    let scorer = pooled_scorer(corpora, query, &lists)?;
+    let mut rough = rough_hits(corpora, query, &scorer, &lists, depth.max(RESCORED));
     let rest = rough
         .split_off(rough.len().min(RESCORED))
         .into_iter()
@@ -65,7 +65,7 @@ pub(super) fn find(
                 ..hit
             })
             .collect(),
-        _ => rescore(shelves, query, &scorer, rough)?,
+        _ => rescore(corpora, query, &scorer, rough)?,
     };
     Ok((best, rest))
 }
@@ -77,8 +77,12 @@ pub(super) fn lookup_of(term: &Term) -> Lookup<'_> {
     }
 }
 
-fn read_lists(shelf: &Shelf, query: &Query, part: Part, cap: usize) -> Result<Lists> {
-    let read = |lookup, part| shelf.db.postings(lookup, part, shelf.allowed.as_ref(), cap);
+fn read_lists(corpus: &Corpus, query: &Query, part: Part, cap: usize) -> Result<Lists> {
+    let read = |lookup, part| {
+        corpus
+            .db
+            .postings(lookup, part, corpus.allowed.as_ref(), cap)
+    };
     let by_term = query
         .terms
         .iter()
@@ -117,15 +121,15 @@ fn read_lists(shelf: &Shelf, query: &Query, part: Part, cap: usize) -> Result<Li
             .map(|index| query.terms[*index].tokens[0].clone())
             .collect();
         let postings =
-            shelf
+            corpus
                 .db
-                .postings(Lookup::AllOf(&tokens), part, shelf.allowed.as_ref(), cap)?;
+                .postings(Lookup::AllOf(&tokens), part, corpus.allowed.as_ref(), cap)?;
         together.push((common[..size].to_vec(), postings));
     }
     let by_exact = query
         .exacts
         .iter()
-        .map(|exact| having(shelf, query, exact, part))
+        .map(|exact| having(corpus, query, exact, part))
         .collect::<Result<_>>()?;
     Ok(Lists {
         by_term,
@@ -136,12 +140,12 @@ fn read_lists(shelf: &Shelf, query: &Query, part: Part, cap: usize) -> Result<Li
 }
 
 /// The index narrows the search down, and the text itself decides.
-fn having(shelf: &Shelf, query: &Query, exact: &Exact, part: Part) -> Result<Vec<i64>> {
+fn having(corpus: &Corpus, query: &Query, exact: &Exact, part: Part) -> Result<Vec<i64>> {
     let mut numbers = Vec::new();
     if exact.tokens.is_empty() {
         // Symbols are not indexed. Reading every memory is worth it only when they are the query.
         if exact.is_decisive || query.terms.len() <= 2 {
-            shelf.db.each_memory(&shelf.filter, |memory| {
+            corpus.db.each_memory(&corpus.filter, |memory| {
                 numbers.extend(
                     texts(&memory.fields, part)
                         .any(|text| exact.is_in(text))
@@ -162,24 +166,24 @@ fn having(shelf: &Shelf, query: &Query, exact: &Exact, part: Part) -> Result<Vec
     } else {
         Lookup::AllOf(&exact.tokens)
     };
-    let mut candidates: Vec<i64> = shelf
+    let mut candidates: Vec<i64> = corpus
         .db
-        .postings(lookup, part, shelf.allowed.as_ref(), cap)?
+        .postings(lookup, part, corpus.allowed.as_ref(), cap)?
         .numbers()
         .collect();
     if !exact.joined.is_empty() {
         let (lookup, cap) = (Lookup::AllOf(&exact.joined), NEWEST_PER_TERM);
         candidates.extend(
-            shelf
+            corpus
                 .db
-                .postings(lookup, part, shelf.allowed.as_ref(), cap)?
+                .postings(lookup, part, corpus.allowed.as_ref(), cap)?
                 .numbers(),
         );
         candidates.sort_unstable_by(|a, b| b.cmp(a));
         candidates.dedup();
     }
     for number in candidates {
-        if shelf
+        if corpus
             .db
             .memory(number)?
             .is_some_and(|memory| texts(&memory.fields, part).any(|text| exact.is_in(text)))
@@ -193,20 +197,20 @@ fn having(shelf: &Shelf, query: &Query, exact: &Exact, part: Part) -> Result<Vec
     Ok(numbers)
 }
 
-fn pooled_scorer<'a>(shelves: &[Shelf], query: &'a Query, lists: &[Lists]) -> Result<Scorer<'a>> {
+fn pooled_scorer<'a>(corpora: &[Corpus], query: &'a Query, lists: &[Lists]) -> Result<Scorer<'a>> {
     let (mut searched, mut indexed, mut length) = (0, 0, 0);
-    for shelf in shelves {
-        let (documents, total_length) = shelf.db.index_size()?;
-        searched += shelf
+    for corpus in corpora {
+        let (documents, total_length) = corpus.db.index_size()?;
+        searched += corpus
             .allowed
             .as_ref()
             .map_or(documents, |allowed| allowed.len() as i64);
         indexed += documents;
         length += total_length;
     }
-    let pool = |count: usize, on_shelf: &dyn Fn(&Lists, usize) -> f64| -> Vec<f64> {
+    let pool = |count: usize, in_corpus: &dyn Fn(&Lists, usize) -> f64| -> Vec<f64> {
         (0..count)
-            .map(|index| lists.iter().map(|lists| on_shelf(lists, index)).sum())
+            .map(|index| lists.iter().map(|lists| in_corpus(lists, index)).sum())
             .collect()
     };
     let with_term = pool(query.terms.len(), &|lists, index| {
@@ -226,7 +230,7 @@ fn pooled_scorer<'a>(shelves: &[Shelf], query: &'a Query, lists: &[Lists]) -> Re
 
 /// The best `depth` by rough score, each with the exact texts that it has.
 fn rough_hits(
-    shelves: &[Shelf],
+    corpora: &[Corpus],
     query: &Query,
     scorer: &Scorer,
     lists: &[Lists],
@@ -239,10 +243,10 @@ fn rough_hits(
         .map(|postings| postings.numbers().len())
         .sum();
     let mut all = FxHashMap::<Place, Rough>::with_capacity_and_hasher(listed, Default::default());
-    for (shelf, lists) in lists.iter().enumerate() {
+    for (corpus, lists) in lists.iter().enumerate() {
         let mut add = |term: usize, postings: &Postings, is_emphasised: bool| {
             for (number, class) in postings.entries() {
-                let rough = all.entry((shelf, number)).or_default();
+                let rough = all.entry((corpus, number)).or_default();
                 if rough.terms & (1 << term) == 0 {
                     rough.terms |= 1 << term;
                     rough.score +=
@@ -266,20 +270,20 @@ fn rough_hits(
         for (exact, numbers) in lists.by_exact.iter().enumerate() {
             numbers
                 .iter()
-                .for_each(|number| all.entry((shelf, *number)).or_default().exacts |= 1 << exact);
+                .for_each(|number| all.entry((corpus, *number)).or_default().exacts |= 1 << exact);
         }
     }
 
     let wanted = all
         .into_iter()
         .filter(|(_, rough)| !query.needs_exact || rough.exacts != 0);
-    let total = |shelf: usize, rough: Rough| {
+    let total = |corpus: usize, rough: Rough| {
         let exact = if rough.exacts == 0 {
             0.0
         } else {
             scorer.exact_score(rough.exacts)
         };
-        (rough.score + exact) * shelves[shelf].weight
+        (rough.score + exact) * corpora[corpus].weight
     };
     let mut ranked: Vec<_> = wanted
         .map(|(place, rough)| (total(place.0, rough), place, rough))
@@ -294,7 +298,7 @@ fn rough_hits(
         ranked.truncate(depth);
     }
     ranked.sort_unstable_by(order);
-    let to_hit = |(score, (shelf, number), rough): (f64, Place, Rough)| {
+    let to_hit = |(score, (corpus, number), rough): (f64, Place, Rough)| {
         let parts = Parts {
             words: rough.score,
             exact: scorer.exact_score(rough.exacts),
@@ -303,7 +307,7 @@ fn rough_hits(
         };
         (
             Hit {
-                shelf,
+                corpus,
                 number,
                 score,
                 is_exact: scorer.is_decisive(rough.exacts),
@@ -317,7 +321,7 @@ fn rough_hits(
 }
 
 fn rescore(
-    shelves: &[Shelf],
+    corpora: &[Corpus],
     query: &Query,
     scorer: &Scorer,
     rough: Vec<(Hit, u32)>,
@@ -325,13 +329,13 @@ fn rescore(
     let (mut hits, mut texts, mut matched) = (Vec::new(), Vec::new(), Vec::new());
     for (hit, exacts) in rough {
         let missing = || Error::Index("it lists a memory that it does not hold".into());
-        let tokens = shelves[hit.shelf]
+        let tokens = corpora[hit.corpus]
             .db
             .tokens(hit.number)?
             .ok_or_else(missing)?;
         let matches = Matches::count(query, &tokens, exacts);
         let (mut parts, is_strong) = scorer.judge(&matches);
-        parts.strength = shelves[hit.shelf].strength_factor(hit.number)?;
+        parts.strength = corpora[hit.corpus].strength_factor(hit.number)?;
         matched.push(matches);
         hits.push(Hit {
             score: parts.words + parts.exact,

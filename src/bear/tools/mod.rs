@@ -16,12 +16,12 @@ use crate::bear;
 use crate::error::{Error, Result};
 use crate::notes::source::Source;
 use crate::obsidian::Vault;
-use crate::obsidian::source::{Look, ObsidianSource};
+use crate::obsidian::source::{ObsidianSource, VaultStamp};
 use crate::promote::Rounds;
 
 #[derive(Default)]
 pub struct State {
-    last_vault_look: Mutex<Option<Look>>,
+    last_vault_look: Mutex<Option<VaultStamp>>,
     pub rounds: Mutex<Rounds>,
 }
 

@@ -9,7 +9,7 @@ use super::read::{note_by_id, tag_name};
 use crate::app::Larder;
 use crate::bear::names::{bare_tag, fold_case, leaf_tags, tag_covers};
 use crate::bear::url::{Mode, Url};
-use crate::bear::{Fate, Note, Writer, pieces};
+use crate::bear::{Note, SendResult, Writer, pieces};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::Readers;
@@ -100,11 +100,11 @@ pub struct Written {
 }
 
 impl Written {
-    fn new(fate: Fate, note_id: Option<String>) -> Self {
-        let (status, error) = match fate {
-            Fate::Seen => (Status::Confirmed, None),
-            Fate::Failed(cause) => (Status::Failed, Some(cause)),
-            Fate::Unseen(cause) => {
+    fn new(sent: SendResult, note_id: Option<String>) -> Self {
+        let (status, error) = match sent {
+            SendResult::Seen => (Status::Confirmed, None),
+            SendResult::Failed(cause) => (Status::Failed, Some(cause)),
+            SendResult::Unseen(cause) => {
                 let advice = "It may still arrive: look in Bear before you send it again";
                 (Status::Sent, Some(format!("{cause}. {advice}")))
             }
@@ -126,7 +126,7 @@ impl Larder {
         let tags = new_tags(&request.tags.unwrap_or_default())?;
         let text = compose(&title, &tags, &request.text.unwrap_or_default());
         let receipt = self.bear_writer(true)?.create(&title, &text)?;
-        Ok(Written::new(receipt.fate, receipt.note_id))
+        Ok(Written::new(receipt.sent, receipt.note_id))
     }
 
     pub fn bear_append(&self, request: AddText) -> Result<Written> {
@@ -152,7 +152,7 @@ impl Larder {
         let text = compose(&title, &tags, &request.text);
         Url::add_text(&note.id, Mode::ReplaceAll, &text).check_size()?;
         if pieces::same_text(&old, &text) {
-            return Ok(Written::new(Fate::Seen, Some(note.id)));
+            return Ok(Written::new(SendResult::Seen, Some(note.id)));
         }
         let backup = self.keep_old_text(&note.id, &old)?;
         Ok(Written {
@@ -170,14 +170,14 @@ impl Larder {
         let has = |note: &Note, tag: &String| note.tags.iter().any(|own| tag_covers(tag, own));
         tags.retain(|tag| !has(&note, tag));
         if tags.is_empty() {
-            return Ok(Written::new(Fate::Seen, Some(note.id)));
+            return Ok(Written::new(SendResult::Seen, Some(note.id)));
         }
         let line = tag_line(tags.iter().map(String::as_str), Dialect::Bear);
         let mode = open_fence(&text).map_or(Mode::Append, |_| Mode::Prepend);
         let url = Url::add_text(&note.id, mode, &line);
         url.check_size()?;
-        let fate = writer.change(&note.id, &url, |note| tags.iter().all(|tag| has(note, tag)));
-        Ok(Written::new(fate, Some(note.id)))
+        let sent = writer.change(&note.id, &url, |note| tags.iter().all(|tag| has(note, tag)));
+        Ok(Written::new(sent, Some(note.id)))
     }
 
     /// Opening leaves no trace in the database, so it is never more than `sent`.
@@ -185,11 +185,11 @@ impl Larder {
         let writer = self.bear_writer(true)?;
         let note = note_by_id(&writer.database()?, &request.note_id)?;
         Ok(match writer.send_unchecked(&Url::open_note(&note.id)) {
-            Some(cause) => Written::new(Fate::Failed(cause), Some(note.id)),
+            Some(cause) => Written::new(SendResult::Failed(cause), Some(note.id)),
             None => Written {
                 status: Status::Sent,
                 success: false,
-                ..Written::new(Fate::Seen, Some(note.id))
+                ..Written::new(SendResult::Seen, Some(note.id))
             },
         })
     }
@@ -228,8 +228,8 @@ impl Larder {
                 url.as_str().len()
             )));
         }
-        let fate = writer.add(&note.id, &before, mode, &request.text);
-        Ok(Written::new(fate, Some(note.id)))
+        let sent = writer.add(&note.id, &before, mode, &request.text);
+        Ok(Written::new(sent, Some(note.id)))
     }
 
     /// `Work` and `work` may be two tags to Bear, so each spelling gets its own URL.
@@ -266,11 +266,11 @@ impl Larder {
                 continue;
             }
             match writer.send(&url(spelling), &arrived) {
-                Fate::Seen => {}
-                fate => return Ok(Written::new(fate, None)),
+                SendResult::Seen => {}
+                sent => return Ok(Written::new(sent, None)),
             }
         }
-        Ok(Written::new(Fate::Seen, None))
+        Ok(Written::new(SendResult::Seen, None))
     }
 
     fn unlocked(&self, id: &str) -> Result<(Writer, Note, String)> {
@@ -321,11 +321,12 @@ fn move_note(
     url: fn(&str) -> Url,
     is_there: fn(&Note) -> bool,
 ) -> Written {
-    let fate = match is_there(&note) {
-        true => Fate::Seen,
-        false => writer.change(&note.id, &url(&note.id), is_there),
+    let sent = if is_there(&note) {
+        SendResult::Seen
+    } else {
+        writer.change(&note.id, &url(&note.id), is_there)
     };
-    Written::new(fate, Some(note.id))
+    Written::new(sent, Some(note.id))
 }
 
 fn note_title(given: &str) -> Result<String> {

@@ -27,7 +27,7 @@ pub type Versions = BTreeMap<String, Version>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Happening {
+pub enum ChangeKind {
     Modified,
     Added,
     Removed,
@@ -36,7 +36,7 @@ pub enum Happening {
 
 pub struct Difference<'a> {
     pub id: &'a str,
-    pub happening: Happening,
+    pub happening: ChangeKind,
     pub old: Option<&'a Version>,
     pub new: Option<&'a Version>,
 }
@@ -62,11 +62,11 @@ pub fn differences<'a>(old: &'a Versions, new: &'a Versions) -> Vec<Difference<'
         let (old, new) = (old.get(id), new.get(id));
         let happenings = match (old, new) {
             (Some(old), Some(new)) => [
-                (old.fields != new.fields).then_some(Happening::Modified),
-                (old.places != new.places).then_some(Happening::Moved),
+                (old.fields != new.fields).then_some(ChangeKind::Modified),
+                (old.places != new.places).then_some(ChangeKind::Moved),
             ],
-            (Some(_), None) => [Some(Happening::Removed), None],
-            (None, _) => [Some(Happening::Added), None],
+            (Some(_), None) => [Some(ChangeKind::Removed), None],
+            (None, _) => [Some(ChangeKind::Added), None],
         };
         let differ = |happening| Difference {
             id,

@@ -102,9 +102,10 @@ impl<'a> Drawing<'a> {
             if !line.label.trim().is_empty() {
                 attributes.push(format!("label={}", dot_label(&line.label)));
             }
-            let attributes = match attributes.is_empty() {
-                true => String::new(),
-                false => format!(" [{}]", attributes.join(", ")),
+            let attributes = if attributes.is_empty() {
+                String::new()
+            } else {
+                format!(" [{}]", attributes.join(", "))
             };
             lines.push(format!("  n{} -> n{}{attributes};", line.from, line.to));
         }

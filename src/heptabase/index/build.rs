@@ -6,7 +6,7 @@ use rusqlite::{Connection, Params};
 use serde::{Deserialize, Serialize};
 
 use super::render::Flaws;
-use super::{Stretch, kind_list};
+use super::{SubProgress, kind_list};
 use crate::error::{Error, Result};
 use crate::heptabase::format::record::{Pairing, Record};
 use crate::heptabase::format::{Backup, Fault, Kind, Notes};
@@ -50,7 +50,10 @@ pub struct Skipped {
 
 pub(super) fn build(backup: &Backup, file: &Path, progress: &dyn Progress) -> Result<(), Fault> {
     let mut builder = Builder::create(file)?;
-    let (reading, rendering) = (Stretch(progress, 0..300), Stretch(progress, 300..950));
+    let (reading, rendering) = (
+        SubProgress(progress, 0..300),
+        SubProgress(progress, 300..950),
+    );
     let notes = backup.read(&reading, &mut |record| builder.add(record))?;
     for step in include_str!("resolve.sql").split("\n\n") {
         rendering.report(0, None)?;

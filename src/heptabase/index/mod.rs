@@ -10,7 +10,7 @@ mod words;
 
 pub use build::{Counts, Skipped, Summary};
 pub use cache::{Cache, Cached};
-pub use search::{BoardFilter, CardFilter, Holding, Period};
+pub use search::{BoardFilter, CardFilter, ContentType, Period};
 pub use snapshot::{Card, Edge, EdgeKind, Object, Snapshot};
 pub use words::Query;
 
@@ -27,9 +27,9 @@ use crate::progress::Progress;
 const WHOLE: u64 = 1000;
 
 /// Reports one part of a job as a stretch of the whole.
-pub struct Stretch<'a>(pub &'a dyn Progress, pub Range<u64>);
+pub struct SubProgress<'a>(pub &'a dyn Progress, pub Range<u64>);
 
-impl Progress for Stretch<'_> {
+impl Progress for SubProgress<'_> {
     fn report(&self, done: u64, total: Option<u64>) -> Result<()> {
         let Self(whole, Range { start, end }) = self;
         let within = done * (end - start) / total.unwrap_or(done).max(1);

@@ -15,13 +15,13 @@ use crate::heptabase::format::Kind;
 use crate::model::Timestamp;
 
 /// BM25 over more hits than this is slow and says little: the words are everywhere.
-const MOST_RANKED: i64 = 2_000;
+const MAX_RANKED: i64 = 2_000;
 /// How many longer words one fragment may stand for.
-const MOST_EXPANSIONS: i64 = 500;
+const MAX_EXPANSIONS: i64 = 500;
 
 #[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Holding {
+pub enum ContentType {
     Text,
     Image,
     Link,
@@ -40,7 +40,7 @@ pub struct CardFilter<'a> {
     pub kinds: &'a [Kind],
     pub tags: &'a [String],
     pub whiteboard: Option<&'a str>,
-    pub holding: Option<Holding>,
+    pub holding: Option<ContentType>,
     pub period: Period,
 }
 
@@ -117,9 +117,9 @@ impl Snapshot {
             }
             wanted.tests.extend(filter.holding.map(|holding| {
                 let column = match holding {
-                    Holding::Text => "has_text",
-                    Holding::Image => "has_image",
-                    Holding::Link => "has_link",
+                    ContentType::Text => "has_text",
+                    ContentType::Image => "has_image",
+                    ContentType::Link => "has_link",
                 };
                 format!("(SELECT {column} FROM traits WHERE number = o.number)")
             }));
@@ -232,7 +232,7 @@ impl Snapshot {
         if let [fragment] = word.terms.as_slice() {
             choices.extend(self.rows(
                 "SELECT '\"' || term || '\"' FROM vocabulary WHERE instr(term, ?) > 1 LIMIT ?",
-                (fragment, MOST_EXPANSIONS),
+                (fragment, MAX_EXPANSIONS),
                 |row| row.get::<_, String>(0),
             )?);
         }
@@ -243,7 +243,7 @@ impl Snapshot {
         let mut statement = self
             .db
             .prepare_cached("SELECT 1 FROM words WHERE words MATCH ? LIMIT 1 OFFSET ?")?;
-        Ok(statement.exists((pattern, MOST_RANKED))?)
+        Ok(statement.exists((pattern, MAX_RANKED))?)
     }
 
     fn page(&self, sql: &str, wanted: Conditions, range: Range<usize>) -> Result<Vec<Object>> {

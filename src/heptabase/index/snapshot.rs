@@ -79,18 +79,20 @@ pub struct Card {
 impl Card {
     /// A note nearly always opens with its title. Where it does not, this adds it.
     pub fn titled_markdown(&self) -> String {
-        match self.text.trim_start().starts_with(self.object.title.trim()) {
-            true => self.markdown.clone(),
-            false => self.under_title(),
+        if self.text.trim_start().starts_with(self.object.title.trim()) {
+            self.markdown.clone()
+        } else {
+            self.under_title()
         }
     }
 
     /// Opens with a heading in every case, to stand among other cards.
     pub fn headed_markdown(&self) -> String {
         let first_line = self.text.lines().next().unwrap_or("").trim();
-        match self.markdown.starts_with("# ") && first_line == self.object.title.trim() {
-            true => self.markdown.clone(),
-            false => self.under_title(),
+        if self.markdown.starts_with("# ") && first_line == self.object.title.trim() {
+            self.markdown.clone()
+        } else {
+            self.under_title()
         }
     }
 

@@ -14,7 +14,7 @@ use crate::config::heptabase::{EXTRACT_KEY, OTHER_PATH_VARIABLE, PATH_KEY, WATCH
 use crate::config::{save_setting, variable};
 use crate::error::{Error, Result};
 use crate::heptabase::format::{Backup, Fault};
-use crate::heptabase::index::{Counts, Skipped, Stretch};
+use crate::heptabase::index::{Counts, Skipped, SubProgress};
 use crate::progress::Progress;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -191,8 +191,8 @@ impl Larder {
         self.heptabase.rate.admit(Instant::now())?;
         let loaded_at = if extract { 500 } else { 1000 };
         let (loading, extracting) = (
-            Stretch(progress, 0..loaded_at),
-            Stretch(progress, loaded_at..1000),
+            SubProgress(progress, 0..loaded_at),
+            SubProgress(progress, loaded_at..1000),
         );
         let current = match named {
             Some(backup) => {

@@ -17,8 +17,8 @@ use crate::model::Timestamp;
 use crate::progress::Progress;
 use crate::text::shorten;
 
-const USUAL_ITEMS: usize = 100;
-const USUAL_RADIUS: f64 = 100.0;
+const DEFAULT_ITEMS: usize = 100;
+const DEFAULT_RADIUS: f64 = 100.0;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -239,7 +239,7 @@ impl Larder {
                 .max(sections)
                 .max(elements)
                 .max(whiteboards);
-            request.paging.list(USUAL_ITEMS, |range| {
+            request.paging.list(DEFAULT_ITEMS, |range| {
                 let contents = Contents {
                     cards: slice(&all.cards, &range).to_vec(),
                     connections: slice(&all.connections, &range).to_vec(),
@@ -264,7 +264,7 @@ impl Larder {
         request: AreaRequest,
         progress: &dyn Progress,
     ) -> Result<Answer<Page<Nearby>>> {
-        let radius = request.radius.unwrap_or(USUAL_RADIUS);
+        let radius = request.radius.unwrap_or(DEFAULT_RADIUS);
         if radius < 0.0 {
             return Err(Error::Invalid(format!(
                 "radius must be 0 or more, and it is {radius}"
@@ -287,7 +287,7 @@ impl Larder {
             });
             let (cards, elements): (Vec<_>, Vec<_>) =
                 placed.partition(|placed| is_note(&placed.kind));
-            request.paging.list(USUAL_ITEMS, |range| {
+            request.paging.list(DEFAULT_ITEMS, |range| {
                 let nearby = Nearby {
                     cards: slice(&cards, &range).to_vec(),
                     elements: slice(&elements, &range).to_vec(),

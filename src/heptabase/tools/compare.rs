@@ -12,16 +12,16 @@ use crate::app::Larder;
 use crate::error::Result;
 use crate::heptabase::format::Kind;
 use crate::heptabase::format::compare::{
-    Difference, Happening, Place, Version, Versions, differences,
+    ChangeKind, Difference, Place, Version, Versions, differences,
 };
-use crate::heptabase::index::{Snapshot, Stretch};
+use crate::heptabase::index::{Snapshot, SubProgress};
 use crate::progress::Progress;
 use crate::text::shorten;
 
-const USUAL_CHANGES: usize = 100;
+const DEFAULT_CHANGES: usize = 100;
 const MAX_DIFF_CHARS: usize = 5_000;
 /// After this a diff is still right, and only longer than it need be.
-const DIFF_PATIENCE: Duration = Duration::from_millis(500);
+const DIFF_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -115,7 +115,7 @@ pub struct Changes {
 pub struct Change {
     #[serde(rename = "type")]
     pub group: Group,
-    pub change: Happening,
+    pub change: ChangeKind,
     pub id: String,
     pub title: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -145,9 +145,9 @@ impl Larder {
         if request.paging.is_first() {
             self.heptabase.rate.admit(Instant::now())?;
         }
-        let old = self.open_backup(old, &Stretch(progress, 0..450))?;
-        let new = self.open_backup(new, &Stretch(progress, 450..900))?;
-        let comparing = Stretch(progress, 900..1000);
+        let old = self.open_backup(old, &SubProgress(progress, 0..450))?;
+        let new = self.open_backup(new, &SubProgress(progress, 450..900))?;
+        let comparing = SubProgress(progress, 900..1000);
         let mut versions = Vec::new();
         for (group, done) in Group::ALL.into_iter().zip(1..) {
             versions.push((
@@ -168,12 +168,12 @@ impl Larder {
         found.sort_by_key(|(_, difference)| difference.happening);
 
         let changes = (request.compare_type != CompareType::Summary).then(|| {
-            request.paging.list(USUAL_CHANGES, |range| {
+            request.paging.list(DEFAULT_CHANGES, |range| {
                 let changes = slice(&found, &range).iter().map(|(group, difference)| {
                     comparing.report(1, Some(1))?;
                     let mut change = describe(*group, difference);
                     if request.compare_type == CompareType::Detailed
-                        && change.change == Happening::Modified
+                        && change.change == ChangeKind::Modified
                     {
                         let diff = diff(difference, &old, &new)?;
                         change.diff_is_cut =
@@ -218,10 +218,10 @@ fn tally(found: &[(Group, Difference)], group: Group) -> Tally {
             .count()
     };
     Tally {
-        added: count(Happening::Added),
-        removed: count(Happening::Removed),
-        modified: count(Happening::Modified),
-        moved: count(Happening::Moved),
+        added: count(ChangeKind::Added),
+        removed: count(ChangeKind::Removed),
+        modified: count(ChangeKind::Modified),
+        moved: count(ChangeKind::Moved),
     }
 }
 
@@ -234,7 +234,7 @@ fn describe(group: Group, difference: &Difference) -> Change {
     } = *difference;
     let title = |version: Option<&Version>| version.map(|version| version.title.clone());
     let only_in = |here: Option<&Version>, there: Option<&Version>| {
-        let (here, there) = here.zip(there).filter(|_| happening == Happening::Moved)?;
+        let (here, there) = here.zip(there).filter(|_| happening == ChangeKind::Moved)?;
         Some(
             here.places
                 .iter()
@@ -243,7 +243,7 @@ fn describe(group: Group, difference: &Difference) -> Change {
                 .collect(),
         )
     };
-    let is_modified = happening == Happening::Modified;
+    let is_modified = happening == ChangeKind::Modified;
     Change {
         group,
         change: happening,
@@ -278,7 +278,7 @@ fn diff(difference: &Difference, old: &Current, new: &Current) -> Result<String>
     };
     let (before, after) = (text(difference.old, old)?, text(difference.new, new)?);
     let diff = TextDiff::configure()
-        .timeout(DIFF_PATIENCE)
+        .timeout(DIFF_TIMEOUT)
         .diff_lines(before.as_str(), after.as_str());
     Ok(diff.unified_diff().context_radius(1).to_string())
 }

@@ -28,7 +28,7 @@ const CHART_ROOM: Room = Room {
     whole: 48_000,
     ..TEXT_ROOM
 };
-const USUAL_ITEMS: usize = 1_000;
+const DEFAULT_ITEMS: usize = 1_000;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
 #[serde(rename_all = "lowercase")]
@@ -107,7 +107,7 @@ impl Larder {
             let total = exporter.board.items.len();
             let (room, usual) = match request.format {
                 ExportFormat::Mermaid => (CHART_ROOM, exporter.items_for_one_chart(request.paging)),
-                _ => (TEXT_ROOM, USUAL_ITEMS),
+                _ => (TEXT_ROOM, DEFAULT_ITEMS),
             };
             request.paging.within(room, usual, |range| {
                 let range = range.start.min(total)..range.end.min(total);
@@ -146,8 +146,8 @@ impl Exporter<'_> {
         let start = usize::try_from(paging.offset.unwrap_or(0)).unwrap_or(0);
         let mut lines = self.board.lines.iter().filter(|line| line.from >= start);
         let one_too_many = lines.nth(MERMAID_MAX_EDGES);
-        one_too_many.map_or(USUAL_ITEMS, |line| {
-            (line.from - start).clamp(1, USUAL_ITEMS)
+        one_too_many.map_or(DEFAULT_ITEMS, |line| {
+            (line.from - start).clamp(1, DEFAULT_ITEMS)
         })
     }
 

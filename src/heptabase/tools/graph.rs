@@ -18,8 +18,8 @@ use crate::heptabase::format::board::Direction;
 use crate::heptabase::index::{CardFilter, Edge, EdgeKind, Snapshot};
 use crate::progress::Progress;
 
-const USUAL_DEPTH: usize = 2;
-const USUAL_NODES: usize = 100;
+const DEFAULT_DEPTH: usize = 2;
+const DEFAULT_NODES: usize = 100;
 const HUBS: usize = 5;
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -88,7 +88,7 @@ impl Larder {
         request: GraphRequest,
         progress: &dyn Progress,
     ) -> Result<Answer<Page<Graph>>> {
-        let max_depth = at_least(0, "maxDepth", request.max_depth)?.unwrap_or(USUAL_DEPTH);
+        let max_depth = at_least(0, "maxDepth", request.max_depth)?.unwrap_or(DEFAULT_DEPTH);
         self.reading(progress, |snapshot| {
             let start = given(&request.start_card_id)
                 .map(|id| find_card(snapshot, id))
@@ -110,7 +110,7 @@ impl Larder {
             let least = hubs.first().map_or(0, |top| top.degree.min(2));
             hubs.truncate(hubs.partition_point(|node| node.degree >= least).min(HUBS));
 
-            request.paging.list(USUAL_NODES, |range| {
+            request.paging.list(DEFAULT_NODES, |range| {
                 let on_page = edges.iter().filter(|(place, _)| range.contains(place));
                 let graph = Graph {
                     nodes: describe(snapshot, slice(&nodes, &range))?,

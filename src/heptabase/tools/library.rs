@@ -11,12 +11,12 @@ use crate::error::{Error, Result};
 use crate::heptabase::format::Backup;
 use crate::heptabase::index::{Cache, Cached, Snapshot};
 use crate::model::Timestamp;
+use crate::platform::lock;
 use crate::progress::Progress;
-use crate::store::lock;
 use crate::text::shorten;
 
 /// So many unreadable backups are named in one answer.
-const MOST_NAMED: usize = 3;
+const MAX_NAMED: usize = 3;
 
 /// What this process has been told since it started.
 #[derive(Default)]
@@ -130,7 +130,7 @@ impl Larder {
                     backup.path.display()
                 )
             };
-            let fallbacks: Vec<_> = failures.iter().take(MOST_NAMED).map(fallback).collect();
+            let fallbacks: Vec<_> = failures.iter().take(MAX_NAMED).map(fallback).collect();
             let is_watching = self.heptabase_settings().watch;
             let mut session = self.heptabase_session();
             session.is_in_use = true;
@@ -168,9 +168,10 @@ impl Larder {
         };
         let mut backups = listed.unwrap_or_default();
         backups.retain(|backup| backup.path != pinned.path);
-        let arrived = match self.heptabase_settings().watch {
-            true => backups.partition_point(|backup| Some(backup.date) > newest),
-            false => 0,
+        let arrived = if self.heptabase_settings().watch {
+            backups.partition_point(|backup| Some(backup.date) > newest)
+        } else {
+            0
         };
         backups.insert(arrived, pinned);
         Ok(backups)
@@ -252,9 +253,10 @@ impl Larder {
     }
 
     pub(super) fn backup_by_id_or_path(&self, typed: &str) -> Result<Backup> {
-        match typed.contains(['/', '\\']) {
-            true => self.backup_by_path(typed),
-            false => self.backup_by_id(typed),
+        if typed.contains(['/', '\\']) {
+            self.backup_by_path(typed)
+        } else {
+            self.backup_by_id(typed)
         }
     }
 

@@ -4,7 +4,7 @@ use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use crate::error::{Error, Result};
-use crate::store::lock;
+use crate::platform::lock;
 
 const BURST: u32 = 20;
 const INTERVAL: Duration = Duration::from_secs(2);

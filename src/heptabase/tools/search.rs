@@ -10,12 +10,14 @@ use super::paging::{Page, Paging};
 use crate::app::Larder;
 use crate::error::{Error, Result};
 use crate::heptabase::format::Kind;
-use crate::heptabase::index::{BoardFilter, Card, CardFilter, Holding, Period, Query, Snapshot};
+use crate::heptabase::index::{
+    BoardFilter, Card, CardFilter, ContentType, Period, Query, Snapshot,
+};
 use crate::model::Timestamp;
 use crate::progress::Progress;
 use crate::text::{one_line, shorten};
 
-const USUAL_HITS: usize = 20;
+const DEFAULT_HITS: usize = 20;
 const EXCERPT_CHARS: usize = 140;
 const MAX_QUERY_CHARS: usize = 10_000;
 
@@ -48,7 +50,7 @@ pub struct CardSearch {
     pub tags: Vec<String>,
     pub whiteboard_id: Option<String>,
     /// Keeps cards that hold such a thing.
-    pub content_type: Option<Holding>,
+    pub content_type: Option<ContentType>,
     /// When it was created.
     pub date_range: Option<DateRange>,
     /// By default every type for a query or tags, and otherwise card.
@@ -137,7 +139,7 @@ impl Larder {
             };
             let page = request
                 .paging
-                .found(USUAL_HITS, find, |cards| CardHits { cards })?;
+                .found(DEFAULT_HITS, find, |cards| CardHits { cards })?;
             Ok((page, doubts_about(tags, snapshot)?))
         })?;
         warnings.extend(doubts);
@@ -169,7 +171,9 @@ impl Larder {
             };
             request
                 .paging
-                .found(USUAL_HITS, find, |whiteboards| Whiteboards { whiteboards })
+                .found(DEFAULT_HITS, find, |whiteboards| Whiteboards {
+                    whiteboards,
+                })
         })
     }
 }

@@ -19,7 +19,7 @@ use crate::heptabase::index::{CardFilter, Query, Snapshot};
 use crate::progress::Progress;
 use crate::text::{one_line, shorten};
 
-const USUAL_LENGTH: usize = 2_000;
+const DEFAULT_LENGTH: usize = 2_000;
 const MAX_LENGTH: usize = 50_000;
 const SENTENCE_CHARS: usize = 160;
 const CARDS_A_FOCUS: usize = 5;
@@ -123,7 +123,7 @@ impl Larder {
         progress: &dyn Progress,
     ) -> Result<Answer<Summary>> {
         let room = at_least(1, "maxLength", request.max_length)?
-            .unwrap_or(USUAL_LENGTH)
+            .unwrap_or(DEFAULT_LENGTH)
             .min(MAX_LENGTH);
         let queries = request
             .focus_areas

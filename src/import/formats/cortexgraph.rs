@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::json::Text;
 use super::row::{Row, Rows, is_empty};
-use super::{Format, Harvest, Link, Remark};
+use super::{Format, Issue, Link, ParsedSource};
 use crate::error::Result;
 use crate::files::folder_of;
 use crate::model::Record;
@@ -21,31 +21,31 @@ pub fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
 }
 
 /// `lines` are those of `memories`. Its relations are in a file beside it.
-pub fn read(lines: Rows, memories: &Path) -> Result<Harvest> {
-    let mut harvest = Harvest::new(Format::CortexGraph);
-    for (place, record) in replay(lines, memories, &mut harvest, record) {
+pub fn read(lines: Rows, memories: &Path) -> Result<ParsedSource> {
+    let mut parsed = ParsedSource::new(Format::CortexGraph);
+    for (place, record) in replay(lines, memories, &mut parsed, record) {
         match record {
-            Some(record) => harvest.add(place, Ok(record)),
-            None => harvest
+            Some(record) => parsed.add(place, Ok(record)),
+            None => parsed
                 .left_out
-                .push(Remark::new(place, "it was deleted there")),
+                .push(Issue::new(place, "it was deleted there")),
         }
     }
     if let Some(relations) = file_in(folder_of(memories), RELATIONS) {
         let lines = Text::read(&relations)?.lines();
-        let links = replay(lines, &relations, &mut harvest, link).into_iter();
-        harvest.links = links
+        let links = replay(lines, &relations, &mut parsed, link).into_iter();
+        parsed.links = links
             .filter_map(|(place, link)| Some(Link { place, ..link? }))
             .collect();
     }
-    Ok(harvest)
+    Ok(parsed)
 }
 
 /// The last readable state of each id, in the order of their first lines. `None` is a deletion.
 fn replay<T>(
     lines: Rows,
     file: &Path,
-    harvest: &mut Harvest,
+    parsed: &mut ParsedSource,
     read: fn(String, Row) -> Result<T>,
 ) -> Vec<(String, Option<T>)> {
     let name = file.file_name().unwrap_or_default().display();
@@ -58,7 +58,7 @@ fn replay<T>(
             let state = (!row.flag("_deleted")?).then(|| read(id.clone(), row));
             Ok((id, state.transpose()?))
         });
-        if let Some((id, state)) = harvest.accept(&place, change) {
+        if let Some((id, state)) = parsed.accept(&place, change) {
             let index = *index_of.entry(id).or_insert(states.len());
             match states.get_mut(index) {
                 Some(earlier) => *earlier = (place, state),

@@ -9,7 +9,7 @@ use rusqlite::{Connection, OpenFlags};
 use serde_json::{Map, Value};
 
 use super::row::{Row, Rows};
-use super::{Format, Harvest, engram, kb, links_enos, unknown_format};
+use super::{Format, ParsedSource, engram, kb, links_enos, unknown_format};
 use crate::error::{Error, Result};
 use crate::files::with_suffix;
 use crate::platform;
@@ -32,8 +32,8 @@ pub fn format_of_database(path: &Path) -> Option<Format> {
     with_database(path, Database::format).ok().flatten()
 }
 
-pub fn read(path: &Path) -> Result<Harvest> {
-    let harvest = with_database(path, |database| match database.format()? {
+pub fn read(path: &Path) -> Result<ParsedSource> {
+    let parsed = with_database(path, |database| match database.format()? {
         Some(Format::Kb) => kb::read(database),
         Some(Format::LinksEnos) => links_enos::read(database),
         Some(Format::Engram) => engram::read(database),
@@ -46,7 +46,7 @@ pub fn read(path: &Path) -> Result<Harvest> {
         }
         _ => Err(unknown_format(path, "it is another program's database")),
     });
-    harvest.map_err(|error| match error {
+    parsed.map_err(|error| match error {
         // The usual advice is about our own stores.
         Error::Sqlite(cause) => Error::Invalid(format!(
             "cannot read {}: {cause}. Close the program that owns it, or try a backup of it",
@@ -78,9 +78,10 @@ fn with_database<T>(path: &Path, read: impl Fn(&Database) -> Result<T>) -> Resul
                 result => return result,
             }
         }
-        let result = match log.exists() {
-            true => read_copy(path, &read),
-            false => Database::open(path, "immutable=1").and_then(|database| read(&database)),
+        let result = if log.exists() {
+            read_copy(path, &read)
+        } else {
+            Database::open(path, "immutable=1").and_then(|database| read(&database))
         };
         // Neither way takes a lock, so a writer that came meanwhile spoils the result.
         if stamps() == before {

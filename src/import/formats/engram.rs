@@ -3,39 +3,39 @@
 use super::database::Database;
 use super::json::Document;
 use super::row::{Row, Rows};
-use super::{Format, Harvest, Link};
+use super::{Format, Link, ParsedSource};
 use crate::error::Result;
 use crate::model::Record;
 
-pub fn read(database: &Database) -> Result<Harvest> {
-    let mut harvest = observations(database.rows("observations")?);
+pub fn read(database: &Database) -> Result<ParsedSource> {
+    let mut parsed = observations(database.rows("observations")?);
     for (place, row) in database.rows("memory_relations")? {
-        let link = harvest.accept(&place, row.and_then(|row| link(&place, row)));
-        harvest.links.extend(link.flatten());
+        let link = parsed.accept(&place, row.and_then(|row| link(&place, row)));
+        parsed.links.extend(link.flatten());
     }
     let (sessions, prompts) = (database.rows("sessions")?, database.rows("user_prompts")?);
-    note_the_logs(&mut harvest, sessions.len(), prompts.len());
-    Ok(harvest)
+    note_the_logs(&mut parsed, sessions.len(), prompts.len());
+    Ok(parsed)
 }
 
-pub fn read_export(document: &Document) -> Result<Harvest> {
-    let mut harvest = observations(document.rows("observations")?.collect());
+pub fn read_export(document: &Document) -> Result<ParsedSource> {
+    let mut parsed = observations(document.rows("observations")?.collect());
     let (sessions, prompts) = (document.rows("sessions")?, document.rows("prompts")?);
-    note_the_logs(&mut harvest, sessions.count(), prompts.count());
-    Ok(harvest)
+    note_the_logs(&mut parsed, sessions.count(), prompts.count());
+    Ok(parsed)
 }
 
-fn observations(rows: Rows) -> Harvest {
-    let mut harvest = Harvest::new(Format::Engram);
+fn observations(rows: Rows) -> ParsedSource {
+    let mut parsed = ParsedSource::new(Format::Engram);
     for (place, row) in rows {
-        harvest.add_row(place, row.and_then(record));
+        parsed.add_row(place, row.and_then(record));
     }
-    harvest
+    parsed
 }
 
-fn note_the_logs(harvest: &mut Harvest, sessions: usize, prompts: usize) {
+fn note_the_logs(parsed: &mut ParsedSource, sessions: usize, prompts: usize) {
     if sessions + prompts > 0 {
-        harvest.warnings.push(format!(
+        parsed.warnings.push(format!(
             "engram's log of sessions ({sessions}) and prompts ({prompts}) stays behind: \
              only observations become memories"
         ));

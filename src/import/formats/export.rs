@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::json::Document;
 use super::row::Row;
-use super::{Format, Harvest, links_enos, stored_memory};
+use super::{Format, ParsedSource, links_enos, stored_memory};
 use crate::error::{Error, Result};
 use crate::model::{Record, RecordRelation, Revision, Timestamp, fields};
 
@@ -15,23 +15,23 @@ const DERIVED_FIELDS: [&str; 3] = ["store", "strength", "stale"];
 pub fn read_document(
     document: &Document,
     rows: impl Iterator<Item = (String, Result<Row>)>,
-) -> Harvest {
-    let mut harvest = read(rows);
-    let found = harvest.entries.len() + harvest.problems.len();
+) -> ParsedSource {
+    let mut parsed = read(rows);
+    let found = parsed.entries.len() + parsed.problems.len();
     let count = document.value("count").as_u64();
     if let Some(count) = count.filter(|count| *count != found as u64) {
         let warning = format!("the file's count is {count}, and it holds {found} records");
-        harvest.warnings.push(warning);
+        parsed.warnings.push(warning);
     }
     if document.value("has_more") == true {
         let warning = "this is one page of a longer export. `larder export` writes all of it";
-        harvest.warnings.push(warning.into());
+        parsed.warnings.push(warning.into());
     }
-    harvest
+    parsed
 }
 
-pub fn read(rows: impl IntoIterator<Item = (String, Result<Row>)>) -> Harvest {
-    let mut harvest = Harvest::new(Format::Larder);
+pub fn read(rows: impl IntoIterator<Item = (String, Result<Row>)>) -> ParsedSource {
+    let mut parsed = ParsedSource::new(Format::Larder);
     let mut unknown = BTreeSet::new();
     for (place, row) in rows {
         let record = row.and_then(|mut row| {
@@ -39,22 +39,22 @@ pub fn read(rows: impl IntoIterator<Item = (String, Result<Row>)>) -> Harvest {
             unknown.extend(row.rest().into_iter().map(|(name, _)| name));
             Ok(record)
         });
-        harvest.add(place, record);
+        parsed.add(place, record);
     }
-    let mut ids = harvest
+    let mut ids = parsed
         .entries
         .iter()
         .filter_map(|entry| entry.record.id.as_deref());
     if ids.next().is_some_and(links_enos::is_id) && ids.all(links_enos::is_id) {
-        harvest.format = Format::LinksEnos;
+        parsed.format = Format::LinksEnos;
     }
     unknown.retain(|name| !DERIVED_FIELDS.contains(&name.as_str()));
     if !unknown.is_empty() {
         let names = Vec::from_iter(unknown).join(", ");
         let warning = format!("these fields are not known, and were not read: {names}");
-        harvest.warnings.push(warning);
+        parsed.warnings.push(warning);
     }
-    harvest
+    parsed
 }
 
 fn record(row: &mut Row) -> Result<Record> {

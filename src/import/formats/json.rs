@@ -7,7 +7,7 @@ use serde_json::Value;
 use serde_json::value::RawValue;
 
 use super::row::{Row, Rows, is_same_name};
-use super::{Harvest, cortexgraph, engram, export, server_memory, unknown_format};
+use super::{ParsedSource, cortexgraph, engram, export, server_memory, unknown_format};
 use crate::error::{Error, Result};
 use crate::files::decode_text;
 
@@ -23,7 +23,7 @@ pub struct Document<'a> {
     fields: BTreeMap<String, &'a RawValue>,
 }
 
-pub fn read(text: Text, path: &Path) -> Result<Harvest> {
+pub fn read(text: Text, path: &Path) -> Result<ParsedSource> {
     let whole = text.text.trim_end_matches(is_padding);
     let start = whole.trim_start();
     if start.is_empty() && text.undecodable.is_empty() {
@@ -31,7 +31,7 @@ pub fn read(text: Text, path: &Path) -> Result<Harvest> {
     }
     let damage = match Document::parse(whole) {
         Ok(document) if text.undecodable.is_empty() => match read_document(&document, path) {
-            Some(harvest) => return harvest,
+            Some(parsed) => return parsed,
             None => None,
         },
         Ok(_) => None,
@@ -58,7 +58,7 @@ pub fn read(text: Text, path: &Path) -> Result<Harvest> {
     })
 }
 
-fn read_document(document: &Document, path: &Path) -> Option<Result<Harvest>> {
+fn read_document(document: &Document, path: &Path) -> Option<Result<ParsedSource>> {
     let has = |name| document.field(name).is_some();
     if has("memories") {
         Some(read_memories(document, path))
@@ -72,7 +72,7 @@ fn read_document(document: &Document, path: &Path) -> Option<Result<Harvest>> {
 }
 
 /// An export, or another tool's lines that someone has joined into a list.
-fn read_memories(document: &Document, path: &Path) -> Result<Harvest> {
+fn read_memories(document: &Document, path: &Path) -> Result<ParsedSource> {
     let mut rows = document.rows("memories")?.peekable();
     let first = rows.peek().and_then(|(_, row)| row.as_ref().ok());
     match first.and_then(RowFormat::of) {
@@ -112,7 +112,7 @@ impl RowFormat {
         }
     }
 
-    fn read(self, rows: Rows, path: &Path) -> Result<Harvest> {
+    fn read(self, rows: Rows, path: &Path) -> Result<ParsedSource> {
         match self {
             Self::ServerMemory => Ok(server_memory::read(rows)),
             Self::CortexGraph => cortexgraph::read(rows, path),
@@ -170,9 +170,10 @@ impl Text {
 impl<'a> Document<'a> {
     /// A bare list is taken for a list of memories.
     fn parse(text: &'a str) -> serde_json::Result<Self> {
-        let fields = match text.trim_start().starts_with('[') {
-            true => BTreeMap::from([("memories".into(), serde_json::from_str(text)?)]),
-            false => serde_json::from_str(text)?,
+        let fields = if text.trim_start().starts_with('[') {
+            BTreeMap::from([("memories".into(), serde_json::from_str(text)?)])
+        } else {
+            serde_json::from_str(text)?
         };
         Ok(Self { text, fields })
     }

@@ -2,21 +2,21 @@
 
 use super::database::Database;
 use super::row::Row;
-use super::{Format, Harvest, Link};
+use super::{Format, Link, ParsedSource};
 use crate::error::Result;
 use crate::model::Record;
 
-pub fn read(database: &Database) -> Result<Harvest> {
-    let mut harvest = Harvest::new(Format::Kb);
-    harvest.last_number = database.last_id("entries")?;
+pub fn read(database: &Database) -> Result<ParsedSource> {
+    let mut parsed = ParsedSource::new(Format::Kb);
+    parsed.last_number = database.last_id("entries")?;
     for (place, row) in database.rows("entries")? {
-        harvest.add_row(place, row.and_then(record));
+        parsed.add_row(place, row.and_then(record));
     }
     for (place, row) in database.rows("relations")? {
-        let link = harvest.accept(&place, row.and_then(|row| link(&place, row)));
-        harvest.links.extend(link);
+        let link = parsed.accept(&place, row.and_then(|row| link(&place, row)));
+        parsed.links.extend(link);
     }
-    Ok(harvest)
+    Ok(parsed)
 }
 
 fn record(mut row: Row) -> Result<Record> {

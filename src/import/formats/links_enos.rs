@@ -2,16 +2,16 @@
 
 use super::database::Database;
 use super::row::Row;
-use super::{Format, Harvest};
+use super::{Format, ParsedSource};
 use crate::error::Result;
 use crate::model::Record;
 
-pub fn read(database: &Database) -> Result<Harvest> {
-    let mut harvest = Harvest::new(Format::LinksEnos);
+pub fn read(database: &Database) -> Result<ParsedSource> {
+    let mut parsed = ParsedSource::new(Format::LinksEnos);
     for (place, row) in database.rows("memories")? {
-        harvest.add(place, row.and_then(record));
+        parsed.add(place, row.and_then(record));
     }
-    Ok(harvest)
+    Ok(parsed)
 }
 
 pub fn is_id(id: &str) -> bool {

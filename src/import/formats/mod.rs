@@ -19,14 +19,14 @@ use std::io::Read;
 use std::path::Path;
 
 pub use database::format_of_database;
-pub use parsed::{Entry, Format, Harvest, Link, Remark, stored_memory};
+pub use parsed::{Entry, Format, Issue, Link, ParsedSource, stored_memory};
 
 use crate::error::{Error, Result};
 
 const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
 
 /// Reads a file or a folder, telling its format from what it holds.
-pub fn read(path: &Path) -> Result<Harvest> {
+pub fn read(path: &Path) -> Result<ParsedSource> {
     if path.is_dir() {
         return match cortexgraph::file_in(path, cortexgraph::MEMORIES) {
             Some(memories) => cortexgraph::read(json::Text::read(&memories)?.lines(), &memories),

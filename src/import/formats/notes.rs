@@ -11,7 +11,7 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::row::Row;
-use super::{Format, Harvest, Link, Remark, front_matter, unknown_format};
+use super::{Format, Issue, Link, ParsedSource, front_matter, unknown_format};
 use crate::error::{Error, Result};
 use crate::files::{decode_text, folder_of};
 use crate::model::fields::{MAX_CONTENT_BYTES, MAX_DATA_BYTES, MAX_TITLE_CHARS};
@@ -39,16 +39,16 @@ pub fn is_note(path: &Path) -> bool {
     extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
 }
 
-pub fn read_file(path: &Path) -> Result<Harvest> {
+pub fn read_file(path: &Path) -> Result<ParsedSource> {
     fs::metadata(path).map_err(Error::io("read", path))?;
-    let mut harvest = Harvest::new(Format::Markdown);
-    add_note(&mut harvest, path, folder_of(path));
-    resolve_links(&mut harvest);
-    Ok(harvest)
+    let mut parsed = ParsedSource::new(Format::Markdown);
+    add_note(&mut parsed, path, folder_of(path));
+    resolve_links(&mut parsed);
+    Ok(parsed)
 }
 
-pub fn read_folder(folder: &Path) -> Result<Harvest> {
-    let mut harvest = Harvest::new(Format::Markdown);
+pub fn read_folder(folder: &Path) -> Result<ParsedSource> {
+    let mut parsed = ParsedSource::new(Format::Markdown);
     let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
     let walk = walk.filter_entry(|entry| {
         let name = entry.file_name().to_string_lossy();
@@ -57,28 +57,27 @@ pub fn read_folder(folder: &Path) -> Result<Harvest> {
     for entry in walk {
         match entry {
             Ok(entry) if entry.file_type().is_file() && is_note(entry.path()) => {
-                add_note(&mut harvest, entry.path(), folder);
+                add_note(&mut parsed, entry.path(), folder);
             }
             Ok(entry) if entry.depth() > 0 && entry.path_is_symlink() => {
                 let place = relative(entry.path(), folder);
-                let remark =
-                    Remark::new(place, "links are not followed. Import it by its own path");
+                let remark = Issue::new(place, "links are not followed. Import it by its own path");
                 let may_hold_notes = is_note(entry.path()) || entry.path().is_dir();
-                harvest.left_out.extend(may_hold_notes.then_some(remark));
+                parsed.left_out.extend(may_hold_notes.then_some(remark));
             }
             Ok(_) => {}
             Err(error) => {
                 let place = error.path().unwrap_or(folder).display().to_string();
-                harvest.problems.push(Remark::new(place, error));
+                parsed.problems.push(Issue::new(place, error));
             }
         }
     }
-    if harvest.entries.is_empty() && harvest.problems.is_empty() && harvest.left_out.is_empty() {
+    if parsed.entries.is_empty() && parsed.problems.is_empty() && parsed.left_out.is_empty() {
         let found = "the folder holds no Markdown file and no memories.jsonl";
         return Err(unknown_format(folder, found));
     }
-    resolve_links(&mut harvest);
-    Ok(harvest)
+    resolve_links(&mut parsed);
+    Ok(parsed)
 }
 
 fn relative(path: &Path, folder: &Path) -> String {
@@ -87,9 +86,9 @@ fn relative(path: &Path, folder: &Path) -> String {
     parts.join("/")
 }
 
-fn add_note(harvest: &mut Harvest, path: &Path, folder: &Path) {
+fn add_note(parsed: &mut ParsedSource, path: &Path, folder: &Path) {
     let place = relative(path, folder);
-    let Some((text, modified)) = harvest.accept(&place, read_note(path)) else {
+    let Some((text, modified)) = parsed.accept(&place, read_note(path)) else {
         return;
     };
     let (fields, body) = front_matter::split(&text);
@@ -104,7 +103,7 @@ fn add_note(harvest: &mut Harvest, path: &Path, folder: &Path) {
         } else {
             "it is empty"
         };
-        harvest.left_out.push(Remark::new(place, reason));
+        parsed.left_out.push(Issue::new(place, reason));
         return;
     }
     let mut note = Note {
@@ -117,11 +116,11 @@ fn add_note(harvest: &mut Harvest, path: &Path, folder: &Path) {
         .warnings
         .iter()
         .map(|warning| format!("{place}: {warning}"));
-    harvest.warnings.extend(warnings);
-    harvest.links.extend(links(&place, body));
+    parsed.warnings.extend(warnings);
+    parsed.links.extend(links(&place, body));
     // By its whole path, a note is the same whether it is imported alone or with its folder.
     let whole_path = dunce::canonicalize(path).unwrap_or_else(|_| path.into());
-    harvest.add_with_origin(place, Ok(record), |_| {
+    parsed.add_with_origin(place, Ok(record), |_| {
         Some(whole_path.display().to_string())
     });
 }
@@ -270,10 +269,10 @@ fn links(place: &str, body: &str) -> Vec<Link> {
 }
 
 /// A link may name a note by its path, title, permalink or file name, in any letter case.
-fn resolve_links(harvest: &mut Harvest) {
+fn resolve_links(parsed: &mut ParsedSource) {
     let mut places = HashMap::new();
     for rank in 0..3 {
-        for entry in &harvest.entries {
+        for entry in &parsed.entries {
             let path = entry.place.rsplit_once('.').map_or("", |(path, _)| path);
             let names = match rank {
                 0 => vec![entry.place.as_str(), path],
@@ -291,7 +290,7 @@ fn resolve_links(harvest: &mut Harvest) {
             }
         }
     }
-    for link in &mut harvest.links {
+    for link in &mut parsed.links {
         let without_heading = link.to.split('#').next().unwrap_or_default();
         let place = places
             .get(&fold(&link.to))
@@ -300,5 +299,5 @@ fn resolve_links(harvest: &mut Harvest) {
             link.to.clone_from(place);
         }
     }
-    harvest.links.retain(|link| link.from != link.to);
+    parsed.links.retain(|link| link.from != link.to);
 }

@@ -38,7 +38,7 @@ impl Format {
 }
 
 #[derive(Debug)]
-pub struct Harvest {
+pub struct ParsedSource {
     pub format: Format,
     pub entries: Vec<Entry>,
     /// Relations that the source keeps apart from its records, oldest first.
@@ -46,9 +46,9 @@ pub struct Harvest {
     /// The highest integer id that the source ever gave out.
     pub last_number: i64,
     /// What could not be read.
-    pub problems: Vec<Remark>,
+    pub problems: Vec<Issue>,
     /// What was read and is not meant to come in.
-    pub left_out: Vec<Remark>,
+    pub left_out: Vec<Issue>,
     pub warnings: Vec<String>,
 }
 
@@ -72,12 +72,12 @@ pub struct Link {
 }
 
 #[derive(Debug, Clone, Serialize)]
-pub struct Remark {
+pub struct Issue {
     pub place: String,
     pub reason: String,
 }
 
-impl Remark {
+impl Issue {
     pub fn new(place: impl Into<String>, reason: impl ToString) -> Self {
         Self {
             place: place.into(),
@@ -86,7 +86,7 @@ impl Remark {
     }
 }
 
-impl fmt::Display for Remark {
+impl fmt::Display for Issue {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(formatter, "{}: {}", self.place, self.reason)
     }
@@ -107,7 +107,7 @@ pub fn stored_memory(record: &Record, scope: &str, now: Timestamp) -> Result<Mem
     Ok(memory)
 }
 
-impl Harvest {
+impl ParsedSource {
     pub(super) fn new(format: Format) -> Self {
         Self {
             format,
@@ -151,7 +151,7 @@ impl Harvest {
 
     /// Gives what was read, or notes the problem.
     pub(super) fn accept<T>(&mut self, place: &str, read: Result<T>) -> Option<T> {
-        read.map_err(|error| self.problems.push(Remark::new(place, error)))
+        read.map_err(|error| self.problems.push(Issue::new(place, error)))
             .ok()
     }
 

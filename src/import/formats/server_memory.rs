@@ -6,39 +6,39 @@ use serde_json::Value;
 
 use super::json::Document;
 use super::row::{Row, Rows};
-use super::{Entry, Format, Harvest, Link};
+use super::{Entry, Format, Link, ParsedSource};
 use crate::error::{Error, Result};
 use crate::model::Record;
 use crate::text::{fold, one_line};
 
 /// What its `read_graph` tool answers.
-pub fn read_graph(document: &Document) -> Result<Harvest> {
+pub fn read_graph(document: &Document) -> Result<ParsedSource> {
     let rows = document
         .rows("entities")?
         .chain(document.rows("relations")?);
     Ok(read(rows.collect()))
 }
 
-pub fn read(rows: Rows) -> Harvest {
+pub fn read(rows: Rows) -> ParsedSource {
     let mut graph = Graph {
-        harvest: Harvest::new(Format::ServerMemory),
+        parsed: ParsedSource::new(Format::ServerMemory),
         entities: HashMap::new(),
     };
     for (place, row) in rows {
         let added = row.and_then(|row| graph.add(&place, row));
-        graph.harvest.accept(&place, added);
+        graph.parsed.accept(&place, added);
     }
-    for Entry { record, .. } in &mut graph.harvest.entries {
+    for Entry { record, .. } in &mut graph.parsed.entries {
         if record.content.is_empty() {
             record.content = record.title.clone().unwrap_or_default();
         }
     }
     graph.correct_spellings();
-    graph.harvest
+    graph.parsed
 }
 
 struct Graph {
-    harvest: Harvest,
+    parsed: ParsedSource,
     /// Name to index among the entries.
     entities: HashMap<String, usize>,
 }
@@ -60,7 +60,7 @@ impl Graph {
         let name = row.required("name")?;
         let kind = row.label("entityType")?.map(|kind| one_line(&kind));
         let observations = observations(&mut row)?;
-        let entries = &mut self.harvest.entries;
+        let entries = &mut self.parsed.entries;
         let index = *self.entities.entry(name.clone()).or_insert(entries.len());
         let is_repeat = index < entries.len();
         if !is_repeat {
@@ -95,7 +95,7 @@ impl Graph {
         for name in self.entities.keys() {
             names.entry(fold(name)).or_default().push(name);
         }
-        let links = self.harvest.links.iter_mut();
+        let links = self.parsed.links.iter_mut();
         for end in links.flat_map(|link| [&mut link.from, &mut link.to]) {
             if let Some([only]) = names.get(&fold(end)).map(Vec::as_slice) {
                 end.clone_from(only);
@@ -104,7 +104,7 @@ impl Graph {
     }
 
     fn add_relation(&mut self, place: &str, mut row: Row) -> Result<()> {
-        self.harvest.links.push(Link {
+        self.parsed.links.push(Link {
             place: place.into(),
             from: row.required("from")?,
             to: row.required("to")?,

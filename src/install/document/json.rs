@@ -107,9 +107,10 @@ pub fn set(text: &str, path: &[&str], value: &Value) -> Edit<String> {
     let (node, rest) = root.descend(path);
     Ok(match rest.split_first() {
         Some((key, below)) if text[node.range.clone()].starts_with(['{', '[']) => {
-            let key = match text[node.range.clone()].starts_with('{') {
-                true => format!("{}: ", Value::from(*key)),
-                false => String::new(),
+            let key = if text[node.range.clone()].starts_with('{') {
+                format!("{}: ", Value::from(*key))
+            } else {
+                String::new()
             };
             insert(text, node, &key, &nested(below, value), &style)
         }
@@ -140,9 +141,10 @@ pub fn remove(text: &str, path: &[&str]) -> Edit<String> {
         .into_iter()
         .fold(text.into(), |text: String, cut| splice(&text, cut, ""));
     // An earlier member of the same name would now come to light.
-    match text[parent.range.clone()].starts_with('{') {
-        true => remove(&rest, path),
-        false => Ok(rest),
+    if text[parent.range.clone()].starts_with('{') {
+        remove(&rest, path)
+    } else {
+        Ok(rest)
     }
 }
 
@@ -229,9 +231,10 @@ impl Style<'_> {
             }
             Value::Array(list) => {
                 let elements: Vec<_> = list.iter().map(element).collect();
-                match list.iter().any(Value::is_object) {
-                    true => block('[', elements, ']'),
-                    false => format!("[{}]", elements.join(", ")),
+                if list.iter().any(Value::is_object) {
+                    block('[', elements, ']')
+                } else {
+                    format!("[{}]", elements.join(", "))
                 }
             }
             plain => plain.to_string(),

@@ -49,9 +49,10 @@ fn obsidian_name(tag: &str) -> String {
 /// Punctuation would end a Bear tag early, unless a second `#` ends it.
 fn written(name: &str) -> String {
     let ends_early = name.ends_with(['.', ',', ';', ':', '!', '?', ')', ']', '}', '"', '\'']);
-    match name.contains([' ', ',']) || ends_early {
-        true => format!("#{name}#"),
-        false => format!("#{name}"),
+    if name.contains([' ', ',']) || ends_early {
+        format!("#{name}#")
+    } else {
+        format!("#{name}")
     }
 }
 
@@ -75,9 +76,10 @@ pub fn obsidian_tags(text: &str) -> Vec<&str> {
 
 fn is_obsidian_letter(letter: char) -> bool {
     let is_punctuation = matches!(letter, '\u{2000}'..='\u{206F}' | '。' | '，' | '、');
-    match letter.is_ascii() {
-        true => letter.is_ascii_alphanumeric() || "_-/".contains(letter),
-        false => !letter.is_whitespace() && !is_punctuation,
+    if letter.is_ascii() {
+        letter.is_ascii_alphanumeric() || "_-/".contains(letter)
+    } else {
+        !letter.is_whitespace() && !is_punctuation
     }
 }
 

@@ -65,7 +65,7 @@ fn parse_header(yaml: &str) -> Result<Header> {
     if yaml.is_empty() {
         return Ok(Header::default());
     }
-    // A snippet would quote the file, which has not been screened for secrets yet.
+    // A snippet would quote the file, which has not been redacted for secrets yet.
     let options = serde_saphyr::options! { with_snippet: false };
     let header: Option<Header> =
         serde_saphyr::from_str_with_options(yaml, options).map_err(|error| {

@@ -149,9 +149,10 @@ fn quoted(text: &str) -> String {
 fn json(value: &Value) -> String {
     let mut escaped = String::new();
     for c in value.to_string().chars() {
-        match is_fragile(c) {
-            true => escaped += &format!("\\u{:04x}", u32::from(c)),
-            false => escaped.push(c),
+        if is_fragile(c) {
+            escaped += &format!("\\u{:04x}", u32::from(c))
+        } else {
+            escaped.push(c)
         }
     }
     escaped

@@ -16,7 +16,7 @@ fn random(alphabet: &str, length: usize) -> String {
         .collect()
 }
 
-fn screened(text: &str) -> String {
+fn redacted(text: &str) -> String {
     redact(text).map_or_else(|| text.to_owned(), |redacted| redacted.text)
 }
 
@@ -59,7 +59,7 @@ fn a_token_goes_wherever_it_stands(
     ] {
         let marker = format!("[REDACTED: {kind}]");
         assert_eq!(
-            screened(&frame.replacen('@', &token, 1)),
+            redacted(&frame.replacen('@', &token, 1)),
             frame.replacen('@', &marker, 1)
         );
     }
@@ -91,7 +91,7 @@ fn both_halves_of_an_aws_key_go() {
 fn only_a_signed_web_token_goes() {
     let [header, claims, signature] = [30, 60, 43].map(|length| random(MIXED, length));
     assert_eq!(
-        screened(&format!("Bearer eyJ{header}.eyJ{claims}.{signature}")),
+        redacted(&format!("Bearer eyJ{header}.eyJ{claims}.{signature}")),
         "Bearer [REDACTED: JSON web token]"
     );
     assert!(
@@ -135,7 +135,7 @@ fn a_private_key_goes_whole(
         armour("END", label),
     ];
     assert_eq!(
-        screened(&format!("key: {} kept", lines.join(between))),
+        redacted(&format!("key: {} kept", lines.join(between))),
         "key: [REDACTED: private key] kept"
     );
 }
@@ -147,7 +147,7 @@ fn an_encrypted_or_cut_off_key_goes_and_the_words_after_it_stay() {
         "{begin}\nProc-Type: 4,ENCRYPTED\nDEK-Info: AES-128-CBC,0F\n\n{line}\n{line}\n\nAsk Ops about internationalisation"
     );
     assert_eq!(
-        screened(&text),
+        redacted(&text),
         "[REDACTED: private key]\n\nAsk Ops about internationalisation"
     );
 }
@@ -172,7 +172,7 @@ fn what_is_only_near_a_private_key_stays() {
             armour("END", "PUBLIC KEY")
         ),
     ] {
-        assert_eq!(screened(&text), text);
+        assert_eq!(redacted(&text), text);
     }
 }
 
@@ -190,7 +190,7 @@ fn only_the_password_leaves_a_url(
     password: &str,
 ) {
     assert_eq!(
-        screened(&url(&format!("{user}:{password}"))),
+        redacted(&url(&format!("{user}:{password}"))),
         url(&format!("{user}:[REDACTED: URL password]"))
     );
 }
@@ -198,11 +198,11 @@ fn only_the_password_leaves_a_url(
 #[test]
 fn a_password_with_a_slash_or_in_a_parameter_goes() {
     assert_eq!(
-        screened(&url("app:kQ9/zT4#w")),
+        redacted(&url("app:kQ9/zT4#w")),
         url("app:[REDACTED: URL password]")
     );
     let jdbc = |password| format!("jdbc:mysql://db/app?user=app&password={password}&ssl=true");
-    assert_eq!(screened(&jdbc("hunter2")), jdbc("[REDACTED: URL password]"));
+    assert_eq!(redacted(&jdbc("hunter2")), jdbc("[REDACTED: URL password]"));
 }
 
 #[rstest]
@@ -249,7 +249,7 @@ fn ordinary_text_stays() {
         "ssh://git@github.com:22/org/repo.git@v1 https://host:8080,ann@example.org".into(),
         "docker://registry:5000/app@sha256 npm_config_registry hf_hub_download sk-learn".into(),
     ] {
-        assert_eq!(screened(&text), text);
+        assert_eq!(redacted(&text), text);
     }
 }
 
@@ -286,8 +286,8 @@ fn any_mixture_is_screened_once_and_for_all() {
         let text: String = (0..rng.usize(..14))
             .map(|_| pieces[rng.usize(..pieces.len())])
             .collect();
-        let once = screened(&text);
+        let once = redacted(&text);
         assert!(!once.contains(&token), "{text}");
-        assert_eq!(screened(&once), once, "{text}");
+        assert_eq!(redacted(&once), once, "{text}");
     }
 }

@@ -101,7 +101,7 @@ static OPENINGS: [u128; 128] = {
 };
 
 /// Bounds the work at one place, which keeps the scan linear. No issuer's tokens come near it.
-const LONGEST_BODY: usize = 8192;
+const MAX_BODY: usize = 8192;
 
 #[inline]
 pub(super) fn may_start(first: u8, second: u8) -> bool {
@@ -129,14 +129,14 @@ pub(super) fn at(text: &[u8], start: usize) -> Option<Found> {
 }
 
 fn body_of<'t>(rule: &Rule, rest: &'t [u8]) -> Option<&'t [u8]> {
-    let window = &rest[..rest.len().min(rule.body.end).min(LONGEST_BODY)];
+    let window = &rest[..rest.len().min(rule.body.end).min(MAX_BODY)];
     let mut body = &window[..run_length(window, |byte| rule.alphabet.holds(byte))];
     // A full stop after a token ends the sentence.
     while let [shorter @ .., b'.'] = body {
         body = shorter;
     }
     let ends_word =
-        !rest.get(body.len()).is_some_and(u8::is_ascii_alphanumeric) || body.len() == LONGEST_BODY;
+        !rest.get(body.len()).is_some_and(u8::is_ascii_alphanumeric) || body.len() == MAX_BODY;
     let fits = rule.body.contains(&body.len())
         && ends_word
         && (rule.kind != JWT || is_signed_jwt(body))

@@ -5,7 +5,7 @@ use super::{Found, placeholder, run_length, starts_with_folded, tokens};
 const KIND: &str = "URL password";
 
 /// Bounds the work for one URL, which keeps the scan linear.
-const LONGEST_URL: usize = 1024;
+const MAX_URL: usize = 1024;
 
 /// The password before the host, in the URL whose `://` is at `colon`.
 pub(super) fn userinfo_password(text: &[u8], colon: usize) -> Option<Found> {
@@ -69,7 +69,7 @@ pub(super) fn parameter_password(text: &[u8], equals: usize) -> Option<Found> {
     if !starts_with_folded(&text[name..], "password") || !b"?&;".contains(text[..name].last()?) {
         return None;
     }
-    let before = &text[name.saturating_sub(LONGEST_URL)..name];
+    let before = &text[name.saturating_sub(MAX_URL)..name];
     let url = before.rsplit(u8::is_ascii_whitespace).next()?;
     if !url.windows(3).any(|window| window == b"://") {
         return None;
@@ -86,7 +86,7 @@ pub(super) fn parameter_password(text: &[u8], equals: usize) -> Option<Found> {
 }
 
 fn up_to_end_of_url(text: &[u8]) -> &[u8] {
-    let window = &text[..text.len().min(LONGEST_URL)];
+    let window = &text[..text.len().min(MAX_URL)];
     let mut end = run_length(window, |byte| byte > b' ' && !b"\"`\\".contains(&byte));
     // The bound must not fall inside a character.
     while end > 0 && text.get(end).is_some_and(|byte| byte & 0xC0 == 0x80) {

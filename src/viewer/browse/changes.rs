@@ -14,7 +14,7 @@ const CONTEXT_LINES: usize = 2;
 /// A longer diff ends with a line that says how much is left out.
 const MAX_LINES: usize = 1000;
 /// After this a diff is still right, but no longer the shortest.
-const PATIENCE: Duration = Duration::from_millis(100);
+const TIMEOUT: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Serialize)]
 pub struct Change {
@@ -86,7 +86,7 @@ fn short_fields(fields: &Fields) -> [(&'static str, String); 6] {
 }
 
 fn diff(old: &str, new: &str) -> Vec<Line> {
-    let deadline = Some(Instant::now() + PATIENCE);
+    let deadline = Some(Instant::now() + TIMEOUT);
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let operations = capture_diff_slices_deadline(Algorithm::Patience, &old, &new, deadline);
     let line = |change, parts| Line { change, parts };

@@ -9,9 +9,9 @@ use crate::error::Result;
 use crate::model::{Memory, Relation, fields};
 use crate::store::{Filter, Reader};
 
-const MOST_NODES: usize = 60;
+const MAX_NODES: usize = 60;
 /// How many of the newest relations are looked at to fill a picture.
-const MOST_RELATIONS: usize = 1000;
+const MAX_RELATIONS: usize = 1000;
 
 #[derive(Debug, Deserialize)]
 pub struct GraphRequest {
@@ -72,8 +72,8 @@ struct Drawing {
 
 impl Drawing {
     fn add_newest(&mut self, filter: &Filter) -> Result<()> {
-        let relations = self.gather(|db| db.newest_relations(filter, MOST_RELATIONS))?;
-        self.graph.has_more = relations.len() >= MOST_RELATIONS;
+        let relations = self.gather(|db| db.newest_relations(filter, MAX_RELATIONS))?;
+        self.graph.has_more = relations.len() >= MAX_RELATIONS;
         relations
             .into_iter()
             .try_for_each(|relation| self.add(relation))
@@ -96,7 +96,7 @@ impl Drawing {
         let mut new_ends = vec![&from, &to];
         new_ends.dedup();
         new_ends.retain(|id| self.graph.nodes.iter().all(|node| node.id != **id));
-        if self.graph.nodes.len() + new_ends.len() > MOST_NODES {
+        if self.graph.nodes.len() + new_ends.len() > MAX_NODES {
             self.graph.has_more = true;
             return Ok(());
         }

@@ -19,10 +19,10 @@ use crate::model::fields;
 use crate::store::{Filter, ScopeCount, Status, TagCount};
 use crate::text::{Query, excerpt};
 
-const USUAL_LIMIT: usize = 20;
+const DEFAULT_LIMIT: usize = 20;
 /// About what two lines of a row show.
 const EXCERPT_CHARS: usize = 110;
-const MOST_TAGS: usize = 30;
+const MAX_TAGS: usize = 30;
 
 #[derive(Debug, Serialize)]
 pub struct Overview {
@@ -100,7 +100,7 @@ impl Larder {
             total: scopes.iter().map(|scope| scope.count).sum(),
             deleted,
             scopes,
-            tags: self.tag_counts()?.into_iter().take(MOST_TAGS).collect(),
+            tags: self.tag_counts()?.into_iter().take(MAX_TAGS).collect(),
         })
     }
 
@@ -131,7 +131,7 @@ impl Larder {
                 status,
                 kind: None,
             };
-            let (paging, query) = (Paging::new(limit, offset, USUAL_LIMIT)?, Query::default());
+            let (paging, query) = (Paging::new(limit, offset, DEFAULT_LIMIT)?, Query::default());
             let show = |store, memory| {
                 Row::new(
                     self.summarise(store, &memory, &query, EXCERPT_CHARS),
