@@ -16,9 +16,9 @@ use crate::config::{Flags, Settings};
 use crate::error::{Error, Result};
 use crate::hooks::HookEvent;
 
-const DEADLINE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 /// The opening block needs no input, and a caller may leave stdin open and silent.
-const WAIT_FOR_OPTIONAL_INPUT: Duration = Duration::from_millis(500);
+const OPTIONAL_INPUT_TIMEOUT: Duration = Duration::from_millis(500);
 const MAX_INPUT_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, clap::Args)]
@@ -36,10 +36,12 @@ enum Event {
     Prompt,
 }
 
+/// Prints the block for an event. The exit code is 0 whatever happens.
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
     let flags = invocation.flags.clone();
     let late = || Error::Failed("the input or the store was not ready in time".into());
-    let block = within(DEADLINE, move || recall(args.event, &flags)).unwrap_or_else(|| Err(late()));
+    let block =
+        with_timeout(TIMEOUT, move || recall(args.event, &flags)).unwrap_or_else(|| Err(late()));
     let block = block.inspect(|block| output::warnings(&block.warnings));
     let printed = block.and_then(|block| match (invocation.json, block.context.trim_end()) {
         (true, _) => output::json(&block),
@@ -54,11 +56,11 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
 
 fn recall(event: Event, flags: &Flags) -> Result<ContextBlock> {
     let wait = match event {
-        Event::SessionStart => WAIT_FOR_OPTIONAL_INPUT,
-        Event::Prompt => DEADLINE,
+        Event::SessionStart => OPTIONAL_INPUT_TIMEOUT,
+        Event::Prompt => TIMEOUT,
     };
-    let input = within(wait, read_input).flatten().unwrap_or_default();
-    let moment = match event {
+    let input = with_timeout(wait, read_input).flatten().unwrap_or_default();
+    let event = match event {
         Event::SessionStart => HookEvent::Start {
             is_resumed: input["source"] == "resume",
         },
@@ -66,7 +68,7 @@ fn recall(event: Event, flags: &Flags) -> Result<ContextBlock> {
     };
     let folder = input["cwd"].as_str().map(PathBuf::from);
     let larder = Larder::open(Settings::resolve(flags, folder.as_deref())?)?;
-    larder.hook(moment, input["session_id"].as_str())
+    larder.hook(event, input["session_id"].as_str())
 }
 
 fn read_input() -> Option<Value> {
@@ -93,8 +95,8 @@ fn parse(bytes: &[u8]) -> Option<Value> {
     serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()
 }
 
-/// Gives `None` when the work is late or panics. Its thread ends with the process.
-fn within<T: Send + 'static>(
+/// Runs `work` on a thread that ends with the process. Returns `None` when it is late or panics.
+fn with_timeout<T: Send + 'static>(
     time: Duration,
     work: impl FnOnce() -> T + Send + 'static,
 ) -> Option<T> {

@@ -12,12 +12,13 @@ use crate::error::Result;
 use crate::model::digest;
 use crate::{files, platform};
 
-const ENTRIES_A_PROMPT: i64 = 3;
-const CHARS_A_PROMPT: i64 = 1500;
+const MAX_PROMPT_ENTRIES: i64 = 3;
+const MAX_PROMPT_CHARS: i64 = 1500;
 const MAX_QUERY_BYTES: usize = 2000;
 const MAX_LINE_BYTES: usize = 400;
-const CONVERSATION_LIFE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
+const MAX_CONVERSATION_AGE: Duration = Duration::from_secs(30 * 24 * 60 * 60);
 
+/// The point in a conversation at which a client runs a hook.
 pub enum HookEvent<'a> {
     /// Unless it is resumed, the conversation holds nothing that was shown before.
     Start {
@@ -27,28 +28,29 @@ pub enum HookEvent<'a> {
 }
 
 impl Larder {
-    /// Counts no use and loads no model. Without a `session` there is no telling what was shown.
-    pub fn hook(&self, moment: HookEvent, session: Option<&str>) -> Result<ContextBlock> {
+    /// Returns the block for an event, without what `session` was already shown.
+    /// It counts no use and loads no model.
+    pub fn hook(&self, event: HookEvent, session: Option<&str>) -> Result<ContextBlock> {
         let folder = self.settings.data_dir.join("conversations");
         let conversation = session.map(|session| Conversation(folder.join(digest(session))));
         if let (HookEvent::Start { is_resumed: false }, Some(conversation)) =
-            (&moment, &conversation)
+            (&event, &conversation)
         {
-            conversation.start_afresh();
+            conversation.reset();
         }
         let options = ContextOptions {
-            left_out: conversation
+            excluded: conversation
                 .as_ref()
                 .map(Conversation::shown)
                 .unwrap_or_default(),
             ..ContextOptions::default()
         };
-        let mut block = match moment {
+        let mut block = match event {
             HookEvent::Start { .. } => self.context_block(ContextRequest::default(), &options)?,
             HookEvent::Prompt(prompt) => self.block_for_prompt(prompt, &options)?,
         };
         if let Some(conversation) = conversation.filter(|_| block.count > 0)
-            && let Err(error) = conversation.note(&block.ids)
+            && let Err(error) = conversation.record(&block.ids)
         {
             block.warnings.push(format!(
                 "these may be shown again: cannot write in {}: {error}",
@@ -62,8 +64,8 @@ impl Larder {
         for query in queries(prompt) {
             let request = ContextRequest {
                 query: Some(query.to_owned()),
-                limit: Some(ENTRIES_A_PROMPT),
-                max_chars: Some(CHARS_A_PROMPT),
+                limit: Some(MAX_PROMPT_ENTRIES),
+                max_chars: Some(MAX_PROMPT_CHARS),
                 ..ContextRequest::default()
             };
             let block = self.context_block(request, options)?;
@@ -80,7 +82,7 @@ impl Larder {
     }
 }
 
-/// The prompt, then its first and last lines: pasted text drowns the question, which is at an end.
+/// Returns the prompt, then its first and last lines, because pasted text drowns the question.
 fn queries(prompt: &str) -> Vec<&str> {
     let prompt = without_slash_command(prompt.trim());
     let head = |bytes| &prompt[..prompt.floor_char_boundary(bytes)];
@@ -103,7 +105,7 @@ fn without_slash_command(prompt: &str) -> &str {
     }
 }
 
-/// The ids shown so far, a line each. Not kept in a store, so that a hook waits for no writer.
+/// A file of the ids shown so far. It is not in a store, so that a hook waits for no writer.
 struct Conversation(PathBuf);
 
 impl Conversation {
@@ -112,7 +114,7 @@ impl Conversation {
         ids.lines().map(str::to_owned).collect()
     }
 
-    fn note(&self, ids: &[String]) -> io::Result<()> {
+    fn record(&self, ids: &[String]) -> io::Result<()> {
         platform::create_private_dir(files::folder_of(&self.0))?;
         let mut file = platform::private_file()
             .create(true)
@@ -121,8 +123,8 @@ impl Conversation {
         file.write_all(format!("{}\n", ids.join("\n")).as_bytes())
     }
 
-    /// Also drops the files of conversations that are long over.
-    fn start_afresh(&self) {
+    /// Forgets what was shown, and deletes the files of conversations that are long over.
+    fn reset(&self) {
         let all = files::folder_of(&self.0)
             .read_dir()
             .into_iter()
@@ -130,7 +132,7 @@ impl Conversation {
             .flatten();
         let is_over = |file: &fs::DirEntry| {
             let written = file.metadata().and_then(|metadata| metadata.modified());
-            written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > CONVERSATION_LIFE))
+            written.is_ok_and(|time| time.elapsed().is_ok_and(|age| age > MAX_CONVERSATION_AGE))
         };
         for path in all
             .filter(is_over)

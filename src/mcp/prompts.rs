@@ -6,6 +6,7 @@ use super::tool::Object;
 use crate::config::Toolset;
 use crate::install::skills::{SKILLS, Skill};
 
+/// Lists the prompts on offer.
 pub fn list(toolsets: &[Toolset]) -> Vec<Prompt> {
     let prompt = |skill: &Skill| {
         let argument = PromptArgument::new(skill.argument).with_required(false);
@@ -14,6 +15,7 @@ pub fn list(toolsets: &[Toolset]) -> Vec<Prompt> {
     offered(toolsets).iter().map(prompt).collect()
 }
 
+/// Returns a skill's instructions with its argument filled in.
 pub fn get(toolsets: &[Toolset], name: &str, arguments: &Object) -> Option<GetPromptResult> {
     let skill = offered(toolsets).iter().find(|skill| skill.name == name)?;
     let argument = arguments

@@ -49,8 +49,8 @@ pub struct ContextRequest {
 pub struct ContextOptions {
     pub counts_uses: bool,
     pub by_meaning: bool,
-    /// Full ids of memories to leave out.
-    pub left_out: HashSet<String>,
+    /// The full ids of the memories to leave out.
+    pub excluded: HashSet<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -59,7 +59,7 @@ pub struct ContextBlock {
     pub count: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
-    /// The full ids of its entries.
+    /// The full ids of the entries.
     #[serde(skip)]
     pub ids: Vec<String>,
 }
@@ -72,6 +72,7 @@ struct Gathered {
 }
 
 impl Larder {
+    /// Returns the block that `memory_context` gives, and counts a use for its best entries.
     pub fn context(&self, request: ContextRequest) -> Result<ContextBlock> {
         self.context_block(
             request,
@@ -83,6 +84,7 @@ impl Larder {
         )
     }
 
+    /// Returns the memories that best match the query, or the strongest when there is none.
     pub fn context_block(
         &self,
         request: ContextRequest,
@@ -98,7 +100,7 @@ impl Larder {
             scope: fields::scope_filter(request.scope.as_deref())?,
             ..Filter::default()
         };
-        // Spare ones stand in for repeats.
+        // Twice the limit is read, because duplicates are dropped below.
         let paging = Paging {
             offset: 0,
             limit: limit * 2,
@@ -140,7 +142,7 @@ impl Larder {
             contents.insert(found.memory.fields.content_hash())
                 || found.memory.fields.content.is_empty()
         });
-        found.retain(|found| !options.left_out.contains(&found.id()));
+        found.retain(|found| !options.excluded.contains(&found.id()));
         found.truncate(limit);
 
         let entries: Vec<Entry> = found
