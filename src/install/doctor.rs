@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use super::clients::Client;
+use super::clients::{CLIENTS, Client};
 use super::entry::larder_entries;
 use super::machine::Machine;
 use super::writer::read_config;
 use crate::config::Settings;
 use crate::model::Check;
 
-/// One finding for each entry of ours, and for each client that is here without one.
+/// Returns one finding for each entry of ours, and for each client that is here without one.
 pub fn checks(settings: &Settings) -> Vec<Check> {
     let Ok(machine) = Machine::current(settings) else {
         return Vec::new();
@@ -19,7 +19,7 @@ pub fn checks(settings: &Settings) -> Vec<Check> {
         .as_ref()
         .map(|project| project.root.as_path());
     let mut checks = Vec::new();
-    for client in Client::ALL {
+    for client in CLIENTS {
         let mut found = check_files(client, &machine, None);
         if project.is_some() {
             found.extend(check_files(client, &machine, project));
@@ -39,10 +39,10 @@ pub fn checks(settings: &Settings) -> Vec<Check> {
     checks
 }
 
-fn check_files(client: Client, machine: &Machine, project: Option<&Path>) -> Vec<Check> {
+fn check_files(client: &'static Client, machine: &Machine, project: Option<&Path>) -> Vec<Check> {
     let mut checks = Vec::new();
     for path in client.places(machine, project).every_config() {
-        let entries = match read_config(path, client.syntax()) {
+        let entries = match read_config(path, client.syntax) {
             Ok(document) => larder_entries(client, &document),
             Err(error) => {
                 checks.push(Check::warn(title(client), error));
@@ -66,11 +66,11 @@ fn check_files(client: Client, machine: &Machine, project: Option<&Path>) -> Vec
     checks
 }
 
-fn title(client: Client) -> String {
+fn title(client: &'static Client) -> String {
     format!("client {client}")
 }
 
-fn fix(client: Client, project: Option<&Path>) -> String {
+fn fix(client: &'static Client, project: Option<&Path>) -> String {
     let local = if project.is_some() { " --local" } else { "" };
     format!("larder install --target {client}{local}")
 }

@@ -5,22 +5,10 @@ use serde_json::{Map, Value, json};
 use super::DEFAULT_SERVER_NAME;
 use super::clients::Client;
 use super::document::{Document, Edit};
-use super::launch::{BEAR_TOKENS, Launch, runs_larder};
-
-/// Codex starts a server with only the variables that its entry names.
-const PASSED_BY_CODEX: [&str; 8] = [
-    "LARDER_BEAR_ENABLED",
-    "LARDER_BEAR_DB_PATH",
-    BEAR_TOKENS[0],
-    "LARDER_BEAR_TAG_PREFIX",
-    "LARDER_HEPTABASE_PATH",
-    "LARDER_OBSIDIAN_VAULT",
-    "XDG_CONFIG_HOME",
-    "XDG_DATA_HOME",
-];
+use super::launch::{Launch, runs_larder};
 
 pub struct Entry<'a> {
-    pub client: Client,
+    pub client: &'static Client,
     pub name: &'a str,
     pub in_project: bool,
 }
@@ -87,53 +75,30 @@ impl Entry<'_> {
     }
 
     fn path(&self, document: &Document) -> Vec<&str> {
-        let lists = server_lists(self.client, document);
+        let lists = (self.client.server_lists)(document);
         let paths = lists.iter().map(|list| [*list, &[self.name]].concat());
         let taken = paths.clone().find(|path| !document.get(path).is_null());
         taken.unwrap_or_else(|| [lists[0], &[self.name]].concat())
     }
 
     fn fresh(&self, line: &[String], launch: &Launch) -> Map<String, Value> {
-        let (program, args) = (&line[0], &line[1..]);
-        let entry = match self.client {
-            // Without `alwaysLoad` and `codemode`, the model must search for the tools first.
-            Client::ClaudeCode => {
-                json!({"type": "stdio", "command": program, "args": args, "alwaysLoad": true})
-            }
-            Client::OpenCode => json!({"type": "local", "command": line, "codemode": false}),
-            Client::VsCode => json!({"type": "stdio", "command": program, "args": args}),
-            Client::Codex if !launch.is_in_container() => {
-                json!({"command": program, "args": args, "env_vars": PASSED_BY_CODEX})
-            }
-            _ => json!({"command": program, "args": args}),
-        };
+        let entry = (self.client.entry)(line, launch);
         let mut entry = entry.as_object().cloned().unwrap_or_default();
         let mut variables = launch.variables.clone();
-        if self.fills_in_its_folder() && !launch.is_in_container() {
+        if (self.client.expands_workspace)(self.in_project) && !launch.is_in_container() {
             // Unlike LARDER_PROJECT, this leads from a subfolder to its repository's store.
             variables.insert("CLAUDE_PROJECT_DIR".into(), "${workspaceFolder}".into());
         }
         if !variables.is_empty() {
-            let key = if self.client == Client::OpenCode {
-                "environment"
-            } else {
-                "env"
-            };
-            entry.insert(key.into(), json!(variables));
+            entry.insert(self.client.variables_key.into(), json!(variables));
         }
         entry
     }
-
-    /// In the user's file VS Code may have no value for it, and then starts no server at all.
-    /// There, as in the other clients, roots or the working directory name the project.
-    fn fills_in_its_folder(&self) -> bool {
-        self.client == Client::Cursor || (self.client == Client::VsCode && self.in_project)
-    }
 }
 
-/// The name and command line of each entry that runs Larder.
-pub fn larder_entries(client: Client, document: &Document) -> Vec<(String, Vec<String>)> {
-    let lists = server_lists(client, document);
+/// Returns the name and command line of each entry that runs Larder.
+pub fn larder_entries(client: &'static Client, document: &Document) -> Vec<(String, Vec<String>)> {
+    let lists = (client.server_lists)(document);
     let entries = lists
         .iter()
         .filter_map(|list| document.get(list).as_object())
@@ -146,7 +111,7 @@ pub fn larder_entries(client: Client, document: &Document) -> Vec<(String, Vec<S
         .collect()
 }
 
-/// `command` as a word or a list, then `args`.
+/// Returns an entry's `command`, which is a word or a list, and then its `args`.
 pub fn command_line(entry: &Value) -> Vec<String> {
     let words = |key| match &starter(entry)[key] {
         Value::Array(words) => words.as_slice(),
@@ -162,17 +127,4 @@ fn starter(entry: &Value) -> &Value {
         .get("transport")
         .filter(|inner| inner.is_object())
         .unwrap_or(entry)
-}
-
-/// Where a file lists servers. A new one goes into the first.
-fn server_lists(client: Client, document: &Document) -> &'static [&'static [&'static str]] {
-    match client {
-        Client::VsCode => &[&["servers"]],
-        Client::Codex => &[&["mcp_servers"]],
-        Client::OpenCode => match document.get(&["mcp", "servers"]) {
-            Value::Object(list) if !list.contains_key("type") => &[&["mcp", "servers"], &["mcp"]],
-            _ => &[&["mcp"]],
-        },
-        _ => &[&["mcpServers"]],
-    }
 }

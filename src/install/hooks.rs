@@ -1,5 +1,7 @@
 //! Our hooks in Claude Code's settings, and the plugin that does the same for OpenCode.
 
+use std::path::PathBuf;
+
 use serde_json::{Value, json};
 
 use super::document::{Document, Edit};
@@ -20,6 +22,13 @@ pub enum Hooks {
     Start,
     /// The opening block, and a small one for each prompt
     All,
+}
+
+/// The file that holds a client's hooks.
+pub enum HookFile {
+    /// A JSON file that the user and other programs write to as well.
+    Settings(PathBuf),
+    OpenCodePlugin(PathBuf),
 }
 
 struct Hook {

@@ -1,17 +1,18 @@
 //! Installing and uninstalling, one client at a time. One client's failure stops no other.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::clients::{Client, Places};
+use super::clients::{CLIENTS, Client, PLAINEST};
 use super::document::{Document, Syntax};
 use super::entry::{Entry, larder_entries};
-use super::hooks::{self, Hooks};
+use super::hooks::{self, HookFile, Hooks};
 use super::launch::{self, Launch, Mode};
-use super::machine::{Machine, under};
+use super::machine::Machine;
+use super::places::Places;
 use super::receipt::Receipt;
 use super::report::{Listing, Outcome, Printout, Report, Sample, Status};
-use super::skills::SKILLS;
+use super::skills::{SKILLS, SkillFolder};
 use super::targets::{self, Target};
 use super::writer::{Action, Writer, read_config};
 use crate::config::{Flags, Settings, Toolset};
@@ -26,7 +27,7 @@ pub struct Request {
 }
 
 impl Request {
-    fn entry(&self, client: Client) -> Entry<'_> {
+    fn entry(&self, client: &'static Client) -> Entry<'_> {
         Entry {
             client,
             name: &self.server_name,
@@ -81,10 +82,10 @@ impl Installer {
 
     pub fn list(&self) -> Vec<Listing> {
         let clients = match self.request.targets[..] {
-            [Target::Auto] => Client::ALL.into(),
+            [Target::Auto] => CLIENTS.to_vec(),
             _ => self.clients(),
         };
-        let listing = |client: Client| Listing {
+        let listing = |client: &'static Client| Listing {
             target: client,
             present: client.is_present(&self.machine),
             wired: !self.wired_names(client).is_empty(),
@@ -97,11 +98,10 @@ impl Installer {
         self.launch.withhold_token("it would be shown");
         let mut clients = self.clients();
         if clients.is_empty() {
-            // Its entry has the plain form that most clients read.
-            clients.insert(Client::ClaudeDesktop);
+            clients.push(PLAINEST);
         }
-        let print = |client: Client| {
-            let mut document = Document::parse(client.syntax(), None)?;
+        let print = |client: &'static Client| {
+            let mut document = Document::parse(client.syntax, None)?;
             self.request
                 .entry(client)
                 .write(&mut document, &self.launch)?;
@@ -126,7 +126,10 @@ impl Installer {
         self.for_each_client(Self::unwire)
     }
 
-    fn for_each_client(mut self, work: impl Fn(&mut Self, Client) -> Result<()>) -> Report {
+    fn for_each_client(
+        mut self,
+        work: impl Fn(&mut Self, &'static Client) -> Result<()>,
+    ) -> Report {
         let mut results = Vec::new();
         for target in self.clients() {
             let has_config = !self.places(target).configs.is_empty();
@@ -165,40 +168,46 @@ impl Installer {
         }
     }
 
-    fn wire(&mut self, client: Client, hooks: Hooks) -> Result<()> {
+    fn wire(&mut self, client: &'static Client, hooks: Hooks) -> Result<()> {
         let places = self.places(client);
         let mut line = Vec::new();
         for path in self.configs_to_write(client, &places) {
             let entry = self.request.entry(client);
-            line = self.writer.edit(&path, client.syntax(), |file| {
-                entry.write(file, &self.launch)
-            })?;
+            line = self
+                .writer
+                .edit(&path, client.syntax, |file| entry.write(file, &self.launch))?;
         }
         self.notes.extend(self.advice(client));
-        let Some(folder) = places.extras.filter(|_| self.has_memory_tools) else {
+        if !self.has_memory_tools {
             return Ok(());
-        };
+        }
+        if let Some(folder) = &places.skills {
+            self.place_skills(folder)?;
+        }
+        self.arrange_hooks(&places, hooks, &launch::for_hooks(&line))
+    }
+
+    fn place_skills(&mut self, folder: &SkillFolder) -> Result<()> {
         for skill in &SKILLS {
-            if let Some(namesake) = skill.namesake(client, &folder) {
+            if let Some(namesake) = skill.namesake(folder) {
                 self.writer.keep(&namesake);
                 continue;
             }
-            for (path, text) in skill.files(client, &folder) {
+            for (path, text) in skill.files(folder) {
                 self.writer.place(&path, &text)?;
             }
         }
-        self.arrange_hooks(client, &folder, hooks, &launch::for_hooks(&line))
+        Ok(())
     }
 
-    fn unwire(&mut self, client: Client) -> Result<()> {
+    fn unwire(&mut self, client: &'static Client) -> Result<()> {
         let places = self.places(client);
         let mut others = self.wired_names(client);
         others.remove(&self.request.server_name);
         for path in places.every_config() {
             let entry = self.request.entry(client);
-            self.writer.edit(path, client.syntax(), |file| {
-                entry.remove(file, &self.launch)
-            })?;
+            self.writer
+                .edit(path, client.syntax, |file| entry.remove(file, &self.launch))?;
         }
         if let Some(name) = others.first() {
             // The skills and hooks serve that entry too.
@@ -207,86 +216,75 @@ impl Installer {
             ));
             return Ok(());
         }
-        if let Some(folder) = &places.extras {
-            for (path, text) in SKILLS.iter().flat_map(|skill| skill.files(client, folder)) {
+        if let Some(folder) = &places.skills {
+            for (path, text) in SKILLS.iter().flat_map(|skill| skill.files(folder)) {
                 self.writer.withdraw(&path, &text)?;
             }
-            self.arrange_hooks(client, folder, Hooks::None, &self.launch.command_line(&[]))?;
         }
+        self.arrange_hooks(&places, Hooks::None, &self.launch.command_line(&[]))?;
         places
             .every_config()
             .for_each(|path| self.writer.receipt.forget(path));
         Ok(())
     }
 
-    fn arrange_hooks(
-        &mut self,
-        client: Client,
-        folder: &Path,
-        wanted: Hooks,
-        larder: &[String],
-    ) -> Result<()> {
-        if client == Client::OpenCode {
-            let (path, text) = (
-                under(folder, "plugins/larder.js"),
-                hooks::opencode_plugin(larder),
-            );
-            return match wanted {
-                Hooks::None => self.writer.withdraw(&path, &text),
-                _ => self.writer.place(&path, &text),
-            };
+    fn arrange_hooks(&mut self, places: &Places, wanted: Hooks, larder: &[String]) -> Result<()> {
+        match &places.hooks {
+            None => Ok(()),
+            Some(HookFile::OpenCodePlugin(path)) => {
+                let text = hooks::opencode_plugin(larder);
+                if wanted == Hooks::None {
+                    self.writer.withdraw(path, &text)
+                } else {
+                    self.writer.place(path, &text)
+                }
+            }
+            Some(HookFile::Settings(path)) => {
+                self.writer.edit(path, Syntax::Json, |settings| {
+                    hooks::arrange(settings, wanted, larder, &self.launch)
+                })?;
+                if wanted == Hooks::None {
+                    self.writer.receipt.forget(path);
+                }
+                Ok(())
+            }
         }
-        let path = folder.join("settings.json");
-        let arrange =
-            |settings: &mut Document| hooks::arrange(settings, wanted, larder, &self.launch);
-        self.writer.edit(&path, Syntax::Json, arrange)?;
-        if wanted == Hooks::None {
-            self.writer.receipt.forget(&path);
-        }
-        Ok(())
     }
 
-    /// OpenCode merges its files, so an entry in any of them is the one to update.
-    fn configs_to_write(&self, client: Client, places: &Places) -> Vec<PathBuf> {
+    fn configs_to_write(&self, client: &'static Client, places: &Places) -> Vec<PathBuf> {
         let holds_entry = |path: &&PathBuf| {
-            read_config(path, client.syntax())
+            read_config(path, client.syntax)
                 .is_ok_and(|file| self.request.entry(client).exists(&file))
         };
-        let mut merged = places.every_config().filter(|_| client == Client::OpenCode);
+        let mut merged = places.every_config().filter(|_| client.merges_configs);
         merged
             .find(holds_entry)
             .map_or_else(|| places.configs.clone(), |path| vec![path.clone()])
     }
 
-    fn advice(&self, client: Client) -> Option<String> {
-        let advice = match client {
-            Client::Gemini if self.request.server_name.contains('_') => {
-                "misreads a server name with `_` in its tool policies. Prefer `-`"
-            }
-            Client::ClaudeCode | Client::Cursor | Client::Codex | Client::Gemini
-                if self.request.local =>
-            {
-                "starts a project's servers only after you have approved them or trusted the folder"
-            }
-            _ => return None,
-        };
+    fn advice(&self, client: &'static Client) -> Option<String> {
+        const TRUST: &str =
+            "starts a project's servers only after you have approved them or trusted the folder";
+        let trust = (client.asks_for_trust && self.request.local).then_some(TRUST);
+        let advice = (client.name_advice)(&self.request.server_name).or(trust)?;
         Some(format!("{client} {advice}"))
     }
 
-    fn clients(&self) -> BTreeSet<Client> {
-        let has_file = |client| self.places(client).every_config().any(|path| path.exists());
+    fn clients(&self) -> Vec<&'static Client> {
+        let has_file =
+            |client: &Client| self.places(client).every_config().any(|path| path.exists());
         targets::choose(&self.request.targets, &self.machine, has_file)
     }
 
-    fn places(&self, client: Client) -> Places {
+    fn places(&self, client: &Client) -> Places {
         client.places(&self.machine, self.project.as_deref())
     }
 
-    fn wired_names(&self, client: Client) -> BTreeSet<String> {
+    fn wired_names(&self, client: &'static Client) -> BTreeSet<String> {
         let places = self.places(client);
         let files = places
             .every_config()
-            .filter_map(|path| read_config(path, client.syntax()).ok());
+            .filter_map(|path| read_config(path, client.syntax).ok());
         files
             .flat_map(|file| larder_entries(client, &file))
             .map(|(name, _)| name)

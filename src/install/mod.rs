@@ -8,6 +8,7 @@ mod hooks;
 mod installer;
 mod launch;
 mod machine;
+mod places;
 mod receipt;
 mod report;
 pub mod skills;

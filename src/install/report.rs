@@ -16,7 +16,7 @@ pub struct Report {
 
 #[derive(Serialize)]
 pub struct Outcome {
-    pub target: Client,
+    pub target: &'static Client,
     pub status: Status,
     pub files: Vec<Change>,
     /// Why it failed or was skipped.
@@ -35,7 +35,7 @@ pub enum Status {
 
 #[derive(Serialize)]
 pub struct Listing {
-    pub target: Client,
+    pub target: &'static Client,
     pub present: bool,
     pub wired: bool,
     pub paths: Vec<PathBuf>,
@@ -50,6 +50,6 @@ pub struct Printout {
 /// A client's file with our entry alone in it.
 #[derive(Serialize)]
 pub struct Sample {
-    pub target: Client,
+    pub target: &'static Client,
     pub text: String,
 }

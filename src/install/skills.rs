@@ -1,11 +1,21 @@
 //! The skills. Claude Code's command files are the source, and every other form is made from them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::clients::Client;
 use super::machine::under;
 
 const ARGUMENTS: &str = "$ARGUMENTS";
+
+/// Where a client reads skills. In the patterns, `*` stands for a skill's name.
+pub struct SkillFolder {
+    pub root: PathBuf,
+    /// The command file, which takes arguments.
+    pub command: Option<&'static str>,
+    /// The `SKILL.md`, which the model picks by its description.
+    pub skill: Option<&'static str>,
+    /// Other places from which it reads the same name.
+    pub namesakes: &'static [&'static str],
+}
 
 pub struct Skill {
     pub name: &'static str,
@@ -35,35 +45,32 @@ impl Skill {
             .unwrap_or_default()
     }
 
-    /// The instructions, for a client that fills in no arguments.
+    /// Returns the instructions, for a client that fills in no arguments.
     pub fn instructions(&self, argument: Option<&str>) -> String {
         let body = self.source.splitn(3, "---").last().unwrap_or_default();
         let argument = argument.unwrap_or("whatever the user named, if anything.");
         body.trim().replace(ARGUMENTS, argument)
     }
 
-    /// Its files in a client's folder. OpenCode's menu shows commands, and its model picks skills.
-    pub(super) fn files(&self, client: Client, folder: &Path) -> Vec<(PathBuf, String)> {
-        let name = self.name;
-        let mut files = vec![(
-            under(folder, &format!("commands/{name}.md")),
-            self.source.into(),
-        )];
-        if client == Client::OpenCode {
-            let (description, body) = (self.description(), self.instructions(None));
-            let skill = format!("---\nname: {name}\ndescription: {description}\n---\n\n{body}\n");
-            files.push((under(folder, &format!("skills/{name}/SKILL.md")), skill));
-        }
-        files
+    /// Returns the path and text of each of its files in a client's folder.
+    pub(super) fn files(&self, folder: &SkillFolder) -> Vec<(PathBuf, String)> {
+        let (name, description, body) = (self.name, self.description(), self.instructions(None));
+        let skill = format!("---\nname: {name}\ndescription: {description}\n---\n\n{body}\n");
+        [(folder.command, self.source.into()), (folder.skill, skill)]
+            .into_iter()
+            .filter_map(|(pattern, text)| Some((self.path(folder, pattern?), text)))
+            .collect()
     }
 
-    /// A file of the same name in another place that the client reads, which ours would clash with.
-    pub(super) fn namesake(&self, client: Client, folder: &Path) -> Option<PathBuf> {
-        let places: &[&str] = match client {
-            Client::OpenCode => &["command/*.md", "skill/*/SKILL.md"],
-            _ => &["skills/*/SKILL.md"],
-        };
-        let path = |place: &&str| under(folder, &place.replace('*', self.name));
-        places.iter().map(path).find(|path| path.exists())
+    /// Finds a file of the same name elsewhere in the client's folder, which ours would clash with.
+    pub(super) fn namesake(&self, folder: &SkillFolder) -> Option<PathBuf> {
+        let paths = folder.namesakes.iter();
+        paths
+            .map(|pattern| self.path(folder, pattern))
+            .find(|path| path.exists())
+    }
+
+    fn path(&self, folder: &SkillFolder, pattern: &str) -> PathBuf {
+        under(&folder.root, &pattern.replace('*', self.name))
     }
 }

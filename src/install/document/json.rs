@@ -1,4 +1,5 @@
 //! Splices into JSON with comments. Removing a member undoes its insertion byte for byte.
+//! The parser's own editable tree cannot do that: it spreads a one-line object over several lines.
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -187,9 +188,10 @@ fn with_its_space(text: &str, member: &Node, gap_start: usize) -> Range<usize> {
     let mut gap = Scanner::new(&text[gap_start..start], &Default::default());
     let last_token = std::iter::from_fn(|| gap.scan().ok()?).last();
     let follows_comment = matches!(last_token, Some(Token::CommentLine(_)));
-    match follows_comment && !after.starts_with(['\r', '\n']) {
-        true => member.start..member.range.end,
-        false => start..member.range.end,
+    if follows_comment && !after.starts_with(['\r', '\n']) {
+        member.start..member.range.end
+    } else {
+        start..member.range.end
     }
 }
 

@@ -1,0 +1,23 @@
+//! Windsurf, which is now Devin Desktop.
+
+use super::{Client, DEFAULTS};
+use crate::install::machine::{Machine, under};
+use crate::install::places::Places;
+use crate::platform::Platform;
+
+pub const CLIENT: Client = Client {
+    name: "windsurf",
+    user_places,
+    ..DEFAULTS
+};
+
+fn user_places(machine: &Machine) -> Places {
+    let settings = match machine.platform {
+        Platform::Windows => machine.applications(),
+        Platform::Linux | Platform::MacOs => machine.dot_config(),
+    };
+    Places::in_use(vec![
+        under(&machine.home, ".codeium/windsurf/mcp_config.json"),
+        under(&settings, "devin/mcp_config.json"),
+    ])
+}
