@@ -1,13 +1,18 @@
-//! Reading text as people save it, and replacing files safely.
+//! Reading text, writing files safely, file locks and paths.
 
-use std::fs;
-use std::io::{ErrorKind, Write};
+use std::ffi::OsStr;
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use encoding_rs::{UTF_8, UTF_16BE, UTF_16LE};
+use tempfile::NamedTempFile;
 
 use crate::error::{Error, Result};
-use crate::platform;
+use crate::platform::{self, Platform};
+
+const LOCK_POLL: Duration = Duration::from_millis(20);
 
 /// Reads UTF-8 or UTF-16, with or without a byte order mark. Line ends are left as they are.
 pub fn read_text(path: &Path) -> Result<String> {
@@ -15,26 +20,25 @@ pub fn read_text(path: &Path) -> Result<String> {
     decode_text(&bytes).map_err(|error| Error::Invalid(format!("{}: {error}", path.display())))
 }
 
+/// Decodes UTF-8 or UTF-16. Bytes that are neither are an error that names their line.
 pub fn decode_text(bytes: &[u8]) -> Result<String> {
-    let (encoding, mark_length) = Encoding::for_bom(bytes).unwrap_or(match bytes {
-        [1..=127, 0, _, 0, ..] => (UTF_16LE, 0),
-        [0, 1..=127, 0, _, ..] => (UTF_16BE, 0),
-        _ => (UTF_8, 0),
-    });
-    let bytes = &bytes[mark_length..];
-    match encoding.decode_without_bom_handling_and_without_replacement(bytes) {
-        Some(text) => Ok(text.into_owned()),
-        None if encoding == UTF_8 => {
-            let valid = &bytes[..Encoding::utf8_valid_up_to(bytes)];
-            let line = 1 + valid.iter().filter(|byte| **byte == b'\n').count();
-            Err(Error::Invalid(format!(
-                "line {line} is not UTF-8 or UTF-16 text. Save the file in the UTF-8 encoding"
-            )))
-        }
-        None => Err(Error::Invalid(
-            "the UTF-16 text is damaged. Save the file in the UTF-8 encoding".into(),
-        )),
+    // A byte order mark overrides this choice. UTF-16 without one has been read since 0.1.0.
+    let unmarked = match bytes {
+        [1..=127, 0, _, 0, ..] => UTF_16LE,
+        [0, 1..=127, 0, _, ..] => UTF_16BE,
+        _ => UTF_8,
+    };
+    let (text, _, is_malformed) = unmarked.decode(bytes);
+    if !is_malformed {
+        return Ok(text.into_owned());
     }
+    let line = 1 + text
+        .lines()
+        .take_while(|line| !line.contains('\u{fffd}'))
+        .count();
+    Err(Error::Invalid(format!(
+        "line {line} is not UTF-8 or UTF-16 text. Save the file in the UTF-8 encoding"
+    )))
 }
 
 /// Who may read a file that did not exist before.
@@ -44,30 +48,74 @@ pub enum Readers {
     Usual,
 }
 
-/// Replaces a file in one step, creating its folder. Follows a symlink and keeps the file's mode.
-pub fn write_atomically(path: &Path, bytes: &[u8], readers: Readers) -> Result<()> {
-    let target = follow_links(path);
-    let folder = folder_of(&target);
-    let replace = || {
-        fs::create_dir_all(folder)?;
+/// A hidden temporary file that takes its final name in one step, once it is whole and on disk.
+/// Dropping it removes it.
+pub struct StagedFile(NamedTempFile);
+
+impl StagedFile {
+    /// Creates the file in `folder`, holding `bytes`.
+    pub fn new(folder: &Path, bytes: &[u8], readers: Readers) -> io::Result<Self> {
         let mut options = match readers {
             Readers::Owner => platform::private_file(),
             Readers::Usual => fs::OpenOptions::new(),
         };
         options.write(true).create_new(true);
-        let mut draft = tempfile::Builder::new()
+        let mut file = tempfile::Builder::new()
             .prefix(".larder-")
             .make_in(folder, |path| options.open(path))?;
-        if let Ok(old) = fs::metadata(&target) {
-            draft.as_file().set_permissions(old.permissions())?;
+        file.write_all(bytes)?;
+        Ok(Self(file))
+    }
+
+    /// Returns the temporary path, for a writer such as SQLite that opens the file itself.
+    pub fn path(&self) -> &Path {
+        self.0.path()
+    }
+
+    /// Puts the file at `target`, keeping the mode of the file that it replaces. The caller syncs
+    /// the folder, so that a batch of files pays for that once.
+    pub fn replace(self, target: &Path) -> io::Result<()> {
+        if let Ok(old) = fs::metadata(target) {
+            self.0.as_file().set_permissions(old.permissions())?;
         }
-        draft.write_all(bytes)?;
-        draft.as_file().sync_all()?;
-        draft.persist(&target)?;
-        platform::sync_dir(folder);
+        platform::sync_file(self.0.as_file())?;
+        self.0.persist(target)?;
         Ok(())
+    }
+
+    /// Gives the file the first of `paths` that is free, and returns that path.
+    pub fn create(self, paths: impl IntoIterator<Item = PathBuf>) -> io::Result<PathBuf> {
+        let mut file = self.0;
+        platform::sync_file(file.as_file())?;
+        for path in paths {
+            match file.persist_noclobber(&path) {
+                Ok(_) => {
+                    platform::sync_dir(folder_of(&path));
+                    return Ok(path);
+                }
+                Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => file = taken.file,
+                Err(failed) => return Err(failed.error),
+            }
+        }
+        Err(ErrorKind::AlreadyExists.into())
+    }
+}
+
+/// Replaces a file in one step, creating its folder. Follows a symlink and keeps the file's mode.
+pub fn write_atomically(path: &Path, bytes: &[u8], readers: Readers) -> Result<()> {
+    let target = follow_links(path);
+    let folder = folder_of(&target);
+    // The text of a private file must not be readable while it is being staged.
+    let readers = if target.exists() {
+        Readers::Owner
+    } else {
+        readers
     };
-    replace().map_err(Error::io("write", path))
+    fs::create_dir_all(folder)
+        .and_then(|()| StagedFile::new(folder, bytes, readers)?.replace(&target))
+        .map_err(Error::io("write", path))?;
+    platform::sync_dir(folder);
+    Ok(())
 }
 
 /// Copies a file to `<name>.larder-backup`, numbered so that no earlier copy is lost.
@@ -91,16 +139,23 @@ pub fn back_up(path: &Path) -> Result<Option<PathBuf>> {
 }
 
 /// Waits for a lock that lasts until the file is dropped or the process dies.
-pub fn lock(path: &Path) -> Result<fs::File> {
-    let take_turn = || {
-        platform::create_private_dir(folder_of(path))?;
-        let file = platform::private_file()
-            .create(true)
-            .truncate(false)
-            .open(path)?;
-        file.lock().map(|()| file)
-    };
-    take_turn().map_err(Error::io("lock", path))
+pub fn lock(path: &Path) -> Result<File> {
+    lock_polling(path, || Ok(()))
+}
+
+/// Like [`lock`], but calls `while_waiting` between tries. An error from it ends the wait.
+pub fn lock_polling(path: &Path, mut while_waiting: impl FnMut() -> Result<()>) -> Result<File> {
+    let file = platform::create_private_dir(folder_of(path))
+        .and_then(|()| platform::private_file().create(true).open(path))
+        .map_err(Error::io("create", path))?;
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(TryLockError::Error(error)) => return Err(Error::io("lock", path)(error)),
+            Err(TryLockError::WouldBlock) => while_waiting()?,
+        }
+        std::thread::sleep(LOCK_POLL);
+    }
 }
 
 /// Removes what SQLite keeps beside a database.
@@ -110,19 +165,53 @@ pub fn remove_logs(database: &Path) {
     }
 }
 
+/// Appends `suffix` to the file's name.
 pub fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
     let mut name = path.as_os_str().to_owned();
     name.push(suffix);
     name.into()
 }
 
+/// Returns the folder that holds `path`, which is `.` for a bare name.
 pub fn folder_of(path: &Path) -> &Path {
     path.parent()
         .filter(|parent| !parent.as_os_str().is_empty())
         .unwrap_or(Path::new("."))
 }
 
-/// Unlike `canonicalize`, this also follows a link whose target does not exist yet.
+/// Resolves links and `..` in as much of `path` as exists, and keeps the rest as it is written.
+pub fn real_path(path: &Path) -> PathBuf {
+    dunce::canonicalize(path).unwrap_or_else(|_| match path.file_name() {
+        Some(name) => real_path(folder_of(path)).join(name),
+        None => path.to_owned(),
+    })
+}
+
+/// Replaces a leading `~` with the home folder. Clients start Larder without a shell, so `~`
+/// arrives as typed.
+pub fn expand_home(path: &Path, home: Option<&Path>) -> PathBuf {
+    match (path.strip_prefix("~"), home) {
+        (Ok(rest), Some(home)) => home.join(rest),
+        _ => path.to_owned(),
+    }
+}
+
+/// Finds a program in the absolute folders of `search_path`, which is a value of `PATH`.
+pub fn which(program: &str, search_path: &OsStr, platform: Platform) -> Option<PathBuf> {
+    let endings: &[&str] = match platform {
+        Platform::Windows if Path::new(program).extension().is_none() => &[".exe", ".cmd"],
+        _ => &[""],
+    };
+    std::env::split_paths(search_path)
+        .filter(|folder| folder.is_absolute())
+        .flat_map(|folder| {
+            let names = endings.iter().map(|ending| format!("{program}{ending}"));
+            names.map(move |name| folder.join(name))
+        })
+        .find(|path| path.is_file())
+}
+
+/// Follows a chain of links. Unlike `canonicalize`, this also follows a link whose target does not exist yet.
 fn follow_links(path: &Path) -> PathBuf {
     const MAX_LINKS: usize = 40;
     let mut path = path.to_owned();

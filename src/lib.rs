@@ -8,6 +8,7 @@ mod cli;
 mod config;
 mod embed;
 mod error;
+mod features;
 mod files;
 mod heptabase;
 mod hooks;

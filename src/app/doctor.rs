@@ -6,7 +6,6 @@ use super::{Larder, meaning};
 use crate::bear::tools as bear;
 use crate::error::Result;
 use crate::heptabase::tools as heptabase;
-use crate::import::first_use;
 use crate::model::{Check, StoreKind};
 use crate::progress::Progress;
 use crate::store::{FORMAT_VERSION, Filter, Status, Store};
@@ -29,12 +28,7 @@ impl Larder {
         if repair {
             self.discard_damaged_note_caches();
         }
-        for more in [
-            first_use::checks,
-            bear::checks,
-            heptabase::checks,
-            meaning::checks,
-        ] {
+        for more in [bear::checks, heptabase::checks, meaning::checks] {
             checks.extend(more(self));
         }
         checks

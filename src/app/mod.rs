@@ -31,7 +31,7 @@ pub use paging::Paging;
 use crate::config::Settings;
 use crate::error::{Error, Result};
 
-/// Shared between threads: every method takes `&self`.
+/// The core of the program. It is shared between threads, so every method takes `&self`.
 pub struct Larder {
     pub settings: Settings,
     pub stores: stores::Stores,
@@ -43,16 +43,9 @@ pub struct Larder {
 }
 
 impl Larder {
-    pub fn open(settings: Settings) -> Result<Self> {
-        let larder = Self::open_as_is(settings)?;
-        crate::import::first_use::take_in(&larder)?;
-        Ok(larder)
-    }
-
-    /// Without taking in another tool's database, for work that must write nothing.
-    pub fn open_as_is(mut settings: Settings) -> Result<Self> {
-        crate::import::first_use::redirect(&mut settings)?;
-        Ok(Self {
+    /// Touches no file: stores are opened when they are first needed. Fronts call `features::open`.
+    pub fn new(settings: Settings) -> Self {
+        Self {
             stores: stores::Stores::new(&settings),
             settings,
             note_caches: Default::default(),
@@ -60,9 +53,10 @@ impl Larder {
             bear: Default::default(),
             heptabase: Default::default(),
             meaning: Default::default(),
-        })
+        }
     }
 
+    /// Fails under `--read-only`. Every use case that changes something calls it first.
     pub fn refuse_if_read_only(&self) -> Result<()> {
         if self.settings.read_only {
             Err(Error::Invalid(

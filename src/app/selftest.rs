@@ -3,7 +3,6 @@
 use serde::Serialize;
 
 use super::Larder;
-use crate::config::Settings;
 use crate::error::{Error, Result};
 
 #[derive(Debug, Serialize)]
@@ -18,7 +17,8 @@ pub struct Selftest {
     pub could_open: bool,
 }
 
-pub fn selftest(settings: Result<Settings>) -> Selftest {
+/// Writes, finds and removes a probe. A failure to open Larder becomes part of the report.
+pub fn selftest(larder: Result<Larder>) -> Selftest {
     let mut report = Selftest {
         ok: false,
         version: env!("CARGO_PKG_VERSION"),
@@ -28,7 +28,7 @@ pub fn selftest(settings: Result<Settings>) -> Selftest {
         could_open: false,
     };
     let run = || -> Result<(), Error> {
-        let larder = Larder::open(settings?)?;
+        let larder = larder?;
         let kind = larder.stores.choose(None)?;
         report.db_path = larder
             .stores

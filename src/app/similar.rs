@@ -31,7 +31,7 @@ impl Larder {
         let stems = stems_of(memory);
         let mut close = Vec::new();
         for (kind, store) in self.stores.all()?.into_iter().filter(|_| self.settings.fts) {
-            for other in store.read_after_write(|db| candidates(db, &stems, &memory.id))? {
+            for other in store.read(|db| candidates(db, &stems, &memory.id))? {
                 let others = stems_of(&other);
                 let shared = 2.0 * stems.intersection(&others).count() as f64
                     / (stems.len() + others.len()) as f64;

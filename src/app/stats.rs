@@ -8,7 +8,6 @@ use serde_json::{Map, Value};
 use super::{Larder, meaning};
 use crate::error::Result;
 use crate::model::StoreKind;
-use crate::promote;
 use crate::store::{FORMAT_VERSION, Filter, ScopeCount, Status, TagCount};
 
 const TOP_TAGS: usize = 20;
@@ -45,6 +44,7 @@ pub struct SourceStats {
     pub name: &'static str,
     /// `None` when it has not been indexed.
     pub notes: Option<u64>,
+    /// Filled in by `features::stats`.
     #[serde(flatten)]
     pub promotions: Map<String, Value>,
 }
@@ -66,7 +66,7 @@ impl Larder {
             sources.push(SourceStats {
                 name: source.name(),
                 notes,
-                promotions: promote::stats(self, source.name())?,
+                promotions: Map::new(),
             });
         }
         let mut top_tags = self.tag_counts()?;

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Invocation, output};
 use crate::app;
 use crate::error::Result;
-use crate::install;
+use crate::features;
 use crate::model::{Check, Health};
 
 #[derive(clap::Args)]
@@ -29,8 +29,7 @@ struct Report {
 
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
     let larder = invocation.larder()?;
-    let mut checks = larder.doctor(args.repair, &output::Bar::new("Indexing"));
-    checks.extend(install::checks(&larder.settings));
+    let mut checks = features::doctor(&larder, args.repair, &output::Bar::new("Indexing"));
     if args.bear_roundtrip {
         checks.extend(larder.bear_roundtrip());
     }
@@ -56,7 +55,7 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
 }
 
 pub fn selftest(invocation: &Invocation) -> Result<ExitCode> {
-    let report = app::selftest::selftest(invocation.settings());
+    let report = app::selftest::selftest(invocation.larder());
     output::json(&report)?;
     if let Some(error) = &report.error {
         output::remark(&format!("Error: {error}"));

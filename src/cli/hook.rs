@@ -10,10 +10,10 @@ use std::time::Duration;
 use serde_json::Value;
 
 use super::{Invocation, output};
-use crate::app::Larder;
 use crate::app::context::ContextBlock;
 use crate::config::{Flags, Settings};
 use crate::error::{Error, Result};
+use crate::features;
 use crate::hooks::HookEvent;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
@@ -67,7 +67,7 @@ fn recall(event: Event, flags: &Flags) -> Result<ContextBlock> {
         Event::Prompt => HookEvent::Prompt(input["prompt"].as_str().unwrap_or_default()),
     };
     let folder = input["cwd"].as_str().map(PathBuf::from);
-    let larder = Larder::open(Settings::resolve(flags, folder.as_deref())?)?;
+    let larder = features::open(Settings::resolve(flags, folder.as_deref())?)?;
     larder.hook(event, input["session_id"].as_str())
 }
 

@@ -4,8 +4,8 @@ use std::fmt::Write;
 use std::process::ExitCode;
 
 use super::{Invocation, output};
-use crate::app::Larder;
 use crate::error::Result;
+use crate::features;
 use crate::import::ImportReport;
 pub use crate::import::ImportRequest as Args;
 
@@ -13,7 +13,7 @@ pub use crate::import::ImportRequest as Args;
 const MAX_SHOWN: usize = 50;
 
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
-    let larder = Larder::open_as_is(invocation.settings()?)?;
+    let larder = features::open_without_import(invocation.settings()?);
     let report = larder.import(&args, &output::Bar::new("Importing"))?;
     for problem in first_few(&report.problems) {
         output::remark(&format!("Error: {}: {problem}", args.path.display()));

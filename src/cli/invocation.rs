@@ -6,6 +6,7 @@ use super::output;
 use crate::app::Larder;
 use crate::config::{Flags, Settings};
 use crate::error::Result;
+use crate::features;
 
 /// What every subcommand is given.
 pub struct Invocation {
@@ -19,7 +20,7 @@ impl Invocation {
     }
 
     pub fn larder(&self) -> Result<Larder> {
-        Larder::open(self.settings()?)
+        features::open(self.settings()?)
     }
 
     /// Prints the result as JSON under `--json`, and otherwise as `readable` words it.

@@ -114,7 +114,7 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<ExitCode> {
             invocation.show_warned(&block, &block.warnings, |block| block.context.clone())
         }
         Command::Stats => {
-            let stats = larder.stats()?;
+            let stats = crate::features::stats(&larder)?;
             invocation.show_warned(&stats, &stats.warnings, readable::stats)
         }
     }

@@ -2,8 +2,8 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use super::{Invocation, output};
-use crate::app::Larder;
 use crate::error::Result;
+use crate::features;
 use crate::sync::{Counts, SyncReport, SyncRequest};
 
 #[derive(Debug, clap::Args)]
@@ -24,12 +24,12 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
         scope: args.scope,
         dry_run: args.dry_run,
     };
-    let open = if args.dry_run {
-        Larder::open_as_is
+    let larder = if args.dry_run {
+        features::open_without_import(invocation.settings()?)
     } else {
-        Larder::open
+        invocation.larder()?
     };
-    let report = open(invocation.settings()?)?.sync(request, &output::Bar::new("Syncing"))?;
+    let report = larder.sync(request, &output::Bar::new("Syncing"))?;
     if !invocation.json {
         output::warnings(&report.warnings);
     }

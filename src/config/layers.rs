@@ -70,12 +70,9 @@ impl Layers {
         })
     }
 
-    /// Clients start us without a shell, so `~` arrives as typed.
+    /// Replaces a leading `~` with the home folder.
     pub fn expand_home(&self, path: &Path) -> PathBuf {
-        match (path.strip_prefix("~"), &self.home) {
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => path.to_owned(),
-        }
+        files::expand_home(path, self.home.as_deref())
     }
 
     /// Keys in the file that nothing has asked for, most likely misspelt.

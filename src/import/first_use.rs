@@ -3,21 +3,21 @@
 
 use std::path::{Path, PathBuf};
 
+use super::ImportRequest;
 use super::formats as import;
 use super::formats::Format;
 use super::ledger::ImportedSource;
-use super::{ImportRequest, real_path};
 use crate::app::Larder;
 use crate::config::{Settings, Toolset};
 use crate::error::{Error, Result};
-use crate::files::folder_of;
+use crate::files::{folder_of, real_path};
 use crate::model::{Check, StoreKind};
 use crate::progress::Unwatched;
 
 const CHECK: &str = "import";
 
 /// Points a store that names another tool's database at `<name>.larder.db` beside it.
-pub fn redirect(settings: &mut Settings) -> Result<()> {
+pub fn redirect(settings: &mut Settings) {
     let places = [&mut settings.project_store, &mut settings.global_store];
     for place in places.into_iter().flatten().filter(|place| place.named) {
         let ours = place.path.with_extension("larder.db");
@@ -27,7 +27,6 @@ pub fn redirect(settings: &mut Settings) -> Result<()> {
             place.taken_from = Some(std::mem::replace(&mut place.path, ours));
         }
     }
-    Ok(())
 }
 
 /// Imports another tool's database on first use.

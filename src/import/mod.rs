@@ -14,7 +14,7 @@ use serde::Serialize;
 
 use crate::app::Larder;
 use crate::error::{Error, Result};
-use crate::files::folder_of;
+use crate::files::{folder_of, real_path};
 use crate::model::{StoreKind, Timestamp};
 use crate::progress::Progress;
 use crate::store::Store;
@@ -156,12 +156,4 @@ fn note_source(store: &Store, path: String, fingerprint: String, problems: usize
         problems: u32::try_from(problems).unwrap_or(u32::MAX),
     };
     store.write(|tx| tx.note_imported_source(&source))
-}
-
-/// Without links or `..`, also where the last parts do not exist yet.
-pub fn real_path(path: &Path) -> PathBuf {
-    dunce::canonicalize(path).unwrap_or_else(|_| match path.file_name() {
-        Some(name) => real_path(folder_of(path)).join(name),
-        None => path.to_owned(),
-    })
 }

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::config::{self, Settings};
 use crate::error::{Error, Result};
+use crate::files;
 use crate::platform::Platform;
 
 pub struct Machine {
@@ -49,10 +50,8 @@ impl Machine {
     }
 
     pub fn absolute(&self, path: &Path) -> PathBuf {
-        match path.strip_prefix("~") {
-            Ok(rest) => self.home.join(rest),
-            Err(_) => std::path::absolute(path).unwrap_or_else(|_| path.into()),
-        }
+        let path = files::expand_home(path, Some(&self.home));
+        std::path::absolute(&path).unwrap_or(path)
     }
 
     /// Where command line tools keep their settings, on every platform.
@@ -70,18 +69,7 @@ impl Machine {
     }
 
     pub fn on_path(&self, program: &str) -> Option<PathBuf> {
-        let endings: &[&str] = match self.platform {
-            Platform::Windows => &[".exe", ".cmd"],
-            _ => &[""],
-        };
-        env::split_paths(self.variables.get("PATH")?)
-            .filter(|folder| folder.is_absolute())
-            .flat_map(|folder| {
-                endings
-                    .iter()
-                    .map(move |end| folder.join(format!("{program}{end}")))
-            })
-            .find(|path| path.is_file())
+        files::which(program, self.variables.get("PATH")?.as_ref(), self.platform)
     }
 
     /// This program. A link to it on the PATH is preferred: that outlives an upgrade.

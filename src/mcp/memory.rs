@@ -79,7 +79,7 @@ pub fn tools() -> Vec<Tool> {
             "memory_stats",
             "Count memories, and list namespaces, tags, stores and sources.",
             Effect::Reads,
-            |larder, NoArguments {}| larder.stats(),
+            |larder, NoArguments {}| crate::features::stats(larder),
         ),
         Tool::new(
             "memory_export",

@@ -69,11 +69,10 @@ impl Session {
         if let Some(larder) = &state.larder {
             return Ok(Arc::clone(larder));
         }
-        let larder = Arc::new(Larder::open(state.settings.clone())?);
+        let larder = Arc::new(crate::features::open(state.settings.clone())?);
         for warning in larder.standing_warnings().unwrap_or_default() {
             tracing::warn!("{warning}");
         }
-        footprint::release_start_up_code();
         Ok(Arc::clone(state.larder.insert(larder)))
     }
 

@@ -3,8 +3,7 @@
 use std::cell::{RefCell, RefMut};
 use std::collections::HashMap;
 use std::fs;
-use std::io::{self, ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Vault, name_of};
@@ -12,11 +11,10 @@ use crate::bear::SendResult;
 use crate::bear::names::fold_case;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::files::Readers;
+use crate::files::{Readers, StagedFile};
 use crate::notes::markdown;
 use crate::notes::markdown::Dialect;
 use crate::notes::sink::{Arrived, Earlier, Placed, Sink, Step};
-use crate::platform;
 
 /// Leaves room for a number and `.md` in the 255 bytes that file systems allow.
 const NAME_BYTES: usize = 200;
@@ -64,7 +62,9 @@ impl ObsidianSink {
         let names = std::iter::once(base.clone()).chain((2..).map(|n| format!("{base} {n}")));
         let free = names.filter(|name| !taken.contains(&fold_case(name)));
         let paths = free.map(|name| folder.join(name + ".md"));
-        let path = write_new(&folder, paths, text).map_err(Error::io("write in", &folder))?;
+        let path = StagedFile::new(&folder, text.as_bytes(), Readers::Usual)
+            .and_then(|file| file.create(paths))
+            .map_err(Error::io("write in", &folder))?;
         let owner = markdown::memory_id(text).map(str::to_owned);
         owners.extend(self.vault.id_of(&path).map(|id| (id, owner)));
         Ok(())
@@ -184,28 +184,4 @@ fn is_windows_device(name: &str) -> bool {
             | [b'C', b'O', b'M', b'0'..=b'9']
             | [b'L', b'P', b'T', b'0'..=b'9']
     )
-}
-
-/// Gives a whole file the first of `paths` that is free, in one step.
-fn write_new(
-    folder: &Path,
-    paths: impl Iterator<Item = PathBuf>,
-    text: &str,
-) -> io::Result<PathBuf> {
-    let mut draft = tempfile::Builder::new()
-        .prefix(".larder-")
-        .make_in(folder, |path| fs::File::create_new(path))?;
-    draft.write_all(text.as_bytes())?;
-    draft.as_file().sync_all()?;
-    for path in paths {
-        match draft.persist_noclobber(&path) {
-            Ok(_) => {
-                platform::sync_dir(folder);
-                return Ok(path);
-            }
-            Err(taken) if taken.error.kind() == ErrorKind::AlreadyExists => draft = taken.file,
-            Err(failed) => return Err(failed.error),
-        }
-    }
-    Err(ErrorKind::AlreadyExists.into())
 }

@@ -28,7 +28,7 @@ impl Platform {
     };
 }
 
-/// Options that create a file which only its owner can read.
+/// Returns options that create a file which only its owner can read.
 pub fn private_file() -> OpenOptions {
     let mut options = OpenOptions::new();
     options.write(true);
@@ -46,14 +46,24 @@ pub fn create_private_dir(path: &Path) -> io::Result<()> {
     builder.create(path)
 }
 
+/// Makes a file's content outlast a power cut.
+pub fn sync_file(file: &File) -> io::Result<()> {
+    let synced = file.sync_all();
+    // On macOS `sync_all` asks for `F_FULLFSYNC`, which network and FUSE mounts refuse.
+    #[cfg(target_vendor = "apple")]
+    let synced = synced.or_else(|_| rustix::fs::fsync(file).map_err(io::Error::from));
+    synced
+}
+
 /// Makes a new name in `folder` outlast a power cut. Not every file system can.
 pub fn sync_dir(folder: &Path) {
     if cfg!(unix) {
-        let _ = File::open(folder).and_then(|folder| folder.sync_all());
+        let _ = File::open(folder).and_then(|folder| sync_file(&folder));
     }
 }
 
-/// Changes when a path comes to name another file. Windows cannot replace an open database.
+/// Returns a value that changes when a path comes to name another file. It is constant on Windows,
+/// where an open database cannot be replaced.
 pub fn file_identity(metadata: &Metadata) -> (u64, u64) {
     #[cfg(unix)]
     {
@@ -67,7 +77,8 @@ pub fn file_identity(metadata: &Metadata) -> (u64, u64) {
     }
 }
 
-/// Changes whenever the file is written, even by a program that sets the old time again.
+/// Returns a value that changes whenever the file is written, even by a program that sets the old
+/// time again.
 pub fn change_stamp(metadata: &Metadata) -> String {
     let stamp = format!("{}:{:?}", metadata.len(), metadata.modified().ok());
     #[cfg(unix)]
@@ -88,7 +99,7 @@ pub fn survive_file_size_limit() {
     }
 }
 
-/// Ends on Ctrl-C, or on the signal with which clients and containers stop a server.
+/// Waits for Ctrl-C, or for the signal with which clients and containers stop a server.
 pub async fn asked_to_stop() {
     let interrupted = async {
         if tokio::signal::ctrl_c().await.is_err() {
@@ -107,7 +118,7 @@ pub async fn asked_to_stop() {
     interrupted.await;
 }
 
-/// The kind of network or VM mount that holds `folder`, on which a write-ahead log is unsafe.
+/// Names the network or VM mount that holds `folder`, if any. A write-ahead log is unsafe there.
 pub fn shared_mount(folder: &Path) -> Option<String> {
     let folder = fs::canonicalize(folder).ok()?;
     file_system_name(&folder).filter(|name| is_shared_file_system(name))

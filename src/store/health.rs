@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use super::{Db, Lookup, Part, Store, Tx, lock, open};
 use crate::error::{Error, Result};
+use crate::files::{Readers, StagedFile};
 use crate::model::{Fields, Memory, Timestamp, new_id};
 use crate::{files, platform, text};
 
@@ -32,21 +33,15 @@ impl Db {
 
     fn copy_to(&self, destination: &Path) -> Result<()> {
         let folder = files::folder_of(destination);
-        let draft = tempfile::Builder::new()
-            .prefix(".larder-")
-            .tempfile_in(folder);
+        let draft = StagedFile::new(folder, &[], Readers::Owner);
         let draft = draft.map_err(Error::io("write in", folder))?;
         let copied = self
             .conn
             .execute("VACUUM INTO ?", [draft.path().to_string_lossy()]);
         copied.inspect_err(|_| files::remove_logs(draft.path()))?;
         draft
-            .as_file()
-            .sync_all()
+            .replace(destination)
             .map_err(Error::io("write", destination))?;
-        draft
-            .persist(destination)
-            .map_err(|failed| Error::io("write", destination)(failed.error))?;
         platform::sync_dir(folder);
         Ok(())
     }

@@ -101,19 +101,6 @@ impl Store {
         work(&*self.reader()?)
     }
 
-    /// For a look-up right after a write, which has emptied the readers' caches but not the writer's.
-    pub fn read_after_write<T>(self: &Arc<Self>, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        let Ok(db) = self.writer.try_lock() else {
-            return self.read(work);
-        };
-        db.run("BEGIN", [])?;
-        // Dropping it ends the transaction, also after a panic.
-        work(&Tx {
-            db: &db,
-            touched: RefCell::default(),
-        })
-    }
-
     /// Commits rows, revisions and index together, or nothing. Must not be nested.
     pub fn write<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
         self.transact(&lock(&self.writer), work)

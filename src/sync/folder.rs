@@ -1,12 +1,12 @@
 //! The sync folder on disk. No link inside it is ever followed, to read or to write.
 
 use std::fs::{self, File};
-use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
 use crate::error::{Error, Result};
+use crate::files::{Readers, StagedFile};
 use crate::model::digest;
 use crate::{files, platform};
 
@@ -101,21 +101,9 @@ impl Folder {
     /// Replaces the file whose digest was `seen`, or else makes a new one.
     pub fn write(&self, path: &str, text: &str, seen: Option<&str>) -> Result<()> {
         let target = self.unchanged(path, seen)?;
-        let replace = || -> io::Result<()> {
-            let mut draft = tempfile::Builder::new()
-                .prefix(".larder-")
-                .make_in(files::folder_of(&target), |path| File::create_new(path))?;
-            draft.write_all(text.as_bytes())?;
-            if seen.is_some() {
-                draft
-                    .as_file()
-                    .set_permissions(fs::metadata(&target)?.permissions())?;
-            }
-            draft.as_file().sync_all()?;
-            draft.persist(&target)?;
-            Ok(())
-        };
-        replace().map_err(Error::io("write", &target))
+        StagedFile::new(files::folder_of(&target), text.as_bytes(), Readers::Usual)
+            .and_then(|file| file.replace(&target))
+            .map_err(Error::io("write", &target))
     }
 
     pub fn remove(&self, path: &str, seen: &str) -> Result<()> {
@@ -161,15 +149,13 @@ fn resolved(path: &Path) -> Result<PathBuf> {
         .ancestors()
         .find(|part| part.symlink_metadata().is_ok());
     let existing = existing.unwrap_or(path);
-    let mut resolved = dunce::canonicalize(existing).map_err(Error::io("open", existing))?;
-    if !resolved.is_dir() {
+    if !existing.is_dir() {
         return Err(Error::Usage(format!(
             "{} is not a folder. Name the folder to sync with",
             existing.display()
         )));
     }
-    resolved.extend(path.strip_prefix(existing).into_iter().flatten());
-    Ok(resolved)
+    Ok(files::real_path(path))
 }
 
 fn read_bounded(path: &Path) -> Result<Vec<u8>> {

@@ -20,3 +20,11 @@ pub use near::NearWords;
 pub use query::{Query, Term};
 pub use shorten::{escape_controls, escape_json_controls, one_line, shorten};
 pub use words::is_unspaced;
+
+/// Returns an optional argument, trimmed, unless it is blank. Agents send an empty string for what
+/// they mean to leave out.
+pub fn non_blank(text: &Option<String>) -> Option<&str> {
+    text.as_deref()
+        .map(str::trim)
+        .filter(|text| !text.is_empty())
+}

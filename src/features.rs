@@ -1,0 +1,43 @@
+//! Joins the features to the core for the fronts, so that `app/` need not know of them.
+
+use crate::app::Larder;
+use crate::app::stats::Stats;
+use crate::config::Settings;
+use crate::error::Result;
+use crate::import::first_use;
+use crate::model::Check;
+use crate::progress::Progress;
+use crate::{install, promote};
+
+/// Opens Larder for a front. Unless it is read-only, this imports another tool's database on
+/// first use.
+pub fn open(settings: Settings) -> Result<Larder> {
+    let larder = open_without_import(settings);
+    if !larder.settings.read_only {
+        first_use::take_in(&larder)?;
+    }
+    Ok(larder)
+}
+
+/// Opens Larder for work that must write nothing, or that makes the import itself.
+pub fn open_without_import(mut settings: Settings) -> Larder {
+    first_use::redirect(&mut settings);
+    Larder::new(settings)
+}
+
+/// Runs every check of `larder doctor`. With `repair`, it first mends what it can.
+pub fn doctor(larder: &Larder, repair: bool, progress: &dyn Progress) -> Vec<Check> {
+    let mut checks = larder.doctor(repair, progress);
+    checks.extend(first_use::checks(larder));
+    checks.extend(install::checks(&larder.settings));
+    checks
+}
+
+/// Returns the reply of `memory_stats`.
+pub fn stats(larder: &Larder) -> Result<Stats> {
+    let mut stats = larder.stats()?;
+    for source in &mut stats.sources {
+        source.promotions = promote::stats(larder, source.name)?;
+    }
+    Ok(stats)
+}
