@@ -20,7 +20,7 @@ pub struct DeleteRequest {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Deleted {
+pub struct DeleteReply {
     pub id: String,
     pub deleted: bool,
     pub hard: bool,
@@ -38,7 +38,8 @@ pub struct RestoreRequest {
 }
 
 impl Larder {
-    pub fn delete(&self, request: DeleteRequest) -> Result<Deleted> {
+    /// Marks a memory as deleted, or with `hard` erases it.
+    pub fn delete(&self, request: DeleteRequest) -> Result<DeleteReply> {
         self.refuse_if_read_only()?;
         let (located, now) = (self.locate_even_deleted(&request.id)?, Timestamp::now());
         let mut warnings = Vec::new();
@@ -51,7 +52,7 @@ impl Larder {
                 tx.save(&mut memory, now)
             })?;
         }
-        Ok(Deleted {
+        Ok(DeleteReply {
             id: located.memory.id,
             deleted: true,
             hard: request.hard,

@@ -29,7 +29,7 @@ pub struct ExportRequest {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Exported {
+pub struct ExportPage {
     pub format_version: u32,
     pub count: usize,
     pub has_more: bool,
@@ -50,8 +50,8 @@ struct Selection {
 }
 
 impl Larder {
-    /// As many records as fit one result.
-    pub fn export(&self, request: ExportRequest) -> Result<Exported> {
+    /// Returns as many records as fit one result.
+    pub fn export(&self, request: ExportRequest) -> Result<ExportPage> {
         let selection = self.select(&request)?;
         let (mut memories, mut bytes) = (Vec::new(), 0);
         for record in selection.records() {
@@ -63,7 +63,7 @@ impl Larder {
             memories.push(record);
         }
         let has_more = selection.has_more || memories.len() < selection.numbers.len();
-        Ok(Exported {
+        Ok(ExportPage {
             format_version: EXPORT_VERSION,
             count: memories.len(),
             has_more,

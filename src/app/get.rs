@@ -26,7 +26,7 @@ pub struct GetRequest {
 
 #[derive(Debug, Serialize)]
 #[serde(untagged)]
-pub enum Recalled {
+pub enum GetReply {
     Memory(Box<MemoryView>),
     Note(NoteView),
 }
@@ -37,7 +37,7 @@ pub struct MemoryView {
     pub store: StoreKind,
     #[serde(flatten)]
     pub fields: Fields,
-    /// There is a payload, which `include_data` would show.
+    /// Whether there is a payload, which `include_data` would show.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub has_data: bool,
     pub revision: u32,
@@ -74,33 +74,34 @@ pub struct NoteView {
 }
 
 impl Larder {
-    /// Counts a use.
-    pub fn get(&self, request: GetRequest) -> Result<Recalled> {
-        self.recall(request, true)
+    /// Returns a memory or a note, and counts a use of a memory.
+    pub fn get(&self, request: GetRequest) -> Result<GetReply> {
+        self.look_up(request, true)
     }
 
-    /// For a person looking around: counts no use.
-    pub fn peek(&self, request: GetRequest) -> Result<Recalled> {
-        self.recall(request, false)
+    /// Returns a memory or a note without counting a use, for a person who is browsing.
+    pub fn peek(&self, request: GetRequest) -> Result<GetReply> {
+        self.look_up(request, false)
     }
 
-    fn recall(&self, request: GetRequest, counts: bool) -> Result<Recalled> {
+    fn look_up(&self, request: GetRequest, counts_use: bool) -> Result<GetReply> {
         let mut located = match self.locate(&request.id) {
             Ok(located) => located,
             Err(error) => {
                 return self
                     .note(request.id.trim())?
-                    .map(Recalled::Note)
+                    .map(GetReply::Note)
                     .ok_or(error);
             }
         };
-        if counts {
+        if counts_use {
             self.count_read(&located.store, &mut located.memory, Timestamp::now());
         }
         let view = self.view(located, request.include_data, request.include_history)?;
-        Ok(Recalled::Memory(Box::new(view)))
+        Ok(GetReply::Memory(Box::new(view)))
     }
 
+    /// Builds the whole view of a memory, with its relations.
     pub fn view(
         &self,
         located: Located,

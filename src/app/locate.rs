@@ -8,9 +8,10 @@ use crate::model::{Memory, StoreKind, fields};
 use crate::store::{Db, Store, Tx};
 use crate::text::shorten;
 
-const SHORTEST_PREFIX: usize = 8;
+const MIN_PREFIX_CHARS: usize = 8;
 const MAX_NAME_BYTES: usize = 4096;
 
+/// A memory with the store that holds it.
 pub struct Located {
     pub kind: StoreKind,
     pub store: Arc<Store>,
@@ -18,7 +19,7 @@ pub struct Located {
 }
 
 impl Located {
-    /// The memory as it is under the write lock.
+    /// Reads the memory again, as it is under the write lock.
     pub fn reread(&self, tx: &Tx) -> Result<Memory> {
         tx.memory(self.memory.number)?
             .ok_or_else(|| not_found(&self.memory.id))
@@ -33,12 +34,13 @@ impl Located {
 }
 
 impl Larder {
-    /// By id, id prefix, `scope/key` or the id before an import. Finds deleted memories too.
+    /// Finds a memory, even a deleted one, by id, id prefix, `scope/key` or its id before an import.
     pub fn locate(&self, name: &str) -> Result<Located> {
         self.locate_in(None, name)
     }
 
-    /// For delete and restore, which must not pass over a deleted memory to reach a global one.
+    /// Finds a memory for delete and restore, which must not pass over a deleted project memory to
+    /// reach a global one.
     pub fn locate_even_deleted(&self, name: &str) -> Result<Located> {
         match self.locate_in(Some(StoreKind::Project), name) {
             Err(Error::NotFound(_)) => self.locate(name),
@@ -46,6 +48,7 @@ impl Larder {
         }
     }
 
+    /// Finds a memory as `locate` does, in one store if `only` names it.
     pub fn locate_in(&self, only: Option<StoreKind>, name: &str) -> Result<Located> {
         let name = name.trim();
         if name.len() > MAX_NAME_BYTES {
@@ -77,7 +80,7 @@ fn named(db: &Db, name: &str) -> Result<Vec<Memory>> {
         return Ok(vec![memory]);
     }
     let mut found = db.by_alias(name)?;
-    if name.len() >= SHORTEST_PREFIX {
+    if name.len() >= MIN_PREFIX_CHARS {
         found.extend(db.by_id_prefix(&as_id)?);
     }
     // Both scope and key may hold slashes, so every one may be the divide.
@@ -92,7 +95,7 @@ fn named(db: &Db, name: &str) -> Result<Vec<Memory>> {
 
 fn not_found(name: &str) -> Error {
     Error::NotFound(format!(
-        "memory {:?} not found. Give an id from a search or list, its first {SHORTEST_PREFIX} or more \
+        "memory {:?} not found. Give an id from a search or list, its first {MIN_PREFIX_CHARS} or more \
          characters, or scope/key",
         shorten(name, 120)
     ))

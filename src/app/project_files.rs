@@ -22,7 +22,7 @@ const SETTLING_TIME: Duration = Duration::from_secs(2);
 pub struct Hashes(Mutex<HashMap<PathBuf, (String, String)>>);
 
 impl Larder {
-    /// Paths within the project, with what the files hash to now.
+    /// Returns each path from the project's root, with the file's present hash.
     pub fn mark_files(&self, paths: &[String]) -> Result<BTreeMap<String, String>> {
         if paths.len() > MAX_FILES {
             return Err(Error::over_limit("files", paths.len(), MAX_FILES, "paths"));
@@ -38,7 +38,7 @@ impl Larder {
             .collect()
     }
 
-    /// The memory's files that have changed or gone since it was tied to them.
+    /// Returns the memory's files that have changed or gone since it was tied to them.
     pub fn stale_files(&self, memory: &Memory) -> Vec<String> {
         let hash_now = |path: &str| {
             self.project_file(path)
@@ -55,7 +55,7 @@ impl Larder {
         changed.map(|(path, _)| path.clone()).collect()
     }
 
-    /// The path as it is stored, and the real file behind it.
+    /// Returns the path as it is stored, and the real file behind it.
     fn project_file(&self, path: &str) -> Result<(String, PathBuf)> {
         let Some(root) = self.settings.project.as_ref().map(|project| &project.root) else {
             return Err(Error::Invalid(

@@ -7,21 +7,14 @@ use crate::text::secrets;
 impl Larder {
     /// Replaces the secrets in every field by a marker, and gives a warning for each field.
     pub fn redact(&self, fields: &mut Fields) -> Vec<String> {
-        let mut texts = vec![
-            ("content", &mut fields.content),
-            ("scope", &mut fields.scope),
-            ("kind", &mut fields.kind),
-        ];
-        texts.extend(fields.title.as_mut().map(|text| ("title", text)));
-        texts.extend(fields.key.as_mut().map(|text| ("key", text)));
-        texts.extend(fields.data.as_mut().map(|text| ("data", text)));
-        texts.extend(fields.tags.iter_mut().map(|text| ("tags", text)));
-        texts
+        fields
+            .texts_mut()
             .into_iter()
             .filter_map(|(field, text)| self.redact_text(field, text))
             .collect()
     }
 
+    /// Replaces the secrets in one text by a marker, and gives a warning if there were any.
     pub fn redact_text(&self, field: &str, text: &mut String) -> Option<String> {
         if !self.settings.redact_secrets {
             return None;

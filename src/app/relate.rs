@@ -24,7 +24,7 @@ pub struct RelateRequest {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Related {
+pub struct RelateReply {
     pub id: String,
     pub relations: Vec<Link>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -33,7 +33,7 @@ pub struct Related {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Direction {
+pub enum LinkDirection {
     Out,
     In,
 }
@@ -42,14 +42,15 @@ pub enum Direction {
 #[derive(Debug, Serialize)]
 pub struct Link {
     pub rel: String,
-    pub direction: Direction,
+    pub direction: LinkDirection,
     pub id: String,
     pub store: StoreKind,
     pub title: String,
 }
 
 impl Larder {
-    pub fn relate(&self, mut request: RelateRequest) -> Result<Related> {
+    /// Adds or removes a link between two memories.
+    pub fn relate(&self, mut request: RelateRequest) -> Result<RelateReply> {
         self.refuse_if_read_only()?;
         let (from, to) = (self.locate(&request.from_id)?, self.locate(&request.to_id)?);
         let warning = request
@@ -88,14 +89,14 @@ impl Larder {
                 .store
                 .write(|tx| keeper.reread(tx).and_then(|_| tx.relate(&relation)))?;
         }
-        Ok(Related {
+        Ok(RelateReply {
             relations: self.links_of(&relation.from)?,
             id: relation.from,
             warnings: warning.into_iter().collect(),
         })
     }
 
-    /// Links in both directions, without those whose other end is deleted or out of reach.
+    /// Returns the links in both directions, without those whose other end is deleted or out of reach.
     pub fn links_of(&self, id: &str) -> Result<Vec<Link>> {
         let stores = self.stores.all()?.into_iter();
         let readers = stores
@@ -105,9 +106,9 @@ impl Larder {
         for (_, keeper) in &readers {
             for Relation { from, to, rel, .. } in keeper.relations(id)? {
                 let (direction, other) = if from == id {
-                    (Direction::Out, to)
+                    (LinkDirection::Out, to)
                 } else {
-                    (Direction::In, from)
+                    (LinkDirection::In, from)
                 };
                 for (store, db) in &readers {
                     if let Some(other) =

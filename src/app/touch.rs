@@ -16,14 +16,15 @@ pub struct TouchRequest {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Touched {
+pub struct TouchReply {
     pub id: String,
     pub use_count: u32,
     pub strength: f64,
 }
 
 impl Larder {
-    pub fn touch(&self, request: TouchRequest) -> Result<Touched> {
+    /// Counts a use of a memory.
+    pub fn touch(&self, request: TouchRequest) -> Result<TouchReply> {
         self.refuse_if_read_only()?;
         let (located, now) = (self.locate(&request.id)?, Timestamp::now());
         let memory = located.store.write(|tx| {
@@ -35,14 +36,14 @@ impl Larder {
             memory.last_used_at = now;
             tx.save(&mut memory, now).map(|()| memory)
         })?;
-        Ok(Touched {
+        Ok(TouchReply {
             strength: self.strength(&memory, now),
             id: memory.id,
             use_count: memory.use_count,
         })
     }
 
-    /// Rounded, for showing.
+    /// Returns the memory's strength, rounded for display.
     pub fn strength(&self, memory: &Memory, now: Timestamp) -> f64 {
         let strength = Usage::of(memory).strength(now, self.settings.half_life_days);
         (strength * 1e6).round() / 1e6

@@ -4,7 +4,6 @@ use super::{Larder, meaning};
 use crate::error::Result;
 use crate::heptabase::tools as heptabase;
 use crate::model::StoreKind;
-use crate::promote;
 
 /// Copying a store larger than this would keep the client waiting for the server to exit.
 const MAX_PARTING_SNAPSHOT: u64 = 64 << 20;
@@ -12,12 +11,7 @@ const MAX_PARTING_SNAPSHOT: u64 = 64 << 20;
 impl Larder {
     /// One round of every chore. Each says whether it has more to do at once.
     pub fn upkeep(&self) -> Vec<Result<bool>> {
-        let chores = [
-            tend_stores,
-            heptabase::upkeep,
-            promote::upkeep,
-            meaning::upkeep,
-        ];
+        let chores = [tend_stores, heptabase::upkeep, meaning::upkeep];
         chores.iter().map(|chore| chore(self)).collect()
     }
 

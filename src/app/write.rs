@@ -59,7 +59,7 @@ pub struct WriteRequest {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Written {
+pub struct WriteReply {
     pub id: String,
     pub store: StoreKind,
     pub scope: String,
@@ -79,8 +79,10 @@ pub struct Written {
 }
 
 /// A request with everything looked up that needs no lock.
-struct Write {
+struct PreparedWrite {
     request: WriteRequest,
+    /// The fields of the request, redacted. Those that it leaves out have their defaults.
+    given: Fields,
     files: Option<BTreeMap<String, String>>,
     /// Memories to retire that are in the store being written.
     retired: Vec<Located>,
@@ -88,9 +90,11 @@ struct Write {
 }
 
 impl Larder {
-    pub fn write(&self, mut request: WriteRequest) -> Result<Written> {
+    /// Saves a new memory, counts a repeated one, or updates the one that `id` names.
+    pub fn write(&self, request: WriteRequest) -> Result<WriteReply> {
         self.refuse_if_read_only()?;
-        let mut warnings = self.redact_request(&mut request);
+        let mut given = request.fields();
+        let mut warnings = self.redact(&mut given);
         let id = request.id.as_deref().filter(|id| !id.trim().is_empty());
         let target = id
             .map(|id| self.locate_for_update(id, request.store))
@@ -125,8 +129,9 @@ impl Larder {
             );
         }
 
-        let write = Write {
+        let write = PreparedWrite {
             request,
+            given,
             files,
             retired,
             now: Timestamp::now(),
@@ -156,7 +161,7 @@ impl Larder {
         } else {
             Vec::new()
         };
-        Ok(Written {
+        Ok(WriteReply {
             title: memory.fields.shown_title(),
             id: memory.id,
             store: kind,
@@ -171,35 +176,6 @@ impl Larder {
             similar,
             warnings,
         })
-    }
-
-    fn redact_request(&self, request: &mut WriteRequest) -> Vec<String> {
-        let WriteRequest {
-            content,
-            title,
-            scope,
-            key,
-            kind,
-            data,
-            tags,
-            ..
-        } = request;
-        let texts = [
-            ("content", content),
-            ("title", title),
-            ("scope", scope),
-            ("key", key),
-            ("kind", kind),
-            ("data", data),
-        ];
-        let given = texts
-            .into_iter()
-            .filter_map(|(field, text)| Some((field, text.as_mut()?)));
-        let tags = tags.iter_mut().flatten().map(|tag| ("tags", tag));
-        given
-            .chain(tags)
-            .filter_map(|(field, text)| self.redact_text(field, text))
-            .collect()
     }
 
     fn locate_for_update(&self, id: &str, store: Option<StoreKind>) -> Result<Located> {
@@ -238,7 +214,23 @@ impl Larder {
     }
 }
 
-impl Write {
+impl WriteRequest {
+    fn fields(&self) -> Fields {
+        let default = Fields::default();
+        Fields {
+            scope: self.scope.clone().unwrap_or(default.scope),
+            key: self.key.clone(),
+            title: self.title.clone(),
+            content: self.content.clone().unwrap_or_default(),
+            data: self.data.clone(),
+            tags: self.tags.clone().unwrap_or_default(),
+            kind: self.kind.clone().unwrap_or(default.kind),
+            importance: self.importance.unwrap_or(default.importance),
+        }
+    }
+}
+
+impl PreparedWrite {
     fn new_fields(&self, default_scope: &str) -> Result<Fields> {
         if self.request.if_revision.is_some() {
             return Err(Error::Invalid(
@@ -263,43 +255,41 @@ impl Write {
         Ok(fields)
     }
 
-    /// `base` with the fields that were given.
+    /// Returns `base` with the fields that the request gives.
     fn laid_over(&self, base: Fields) -> Result<Fields> {
-        let given = &self.request;
+        fn pick<R, T>(requested: &Option<R>, given: T, base: T) -> T {
+            if requested.is_some() { given } else { base }
+        }
+        let (request, given) = (&self.request, self.given.clone());
         Fields {
-            scope: given.scope.clone().unwrap_or(base.scope),
-            key: given.key.clone().or(base.key),
-            title: given.title.clone().or(base.title),
-            content: given.content.clone().unwrap_or(base.content),
-            data: given.data.clone().or(base.data),
-            tags: given.tags.clone().unwrap_or(base.tags),
-            kind: given.kind.clone().unwrap_or(base.kind),
-            importance: given.importance.unwrap_or(base.importance),
+            scope: pick(&request.scope, given.scope, base.scope),
+            key: given.key.or(base.key),
+            title: given.title.or(base.title),
+            content: pick(&request.content, given.content, base.content),
+            data: given.data.or(base.data),
+            tags: pick(&request.tags, given.tags, base.tags),
+            kind: pick(&request.kind, given.kind, base.kind),
+            importance: request.importance.unwrap_or(base.importance),
         }
         .checked()
     }
 
-    /// Says whether the memory is new.
+    /// Stores the fields as a new memory or as a repeat, and returns whether the memory is new.
     fn add(&self, tx: &Tx, fields: Fields) -> Result<(Memory, bool)> {
         if let Some(known) = tx.same_as(&fields)? {
             return Ok((self.repeat(tx, known, fields)?, false));
         }
         let mut memory = Memory::new(fields, self.now);
         memory.files = self.files.clone().unwrap_or_default();
-        self.make_way_for(tx, &memory)?;
+        self.retire_others(tx, &memory)?;
         tx.insert(&mut memory)?;
         Ok((memory, true))
     }
 
-    /// Only adds: an empty field in a repeat clears nothing.
+    /// Adds what a repeat brings to the memory. An empty field in a repeat clears nothing.
     fn repeat(&self, tx: &Tx, mut memory: Memory, given: Fields) -> Result<Memory> {
+        memory.fields = memory.fields.merged(&given)?;
         let known = &mut memory.fields;
-        let is_new_title =
-            |title: &String| fields::composed(title) != fields::composed(&known.shown_title());
-        known.title = given.title.filter(is_new_title).or(known.title.take());
-        known.key = given.key.or(known.key.take());
-        known.data = given.data.or(known.data.take());
-        known.tags = fields::tags(&[known.tags.clone(), given.tags].concat())?;
         known.importance = self.request.importance.unwrap_or(known.importance);
         if self
             .request
@@ -347,13 +337,13 @@ impl Write {
         if !self.retired.is_empty() {
             memory.superseded_by = None;
         }
-        self.make_way_for(tx, &memory)?;
+        self.retire_others(tx, &memory)?;
         tx.save(&mut memory, self.now)?;
         Ok(memory)
     }
 
-    /// Retires what it supersedes, and takes its key from a memory that is no longer current.
-    fn make_way_for(&self, tx: &Tx, memory: &Memory) -> Result<()> {
+    /// Retires what the memory supersedes, and takes its key from a memory that is no longer current.
+    fn retire_others(&self, tx: &Tx, memory: &Memory) -> Result<()> {
         self.retired
             .iter()
             .try_for_each(|old| self.retire(tx, old, memory))?;

@@ -82,7 +82,7 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<ExitCode> {
                 readable::entries(&results.results, results.has_more)
             })
         }
-        Command::Get(request) => invocation.show(&larder.get(request)?, readable::recalled),
+        Command::Get(request) => invocation.show(&larder.get(request)?, readable::memory_or_note),
         Command::List(request) => {
             let listed = larder.list(request)?;
             invocation.show_warned(&listed, &listed.warnings, |listed| {
@@ -120,7 +120,7 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<ExitCode> {
     }
 }
 
-/// Notes are left out of a search with a filter that only memories have.
+/// Searches memories and notes, or only memories when a filter is one that notes lack.
 fn search(
     larder: &Larder,
     SearchArgs {
@@ -155,7 +155,8 @@ fn search(
     })
 }
 
-/// An update reads stdin only when it is given nothing else to change, or `-` as its text.
+/// Reads the text from stdin if need be. An update does so only when it is given nothing else to
+/// change, or `-` as its text.
 fn with_content(mut request: WriteRequest) -> Result<WriteRequest> {
     let WriteRequest {
         title,

@@ -8,9 +8,9 @@ use crate::error::Result;
 use crate::model::short_id;
 use crate::promote::{Promoted, Promotions};
 
-pub use crate::promote::Promote as Args;
+pub use crate::promote::PromoteRequest as Args;
 
-/// Exits 1 unless every note is known to be in place, or is only planned.
+/// Promotes, and exits 1 unless every note is known to be in place, or is only planned.
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
     let larder = invocation.larder()?;
     let promotions = larder.promote_with_progress(args, &output::Bar::new("Promoting"))?;

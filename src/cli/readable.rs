@@ -1,18 +1,18 @@
 //! Results in words, for a person at a terminal.
 
-use crate::app::delete::Deleted;
-use crate::app::get::{MemoryView, Recalled};
-use crate::app::relate::{Direction, Link, Related};
+use crate::app::delete::DeleteReply;
+use crate::app::get::{GetReply, MemoryView};
+use crate::app::relate::{Link, LinkDirection, RelateReply};
 use crate::app::stats::Stats;
 use crate::app::summary::Summary;
-use crate::app::write::Written;
+use crate::app::write::WriteReply;
 use crate::model::fields::derived_title;
 use crate::model::{StoreKind, short_id};
 use crate::rank::Parts;
 use crate::text::{counted, one_line};
 
-pub fn written(written: &Written) -> String {
-    let Written {
+pub fn written(written: &WriteReply) -> String {
+    let WriteReply {
         id,
         store,
         scope,
@@ -34,7 +34,7 @@ pub fn written(written: &Written) -> String {
     lines.join("\n")
 }
 
-pub fn deleted(deleted: &Deleted) -> String {
+pub fn deleted(deleted: &DeleteReply) -> String {
     if deleted.hard {
         format!("Erased {}", deleted.id)
     } else {
@@ -115,10 +115,10 @@ fn explanation(score: f64, parts: &Parts) -> String {
     )
 }
 
-pub fn recalled(recalled: &Recalled) -> String {
-    match recalled {
-        Recalled::Memory(view) => memory(view),
-        Recalled::Note(note) => format!(
+pub fn memory_or_note(reply: &GetReply) -> String {
+    match reply {
+        GetReply::Memory(view) => memory(view),
+        GetReply::Note(note) => format!(
             "{}\n{} · {}\n\n{}",
             one_line(&note.title),
             note.id,
@@ -181,7 +181,7 @@ pub fn memory(view: &MemoryView) -> String {
     lines.join("\n")
 }
 
-pub fn related(related: &Related) -> String {
+pub fn related(related: &RelateReply) -> String {
     if related.relations.is_empty() {
         format!("{} has no relations", related.id)
     } else {
@@ -191,7 +191,7 @@ pub fn related(related: &Related) -> String {
 
 fn links(links: &[Link]) -> String {
     let line = |link: &Link| {
-        let arrow = if link.direction == Direction::Out {
+        let arrow = if link.direction == LinkDirection::Out {
             "->"
         } else {
             "<-"

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use super::{Invocation, output};
-use crate::app::review::{Command, Entry, KnownWords, Review, ReviewRequest};
+use crate::app::review::{KnownWords, Review, ReviewEntry, ReviewRequest, Suggestion};
 use crate::config::Flags;
 use crate::error::Result;
 use crate::model::short_id;
@@ -39,12 +39,12 @@ fn readable(review: &Review) -> String {
         block([heading(&item.entry), detail(&reason)], &item.commands)
     });
     let duplicates = review.duplicates.iter().map(|pair| {
-        let lines = [("newer", &pair.newer), ("older", &pair.older)].map(|(age, twin)| {
-            let line = format!("{}, {age}", heading(&twin.entry));
-            if twin.excerpt == twin.entry.title {
+        let lines = [("newer", &pair.newer), ("older", &pair.older)].map(|(age, side)| {
+            let line = format!("{}, {age}", heading(&side.entry));
+            if side.excerpt == side.entry.title {
                 line
             } else {
-                format!("{line}\n{}", detail(&twin.excerpt))
+                format!("{line}\n{}", detail(&side.excerpt))
             }
         });
         block(lines, &pair.commands)
@@ -89,8 +89,8 @@ fn section(title: &str, total: usize, blocks: Vec<String>) -> Option<String> {
     Some(format!("{title} ({count})\n\n{}", blocks.join("\n\n")))
 }
 
-fn block(lines: [String; 2], commands: &[Command]) -> String {
-    let commands = commands.iter().map(|Command { purpose, command }| {
+fn block(lines: [String; 2], commands: &[Suggestion]) -> String {
+    let commands = commands.iter().map(|Suggestion { purpose, command }| {
         detail(&format!("{:16}{command}", format!("{purpose}:")))
     });
     lines
@@ -100,7 +100,7 @@ fn block(lines: [String; 2], commands: &[Command]) -> String {
         .join("\n")
 }
 
-fn heading(entry: &Entry) -> String {
+fn heading(entry: &ReviewEntry) -> String {
     format!(
         "  {}  {} ({})",
         short_id(&entry.id),

@@ -7,10 +7,10 @@ mod write;
 
 use std::sync::Arc;
 
-pub use read::{Entry, Excerpt, Get, List, Neighbour, Search};
+pub use read::{Excerpt, KbEntry, KbGet, KbList, KbSearch, Neighbour};
 use schemars::JsonSchema;
 use serde::Deserialize;
-pub use write::{Relate, Related, Replace, Save};
+pub use write::{KbRelate, KbReplace, KbSave, RelateOutcome};
 
 use crate::app::Larder;
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ pub struct ById {
     pub id: i64,
 }
 
-/// `ns/key`. A memory that was saved without a key shows its short id.
+/// Returns `ns/key`. A memory that was saved without a key shows its short id.
 pub fn path(memory: &Memory) -> String {
     let key = memory.fields.key.as_deref();
     format!(
@@ -37,12 +37,12 @@ impl Larder {
         self.stores.existing(self.stores.choose(None)?)
     }
 
-    /// For a call about one entry, which no store is created for.
+    /// Returns the store for a call about one entry, without creating it.
     fn kb_store_with(&self, id: i64) -> Result<Arc<Store>> {
         self.kb_store()?.ok_or_else(|| not_found(id))
     }
 
-    /// Gives the default when there is no store yet.
+    /// Reads from the store, or gives the default when there is none yet.
     fn kb_read<T: Default>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         self.kb_store()?
             .map_or_else(|| Ok(T::default()), |store| store.read(work))

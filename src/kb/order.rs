@@ -7,7 +7,8 @@ use crate::model::Timestamp;
 use crate::store::{Db, Filter};
 
 impl Db {
-    /// Newest first. Entries taken in with the same second keep mcp-kb-sqlite's order.
+    /// Returns a page of numbers, newest first. Entries imported with the same second keep
+    /// mcp-kb-sqlite's order.
     pub fn kb_page(&self, filter: &Filter, limit: usize, offset: usize) -> Result<Vec<i64>> {
         let (condition, values) = filter.to_sql();
         let sql = format!(
@@ -17,8 +18,8 @@ impl Db {
         self.column(&sql, params_from_iter(values))
     }
 
-    /// `now`, or a moment later when the latest change has that time, so that `kb_page` shows
-    /// quick changes in their order.
+    /// Returns `now`, or a moment later when the latest change has that time, so that `kb_page`
+    /// shows quick changes in their order.
     pub fn moment_after_latest(&self, now: Timestamp) -> Result<Timestamp> {
         let sql = "SELECT max(?1, coalesce(max(updated_at) + 1, ?1)) FROM memories
                    WHERE deleted_at IS NULL AND updated_at BETWEEN ?1 AND ?1 + 1000";

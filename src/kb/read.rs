@@ -16,7 +16,7 @@ const MAX_PAGE: usize = 100;
 const EXCERPT_CHARS: usize = 160;
 
 #[derive(Debug, Deserialize, JsonSchema)]
-pub struct Get {
+pub struct KbGet {
     pub id: i64,
     /// Also return the payload
     #[serde(default)]
@@ -24,7 +24,7 @@ pub struct Get {
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
-pub struct Search {
+pub struct KbSearch {
     pub query: String,
     /// Only this namespace and those under it
     pub ns: Option<String>,
@@ -34,7 +34,7 @@ pub struct Search {
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
-pub struct List {
+pub struct KbList {
     /// Only this namespace and those under it
     pub ns: Option<String>,
     /// Default 20, at most 100
@@ -42,9 +42,9 @@ pub struct List {
     pub offset: Option<i64>,
 }
 
-pub struct Entry {
+pub struct KbEntry {
     pub memory: Memory,
-    /// Newest first.
+    /// The related entries, newest link first.
     pub neighbours: Vec<Neighbour>,
 }
 
@@ -55,7 +55,7 @@ pub struct Neighbour {
 }
 
 #[derive(Default)]
-pub struct Listing {
+pub struct KbPage {
     pub memories: Vec<Memory>,
     pub offset: usize,
     pub total: u64,
@@ -63,17 +63,17 @@ pub struct Listing {
 
 pub struct Excerpt {
     pub text: String,
-    /// In order of their starts. They may overlap.
+    /// The matching spans, in order of their starts. They may overlap.
     pub matches: Vec<Range<usize>>,
 }
 
 impl Larder {
-    /// Counts a use.
-    pub fn kb_get(&self, request: Get) -> Result<Entry> {
+    /// Returns an entry with its neighbours, and counts a use.
+    pub fn kb_get(&self, request: KbGet) -> Result<KbEntry> {
         let store = self.kb_store_with(request.id)?;
         let mut found = store.read(|db| {
             let memory = entry(db, request.id)?;
-            Ok(Entry {
+            Ok(KbEntry {
                 neighbours: neighbours(db, &memory)?,
                 memory,
             })
@@ -83,7 +83,7 @@ impl Larder {
         Ok(found)
     }
 
-    /// An entry that does not exist has none.
+    /// Returns an entry's neighbours. An entry that does not exist has none.
     pub fn kb_relations(&self, request: &ById) -> Result<Vec<Neighbour>> {
         self.kb_read(
             |db| match db.memory(request.id)?.filter(Memory::is_current) {
@@ -93,13 +93,13 @@ impl Larder {
         )
     }
 
-    pub fn kb_list(&self, request: List) -> Result<Listing> {
+    pub fn kb_list(&self, request: KbList) -> Result<KbPage> {
         let Paging { offset, limit } = paging(request.limit, request.offset, 20);
         let filter = filter(request.ns);
         self.kb_read(|db| {
             let numbers = db.kb_page(&filter, limit, offset)?.into_iter();
             let memories = numbers.map(|number| entry(db, number).map(without_data));
-            Ok(Listing {
+            Ok(KbPage {
                 memories: memories.collect::<Result<_>>()?,
                 offset,
                 total: db.count(&filter)?,
@@ -113,7 +113,7 @@ impl Larder {
         Ok(namespaces)
     }
 
-    pub fn kb_search(&self, request: Search) -> Result<Vec<(Memory, Excerpt)>> {
+    pub fn kb_search(&self, request: KbSearch) -> Result<Vec<(Memory, Excerpt)>> {
         let kind = self.stores.choose(None)?;
         let condition = Condition::parse(&request.query);
         let wanted = condition.as_ref().map_or(request.query, Condition::wanted);
@@ -144,7 +144,7 @@ impl Larder {
     }
 }
 
-/// A link to the other store is left out, since its id would mean something else here.
+/// Returns the related entries of this store. An id of the other would mean something else here.
 fn neighbours(db: &Db, memory: &Memory) -> Result<Vec<Neighbour>> {
     let mut neighbours = Vec::new();
     for relation in db.relations(&memory.id)?.into_iter().rev() {
@@ -170,7 +170,7 @@ fn without_data(mut memory: Memory) -> Memory {
     memory
 }
 
-/// Not tidied like a scope: as in mcp-kb-sqlite, `shop/` is no namespace.
+/// Filters by the namespace as it was given: as in mcp-kb-sqlite, `shop/` matches nothing.
 fn filter(ns: Option<String>) -> Filter {
     let scope = ns
         .filter(|ns| !ns.is_empty())
@@ -181,9 +181,9 @@ fn filter(ns: Option<String>) -> Filter {
     }
 }
 
-/// Any number is accepted, as it is there.
-fn paging(limit: Option<i64>, offset: Option<i64>, usual_limit: usize) -> Paging {
-    let limit = limit.map_or(usual_limit, |limit| limit.try_into().unwrap_or(MAX_PAGE));
+/// Clamps the limit and the offset, since mcp-kb-sqlite accepts any number.
+fn paging(limit: Option<i64>, offset: Option<i64>, default_limit: usize) -> Paging {
+    let limit = limit.map_or(default_limit, |limit| limit.try_into().unwrap_or(MAX_PAGE));
     Paging {
         limit: limit.min(MAX_PAGE),
         offset: offset.unwrap_or(0).clamp(0, i32::MAX.into()) as usize,

@@ -13,7 +13,7 @@ use crate::store::Tx;
 const DEFAULT_RELATION: &str = "see_also";
 
 #[derive(Debug, Deserialize, JsonSchema)]
-pub struct Save {
+pub struct KbSave {
     /// The entry to update; leave out to create one
     pub id: Option<i64>,
     /// Namespace, such as project/db
@@ -29,7 +29,7 @@ pub struct Save {
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
-pub struct Replace {
+pub struct KbReplace {
     pub id: i64,
     pub old_string: String,
     pub new_string: String,
@@ -38,7 +38,7 @@ pub struct Replace {
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
-pub struct Relate {
+pub struct KbRelate {
     pub from_id: i64,
     pub to_id: i64,
     /// Such as see_also (default), part_of, caused_by, example_of; null removes
@@ -54,7 +54,7 @@ pub struct Saved {
     pub warnings: Vec<String>,
 }
 
-pub enum Related {
+pub enum RelateOutcome {
     Added(String),
     Removed(usize),
 }
@@ -66,7 +66,8 @@ fn even_null<'de, D: Deserializer<'de>>(
 }
 
 impl Larder {
-    pub fn kb_save(&self, request: Save) -> Result<Saved> {
+    /// Creates an entry, or updates the one that `id` names.
+    pub fn kb_save(&self, request: KbSave) -> Result<Saved> {
         self.refuse_if_read_only()?;
         let names = [&request.ns, &request.key, &request.title];
         let has_blank_name = names
@@ -93,9 +94,10 @@ impl Larder {
         }
     }
 
-    pub fn kb_replace(&self, request: Replace) -> Result<Saved> {
+    /// Replaces text in an entry's payload.
+    pub fn kb_replace(&self, request: KbReplace) -> Result<Saved> {
         self.refuse_if_read_only()?;
-        let Replace {
+        let KbReplace {
             id,
             old_string: old,
             new_string: new,
@@ -131,11 +133,11 @@ impl Larder {
         })
     }
 
-    pub fn kb_relate(&self, request: &Relate) -> Result<Related> {
+    pub fn kb_relate(&self, request: &KbRelate) -> Result<RelateOutcome> {
         self.refuse_if_read_only()?;
         let (from, to) = (request.from_id, request.to_id);
         let given = match &request.rel {
-            Some(None) => return self.kb_unrelate(from, to).map(Related::Removed),
+            Some(None) => return self.kb_unrelate(from, to).map(RelateOutcome::Removed),
             given => given.clone().flatten().filter(|rel| !rel.trim().is_empty()),
         };
         let mut rel = fields::relation_name(given.as_deref().unwrap_or(DEFAULT_RELATION))?;
@@ -151,10 +153,10 @@ impl Larder {
                 created_at: Timestamp::now(),
             })
         })?;
-        Ok(Related::Added(rel))
+        Ok(RelateOutcome::Added(rel))
     }
 
-    /// For good, as in mcp-kb-sqlite. Gives warnings of any copy that is left.
+    /// Erases an entry for good, as mcp-kb-sqlite does, and warns of any copy that is left.
     pub fn kb_delete(&self, request: &ById) -> Result<Vec<String>> {
         self.refuse_if_read_only()?;
         let store = self.kb_store_with(request.id)?;
@@ -215,7 +217,7 @@ impl Larder {
     }
 }
 
-impl Save {
+impl KbSave {
     fn given(&self) -> Vec<&'static str> {
         let fields = [
             ("ns", self.ns.is_some()),

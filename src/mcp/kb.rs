@@ -11,7 +11,8 @@ use super::tool::{Effect, Tool};
 use crate::app::Larder;
 use crate::error::{Error, Result};
 use crate::kb::{
-    ById, Entry, Excerpt, Get, List, Neighbour, Relate, Related, Replace, Save, Search, path,
+    ById, Excerpt, KbEntry, KbGet, KbList, KbRelate, KbReplace, KbSave, KbSearch, Neighbour,
+    RelateOutcome, path,
 };
 
 /// The server instructions when this toolset is served without `memory`.
@@ -22,7 +23,7 @@ pub const INSTRUCTIONS: &str = "A knowledge base that lasts across conversations
 const RELATIONS_IN_GET: usize = 10;
 
 #[derive(Deserialize, JsonSchema)]
-struct Nothing {}
+struct NoArguments {}
 
 pub fn tools() -> Vec<Tool> {
     vec![
@@ -87,7 +88,7 @@ pub fn tools() -> Vec<Tool> {
     ]
 }
 
-/// A refusal is ordinary text here. Only a failure of the store is an error.
+/// Makes a tool whose refusals are ordinary text. Only a failure of the store is an error.
 fn tool<Request: DeserializeOwned + JsonSchema + 'static>(
     name: &'static str,
     description: &'static str,
@@ -105,7 +106,7 @@ fn tool<Request: DeserializeOwned + JsonSchema + 'static>(
     tool.alias("scope", "ns").text_from("result")
 }
 
-fn save(larder: &Larder, request: Save) -> Result<String> {
+fn save(larder: &Larder, request: KbSave) -> Result<String> {
     let saved = larder.kb_save(request)?;
     let entry = format!("{} (id={})", path(&saved.memory), saved.memory.number);
     let answer = match saved.given.as_slice() {
@@ -115,8 +116,8 @@ fn save(larder: &Larder, request: Save) -> Result<String> {
     Ok(with_warnings(answer, &saved.warnings))
 }
 
-fn get(larder: &Larder, request: Get) -> Result<String> {
-    let Entry { memory, neighbours } = larder.kb_get(request)?;
+fn get(larder: &Larder, request: KbGet) -> Result<String> {
+    let KbEntry { memory, neighbours } = larder.kb_get(request)?;
     let fields = &memory.fields;
     let mut text = format!("id={} | {}", memory.number, path(&memory));
     if !fields.tags.is_empty() {
@@ -147,7 +148,7 @@ fn get(larder: &Larder, request: Get) -> Result<String> {
     Ok(text)
 }
 
-fn search(larder: &Larder, request: Search) -> Result<String> {
+fn search(larder: &Larder, request: KbSearch) -> Result<String> {
     let mut lines = Vec::new();
     for (memory, excerpt) in larder.kb_search(request)? {
         lines.push(format!(
@@ -164,7 +165,7 @@ fn search(larder: &Larder, request: Search) -> Result<String> {
     Ok(joined(lines, "No results."))
 }
 
-fn list(larder: &Larder, request: List) -> Result<String> {
+fn list(larder: &Larder, request: KbList) -> Result<String> {
     let listing = larder.kb_list(request)?;
     let rows = listing.memories.iter().map(|memory| {
         let (title, date) = (memory.fields.shown_title(), memory.updated_at.date());
@@ -182,7 +183,7 @@ fn list(larder: &Larder, request: List) -> Result<String> {
     Ok(joined(lines, "No entries found."))
 }
 
-fn list_namespaces(larder: &Larder, _: Nothing) -> Result<String> {
+fn list_namespaces(larder: &Larder, _: NoArguments) -> Result<String> {
     let namespaces = larder.kb_namespaces()?;
     let mut lines = Vec::new();
     let mut top_before = None;
@@ -201,11 +202,11 @@ fn list_namespaces(larder: &Larder, _: Nothing) -> Result<String> {
     Ok(joined(lines, "No namespaces found."))
 }
 
-fn relate(larder: &Larder, request: Relate) -> Result<String> {
+fn relate(larder: &Larder, request: KbRelate) -> Result<String> {
     let (from, to) = (request.from_id, request.to_id);
     Ok(match larder.kb_relate(&request)? {
-        Related::Added(rel) => format!("Related {from} --[{rel}]--> {to}"),
-        Related::Removed(count) => format!("Unrelated {from} <--> {to} ({count} removed)"),
+        RelateOutcome::Added(rel) => format!("Related {from} --[{rel}]--> {to}"),
+        RelateOutcome::Removed(count) => format!("Unrelated {from} <--> {to} ({count} removed)"),
     })
 }
 
@@ -222,7 +223,7 @@ fn get_relations(larder: &Larder, request: ById) -> Result<String> {
     })
 }
 
-fn replace(larder: &Larder, request: Replace) -> Result<String> {
+fn replace(larder: &Larder, request: KbReplace) -> Result<String> {
     let saved = larder.kb_replace(request)?;
     let answer = format!(
         "Replaced in: {} (id={})",
@@ -240,7 +241,7 @@ fn delete(larder: &Larder, request: ById) -> Result<String> {
     ))
 }
 
-/// With the line break before it.
+/// Returns a relation's line, with the line break before it.
 fn relation_line(
     Neighbour {
         rel,
@@ -258,7 +259,7 @@ fn relation_line(
     )
 }
 
-/// Matches that touch or overlap share one pair of marks.
+/// Marks the matches in bold. Those that touch or overlap share one pair of marks.
 fn in_bold(Excerpt { text, matches }: &Excerpt) -> String {
     let mut marked = String::new();
     let mut done = 0;
@@ -278,7 +279,7 @@ fn in_bold(Excerpt { text, matches }: &Excerpt) -> String {
     marked + &text[done..]
 }
 
-/// As Python prints a string in a list.
+/// Quotes a string as Python does when it prints a list.
 fn python_string(text: &str) -> String {
     let text = text.replace('\\', "\\\\");
     if text.contains('\'') && !text.contains('"') {

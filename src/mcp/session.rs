@@ -11,6 +11,7 @@ use crate::config::{Flags, Settings};
 use crate::error::Result;
 use crate::platform::footprint;
 use crate::platform::lock;
+use crate::promote::Rounds;
 
 const UPKEEP_EVERY: Duration = Duration::from_secs(1);
 
@@ -79,10 +80,10 @@ impl Session {
     pub fn start_upkeep(self: &Arc<Self>) {
         let session = Arc::clone(self);
         std::thread::spawn(move || {
-            let mut reported = HashSet::new();
+            let (mut reported, mut rounds) = (HashSet::new(), Rounds::default());
             loop {
                 std::thread::sleep(UPKEEP_EVERY);
-                while !session.needs_roots() && session.tend(&mut reported) {}
+                while !session.needs_roots() && session.tend(&mut reported, &mut rounds) {}
                 footprint::release_free_memory();
             }
         });
@@ -97,10 +98,15 @@ impl Session {
     }
 
     /// Says whether there is more to do at once. Each fault is logged once.
-    fn tend(&self, reported: &mut HashSet<String>) -> bool {
-        let outcomes = self
-            .larder()
-            .map_or_else(|error| vec![Err(error)], |larder| larder.upkeep());
+    fn tend(&self, reported: &mut HashSet<String>, rounds: &mut Rounds) -> bool {
+        let outcomes = self.larder().map_or_else(
+            |error| vec![Err(error)],
+            |larder| {
+                let mut outcomes = larder.upkeep();
+                outcomes.push(rounds.run(&larder));
+                outcomes
+            },
+        );
         let mut has_more = false;
         for outcome in outcomes {
             match outcome.map_err(|error| error.to_string()) {

@@ -25,7 +25,7 @@ pub struct Fields {
     pub scope: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<String>,
-    /// `None` follows the first line of the content.
+    /// Without a title, the first line of the content serves as one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub title: Option<String>,
     pub content: String,
@@ -54,9 +54,9 @@ impl Default for Fields {
 impl Fields {
     /// Brings names to their normal form and refuses what is past a limit. Text is never changed.
     pub fn checked(self) -> Result<Self> {
-        within("content", self.content.len(), MAX_CONTENT_BYTES, "bytes")?;
+        check_size("content", self.content.len(), MAX_CONTENT_BYTES, "bytes")?;
         let data = self.data.filter(|data| !data.is_empty());
-        within(
+        check_size(
             "data",
             data.as_ref().map_or(0, String::len),
             MAX_DATA_BYTES,
@@ -64,7 +64,7 @@ impl Fields {
         )?;
         let title = non_blank(self.title);
         let title_length = title.as_ref().map_or(0, |title| title.chars().count());
-        within("title", title_length, MAX_TITLE_CHARS, "characters")?;
+        check_size("title", title_length, MAX_TITLE_CHARS, "characters")?;
         let key = non_blank(self.key).map(|key| name("key", &key, MAX_NAME_CHARS));
         let key = key.transpose()?;
         // An entry of the kb toolset needs only a key and a title.
@@ -91,14 +91,37 @@ impl Fields {
         })
     }
 
-    /// The title that was given, or else the first line.
+    /// Returns every text in these fields with its field's name. This is the list that secrets are
+    /// redacted from.
+    pub fn texts_mut(&mut self) -> Vec<(&'static str, &mut String)> {
+        let Self {
+            scope,
+            key,
+            title,
+            content,
+            data,
+            tags,
+            kind,
+            importance: _,
+        } = self;
+        let mut texts = vec![("content", content)];
+        texts.extend(title.as_mut().map(|text| ("title", text)));
+        texts.push(("scope", scope));
+        texts.extend(key.as_mut().map(|text| ("key", text)));
+        texts.push(("kind", kind));
+        texts.extend(data.as_mut().map(|text| ("data", text)));
+        texts.extend(tags.iter_mut().map(|text| ("tags", text)));
+        texts
+    }
+
+    /// Returns the title that was given, or else the first line.
     pub fn shown_title(&self) -> String {
         self.title
             .clone()
             .unwrap_or_else(|| derived_title(&self.content))
     }
 
-    /// Equal for contents that differ only in outer white space, line ends or Unicode form.
+    /// Hashes the content, ignoring outer white space, the kind of line end and the Unicode form.
     pub fn content_hash(&self) -> String {
         let text = self
             .content
@@ -109,6 +132,7 @@ impl Fields {
     }
 }
 
+/// Makes a title from the first line of the content.
 pub fn derived_title(content: &str) -> String {
     let mut lines = content.split(['\n', '\r']).map(str::trim);
     let line = lines.find(|line| !line.is_empty()).unwrap_or_default();
@@ -123,7 +147,7 @@ pub fn derived_title(content: &str) -> String {
     format!("{}…", &line[..last_space.unwrap_or(end)])
 }
 
-/// A path such as `billing/db`, without empty parts.
+/// Normalises a scope, which is a path such as `billing/db`, by dropping its empty parts.
 pub fn scope(text: &str) -> Result<String> {
     let parts: Vec<_> = text
         .split('/')
@@ -136,21 +160,22 @@ pub fn scope(text: &str) -> Result<String> {
     name("scope", &parts.join("/"), MAX_NAME_CHARS)
 }
 
-/// A scope to filter by. A blank one covers everything.
+/// Normalises a scope to filter by. A blank one gives `None`, which covers everything.
 pub fn scope_filter(text: Option<&str>) -> Result<Option<String>> {
     text.filter(|text| text.chars().any(|c| c != '/' && !c.is_whitespace()))
         .map(scope)
         .transpose()
 }
 
-/// `billing` covers `billing` and `billing/db`, and not `billing2`.
+/// Returns whether `scope` is `filter` or lies under it: `billing` covers `billing/db`, and not
+/// `billing2`.
 pub fn scope_covers(filter: &str, scope: &str) -> bool {
     scope
         .strip_prefix(filter)
         .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
 }
 
-/// Lower case, without Bear's `#` around it. May come out empty.
+/// Puts a tag in lower case and strips Bear's `#` around it. The result may be empty.
 pub fn tag(text: &str) -> String {
     let text = text.trim();
     let bare = text.trim_start_matches('#');
@@ -164,7 +189,7 @@ pub fn tag(text: &str) -> String {
     composed(&bare.trim().to_lowercase())
 }
 
-/// Each in normal form and once, in the order given.
+/// Normalises tags and drops repeated ones, keeping their order.
 pub fn tags(given: &[String]) -> Result<Vec<String>> {
     let mut seen = std::collections::HashSet::new();
     let tags: Vec<String> = given
@@ -183,6 +208,7 @@ pub fn tags(given: &[String]) -> Result<Vec<String>> {
         .collect()
 }
 
+/// Normalises a kind. A blank one gives the default.
 pub fn kind(text: &str) -> Result<String> {
     match text.trim() {
         "" => Ok(DEFAULT_KIND.into()),
@@ -190,12 +216,13 @@ pub fn kind(text: &str) -> Result<String> {
     }
 }
 
-/// A key for the memory `id`, which has to give up `key`.
+/// Makes a new key for the memory `id`, which has to give up `key`.
 pub fn spare_key(key: &str, id: &str) -> String {
     let stem: String = key.chars().take(MAX_NAME_CHARS - 100).collect();
     format!("{stem}-conflict-{}", super::short_id(id))
 }
 
+/// Checks a relation's name. A blank one gives `related`.
 pub fn relation_name(text: &str) -> Result<String> {
     match text.trim() {
         "" => Ok("related".into()),
@@ -203,6 +230,7 @@ pub fn relation_name(text: &str) -> Result<String> {
     }
 }
 
+/// Returns the text in Unicode's composed form (NFC).
 pub fn composed(text: &str) -> String {
     if text.is_ascii() {
         text.to_owned()
@@ -212,7 +240,7 @@ pub fn composed(text: &str) -> String {
 }
 
 fn name(what: &str, text: &str, limit: usize) -> Result<String> {
-    within(what, text.chars().count(), limit, "characters")?;
+    check_size(what, text.chars().count(), limit, "characters")?;
     if text.chars().any(char::is_control) {
         return Err(Error::Invalid(format!(
             "{what} {text:?} holds a line break or control character. Keep it to one plain line"
@@ -221,7 +249,7 @@ fn name(what: &str, text: &str, limit: usize) -> Result<String> {
     Ok(composed(text))
 }
 
-fn within(what: &str, size: usize, limit: usize, unit: &str) -> Result<()> {
+fn check_size(what: &str, size: usize, limit: usize, unit: &str) -> Result<()> {
     if size > limit {
         return Err(Error::over_limit(what, size, limit, unit));
     }

@@ -34,9 +34,10 @@ impl fmt::Display for StoreKind {
     }
 }
 
+/// A stored memory: its fields, and all that is known of it besides.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Memory {
-    /// Its integer id in its store, never reused. Zero until it is stored.
+    /// The integer id within its store, which is never reused. It is zero until the memory is stored.
     pub number: i64,
     pub id: String,
     pub fields: Fields,
@@ -44,16 +45,16 @@ pub struct Memory {
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
     pub deleted_at: Option<Timestamp>,
-    /// Its creation, until it has been used.
+    /// The time of the last use, or of creation if there was none.
     pub last_used_at: Timestamp,
     pub use_count: u32,
     /// The id of the memory that retired it.
     pub superseded_by: Option<String>,
-    /// Its text came from a sync folder, so someone else may have written it.
+    /// Whether the text came from a sync folder, so that someone else may have written it.
     pub shared: bool,
-    /// Path in the project to the hash of that file when the memory was tied to it.
+    /// Maps each tied file's path in the project to its hash when it was tied.
     pub files: BTreeMap<String, String>,
-    /// Target name to note URL or path.
+    /// Maps each target's name to the URL or path of the note there.
     pub promoted_to: BTreeMap<String, String>,
 }
 
@@ -79,17 +80,18 @@ impl Memory {
         }
     }
 
-    /// Neither deleted nor superseded: what a search may find.
+    /// Returns whether the memory is neither deleted nor superseded, so that a search may find it.
     pub fn is_current(&self) -> bool {
         self.deleted_at.is_none() && self.superseded_by.is_none()
     }
 }
 
+/// Makes a random id for a memory.
 pub fn new_id() -> String {
     uuid::Uuid::new_v4().to_string()
 }
 
-/// The prefix that is accepted wherever an id is.
+/// Returns the prefix of an id that is accepted wherever the id is.
 pub fn short_id(id: &str) -> &str {
     id.get(..8).unwrap_or(id)
 }

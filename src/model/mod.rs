@@ -6,6 +6,7 @@ mod document;
 pub mod fields;
 mod memory;
 mod record;
+mod repeat;
 mod timestamp;
 
 pub use check::{Check, Health};
@@ -14,4 +15,5 @@ pub use document::Document;
 pub use fields::Fields;
 pub use memory::{Memory, Relation, Revision, StoreKind, new_id, short_id};
 pub use record::{Record, RecordRelation};
+pub use repeat::OnDifference;
 pub use timestamp::Timestamp;

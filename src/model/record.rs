@@ -15,7 +15,7 @@ pub struct Record {
     pub id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub number: Option<i64>,
-    /// Ids that it had in other tools.
+    /// The ids that the memory had in other tools.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub aliases: Vec<String>,
     pub scope: Option<String>,
@@ -60,7 +60,7 @@ pub struct RecordRelation {
     pub rel: String,
     /// The other end's id or alias.
     pub to_id: String,
-    /// Set in place of `to_id` on a link that leads in from the global store.
+    /// The start of a link that leads in from the global store.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from_id: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -68,6 +68,7 @@ pub struct RecordRelation {
 }
 
 impl Record {
+    /// Builds the record of a stored memory.
     pub fn of(
         memory: Memory,
         aliases: Vec<String>,
@@ -110,7 +111,7 @@ impl Record {
         }
     }
 
-    /// The checked memory that this describes, with defaults for what it leaves out.
+    /// Builds the checked memory that the record describes, with defaults for what it leaves out.
     pub fn to_memory(&self, default_scope: &str, now: Timestamp) -> Result<Memory> {
         let fields = Fields {
             scope: self.scope.clone().unwrap_or_else(|| default_scope.into()),

@@ -5,8 +5,8 @@ use std::fs::File;
 use std::time::Duration;
 
 use super::choose::Chosen;
-use super::delivery::{Delivery, Outcome};
-use super::outbox::{Promotion, State};
+use super::delivery::{Delivery, DeliveryOutcome};
+use super::outbox::{DeliveryState, Promotion};
 use super::{Promoted, lock};
 use crate::app::Larder;
 use crate::bear::names::fold_case;
@@ -27,14 +27,14 @@ pub(super) struct Batch<'a> {
     pub dry_run: bool,
 }
 
-/// By memory id.
+/// Maps each memory's id to its note's title.
 type Titles = HashMap<String, String>;
 
 enum Plan {
     Send(Promotion),
     /// The note is right as it is.
     Keep(Promotion),
-    Leave(Outcome),
+    Leave(DeliveryOutcome),
 }
 
 impl Batch<'_> {
@@ -61,7 +61,7 @@ impl Batch<'_> {
         Ok(results)
     }
 
-    /// In one order, so that two processes never wait for each other.
+    /// Locks the stores in one order, so that two processes never wait for each other.
     fn claim(&self, chosen: &[Chosen], wait: Duration) -> Result<Vec<File>> {
         let written = chosen.iter().filter(|_| !self.dry_run);
         let stores: BTreeMap<_, _> = written.map(|one| (one.kind, one.store.path())).collect();
@@ -69,7 +69,7 @@ impl Batch<'_> {
         stores.into_values().map(claim).collect()
     }
 
-    /// All are settled first, so that a note can link to one later in the batch.
+    /// Settles all titles first, so that a note can link to one later in the batch.
     fn titles(&self, chosen: &[Chosen]) -> Result<Titles> {
         let mut claimed = HashMap::new();
         for (_, store) in self.larder.stores.all()? {
@@ -85,9 +85,9 @@ impl Batch<'_> {
             let id = &one.memory.id;
             let [plain, suffixed] = title_choices(one);
             let may_be_new = |earlier: &Promotion| match earlier.state {
-                State::Confirmed => self.force && earlier.title == plain,
-                State::Failed => earlier.note_id.is_none(),
-                State::Pending | State::Conflict => false,
+                DeliveryState::Confirmed => self.force && earlier.title == plain,
+                DeliveryState::Failed => earlier.note_id.is_none(),
+                DeliveryState::Pending | DeliveryState::Conflict => false,
             };
             let kept = one.promotion(self.target)?.filter(|earlier| {
                 [&plain, &suffixed].contains(&&earlier.title) && !may_be_new(earlier)
@@ -118,9 +118,9 @@ impl Batch<'_> {
         };
         let title = &titles[&one.memory.id];
         let outcome = if self.dry_run {
-            self.foresee(&mut delivery, titles)?
+            self.preview(&mut delivery, titles)?
         } else {
-            self.carry_out(&mut delivery, titles)?
+            self.execute(&mut delivery, titles)?
         };
         let mut result = self.result(one, outcome, Some(&delivery.promotion));
         if self.dry_run {
@@ -131,15 +131,15 @@ impl Batch<'_> {
         Ok(result)
     }
 
-    fn foresee(&self, delivery: &mut Delivery, titles: &Titles) -> Result<Outcome> {
+    fn preview(&self, delivery: &mut Delivery, titles: &Titles) -> Result<DeliveryOutcome> {
         if delivery.is_under_way()? {
-            return Ok(Outcome::Planned);
+            return Ok(DeliveryOutcome::Planned);
         }
         Ok(match self.plan(delivery, titles)? {
-            Plan::Send(_) => Outcome::Planned,
+            Plan::Send(_) => DeliveryOutcome::Planned,
             Plan::Keep(promotion) => {
                 delivery.promotion = promotion;
-                Outcome::Unchanged
+                DeliveryOutcome::Unchanged
             }
             Plan::Leave(outcome) => outcome,
         })
@@ -147,13 +147,13 @@ impl Batch<'_> {
 
     /// An earlier text is finished before a newer one starts, so that any write which arrives
     /// late is recognised.
-    fn carry_out(&self, delivery: &mut Delivery, titles: &Titles) -> Result<Outcome> {
-        let mut settled = Outcome::Unchanged;
+    fn execute(&self, delivery: &mut Delivery, titles: &Titles) -> Result<DeliveryOutcome> {
+        let mut settled = DeliveryOutcome::Unchanged;
         delivery.undo_repeats()?;
         if delivery.is_under_way()? {
             match delivery.finish()? {
-                Outcome::Confirmed => settled = Outcome::Confirmed,
-                Outcome::Trashed => {}
+                DeliveryOutcome::Confirmed => settled = DeliveryOutcome::Confirmed,
+                DeliveryOutcome::Trashed => {}
                 outcome => return Ok(outcome),
             }
         }
@@ -191,7 +191,7 @@ impl Batch<'_> {
         Ok(if essence(&fresh.text) == essence(&earlier.text) {
             Plan::Keep(kept)
         } else if note.text.map(digest) != earlier.seen_hash {
-            Plan::Leave(Outcome::Edited)
+            Plan::Leave(DeliveryOutcome::Edited)
         } else {
             Plan::Send(Promotion {
                 note_id: kept.note_id,
@@ -219,7 +219,7 @@ impl Batch<'_> {
         }
         // A first note that was allowed and then failed to leave needs no force again.
         let had_note = match earlier.state {
-            State::Failed => earlier.note_id.is_some(),
+            DeliveryState::Failed => earlier.note_id.is_some(),
             _ => {
                 earlier.note_id.is_some()
                     || own.next().is_some()
@@ -227,7 +227,7 @@ impl Batch<'_> {
             }
         };
         if had_note && !self.force {
-            return Ok(Plan::Leave(Outcome::Trashed));
+            return Ok(Plan::Leave(DeliveryOutcome::Trashed));
         }
         Ok(Plan::Send(Promotion {
             passed_over: candidates.into_iter().map(|note| note.id).collect(),
@@ -242,7 +242,7 @@ impl Batch<'_> {
         for title in title_choices(one) {
             if essence(&self.render(one, &title, titles)?) == essence(&text) {
                 return Ok(Plan::Keep(Promotion {
-                    state: State::Confirmed,
+                    state: DeliveryState::Confirmed,
                     revision: one.memory.revision,
                     note_id: Some(note.id.clone()),
                     seen_hash: Some(digest(&text)),
@@ -252,7 +252,7 @@ impl Batch<'_> {
                 }));
             }
         }
-        Ok(Plan::Leave(Outcome::Edited))
+        Ok(Plan::Leave(DeliveryOutcome::Edited))
     }
 
     fn render(&self, one: &Chosen, title: &str, titles: &Titles) -> Result<String> {
@@ -288,31 +288,37 @@ impl Batch<'_> {
     /// What cannot be read is unknown, not absent: a write that has left stays `sent`.
     fn interrupted(&self, one: &Chosen, error: &Error) -> Promoted {
         let promotion = one.promotion(self.target).ok().flatten();
-        let is_pending = promotion.as_ref().map(|earlier| earlier.state) == Some(State::Pending);
+        let is_pending =
+            promotion.as_ref().map(|earlier| earlier.state) == Some(DeliveryState::Pending);
         let outcome = if is_pending {
-            Outcome::Sent(error.to_string())
+            DeliveryOutcome::Sent(error.to_string())
         } else {
-            Outcome::Failed(error.to_string())
+            DeliveryOutcome::Failed(error.to_string())
         };
         self.result(one, outcome, promotion.as_ref())
     }
 
-    fn result(&self, one: &Chosen, outcome: Outcome, promotion: Option<&Promotion>) -> Promoted {
+    fn result(
+        &self,
+        one: &Chosen,
+        outcome: DeliveryOutcome,
+        promotion: Option<&Promotion>,
+    ) -> Promoted {
         let (status, error) = match outcome {
-            Outcome::Confirmed => (Status::Confirmed, None),
-            Outcome::Unchanged => (Status::Unchanged, None),
-            Outcome::Planned => (Status::Planned, None),
-            Outcome::Failed(cause) => (Status::Failed, Some(cause)),
-            Outcome::Sent(cause) => {
+            DeliveryOutcome::Confirmed => (Status::Confirmed, None),
+            DeliveryOutcome::Unchanged => (Status::Unchanged, None),
+            DeliveryOutcome::Planned => (Status::Planned, None),
+            DeliveryOutcome::Failed(cause) => (Status::Failed, Some(cause)),
+            DeliveryOutcome::Sent(cause) => {
                 let advice = "Promote it again later: that finishes it, and makes no second note";
                 (Status::Sent, Some(format!("{cause}. {advice}")))
             }
-            Outcome::Edited => {
+            DeliveryOutcome::Edited => {
                 let cause = "the note was edited or locked by its owner, and is left as it is. \
                              For a new one, trash it and promote with force";
                 (Status::Conflict, Some(cause.into()))
             }
-            Outcome::Trashed => {
+            DeliveryOutcome::Trashed => {
                 let cause = "the note was trashed or deleted by its owner. \
                              Promote with force to create it again";
                 (Status::Conflict, Some(cause.into()))
@@ -328,7 +334,7 @@ impl Batch<'_> {
     }
 }
 
-/// The title, and the one to take when another note has it.
+/// Returns the title, and the one to take when another note has it.
 fn title_choices(one: &Chosen) -> [String; 2] {
     let plain = markdown::title(&one.memory.fields);
     let suffixed = format!("{plain} [{}]", short_id(&one.memory.id));

@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use super::Promoted;
-use super::outbox::{Candidate, Promotion, Thresholds};
+use super::outbox::{Candidate, Promotion};
 use crate::app::Larder;
 use crate::bear::tools::Status;
 use crate::config::notes::Target;
 use crate::error::{Error, Result};
-use crate::model::{Memory, StoreKind, Timestamp, short_id};
+use crate::model::{Memory, StoreKind, short_id};
 use crate::store::Store;
 
 pub(super) struct Chosen {
@@ -25,7 +25,7 @@ impl Chosen {
     }
 }
 
-/// The inner error is the result for a memory that is not a candidate.
+/// Chooses the memory that `id` names. The inner error is the result for a memory that is not a candidate.
 pub(super) fn one(
     larder: &Larder,
     id: &str,
@@ -42,7 +42,8 @@ pub(super) fn one(
     }
     let has_note = memory.promoted_to.contains_key(target.name())
         || (store.read(|db| db.promotion(memory.number, target.name())))?.is_some();
-    let reason = candidacy(larder, &memory)
+    let reason = larder
+        .candidacy(&memory)
         .or_else(|| has_note.then(|| ALREADY_PROMOTED.into()))
         .or_else(|| force.then(|| "forced".into()));
     let Some(reason) = reason else {
@@ -59,53 +60,31 @@ pub(super) fn one(
 
 const ALREADY_PROMOTED: &str = "already promoted";
 
-/// The candidates, and the promoted memories whose notes are unfinished or behind.
+/// Chooses the candidates, and the promoted memories whose notes are unfinished or behind.
 pub(super) fn all(
     larder: &Larder,
     target: Target,
     mut is_wanted: impl FnMut(&Candidate) -> bool,
 ) -> Result<Vec<Chosen>> {
-    let thresholds = thresholds(larder);
+    let thresholds = larder.promotion_thresholds();
     let mut chosen = Vec::new();
     for (kind, store) in larder.stores.all()? {
-        let nominees = store.read(|db| db.nominees(target.name(), &thresholds))?;
-        for nominee in nominees.iter().filter(|nominee| is_wanted(nominee)) {
-            let memory = store.read(|db| db.memory(nominee.number))?;
-            chosen.extend(memory.map(|memory| Chosen {
-                kind,
-                store: store.clone(),
-                reason: candidacy(larder, &memory).unwrap_or_else(|| ALREADY_PROMOTED.into()),
-                memory,
+        let candidates = store.read(|db| db.promotion_candidates(target.name(), &thresholds))?;
+        for candidate in candidates.iter().filter(|candidate| is_wanted(candidate)) {
+            let memory = store.read(|db| db.memory(candidate.number))?;
+            chosen.extend(memory.map(|memory| {
+                Chosen {
+                    kind,
+                    store: store.clone(),
+                    reason: larder
+                        .candidacy(&memory)
+                        .unwrap_or_else(|| ALREADY_PROMOTED.into()),
+                    memory,
+                }
             }));
         }
     }
     Ok(chosen)
-}
-
-fn thresholds(larder: &Larder) -> Thresholds {
-    let settings = &larder.settings.notes.promotion;
-    Thresholds {
-        min_uses: settings.min_uses,
-        used_since: Timestamp::now().plus_days(-settings.recent_days),
-        pinned_min_uses: settings.pinned_min_uses,
-    }
-}
-
-/// Why a memory is a candidate, if it is one.
-pub fn candidacy(larder: &Larder, memory: &Memory) -> Option<String> {
-    let (thresholds, uses) = (thresholds(larder), memory.use_count);
-    if !memory.is_current() {
-        None
-    } else if uses >= thresholds.min_uses && memory.last_used_at >= thresholds.used_since {
-        Some(format!(
-            "{uses} uses, the last on {}",
-            memory.last_used_at.date()
-        ))
-    } else if memory.fields.importance >= 1.0 && uses >= thresholds.pinned_min_uses {
-        Some(format!("importance 1, with {uses} uses"))
-    } else {
-        None
-    }
 }
 
 fn shortfall(larder: &Larder, memory: &Memory) -> String {

@@ -6,7 +6,7 @@
 use std::time::Duration;
 
 use super::choose::Chosen;
-use super::outbox::{Promotion, State};
+use super::outbox::{DeliveryState, Promotion};
 use crate::bear::SendResult;
 use crate::bear::pieces::{held, same_text};
 use crate::config::notes::Target;
@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::model::{Timestamp, digest};
 use crate::notes::sink::{Earlier, Placed, Sink, Step};
 
-pub(super) enum Outcome {
+pub(super) enum DeliveryOutcome {
     Confirmed,
     Unchanged,
     Planned,
@@ -28,22 +28,22 @@ pub(super) struct Delivery<'a> {
     pub sink: &'a dyn Sink,
     pub target: Target,
     pub chosen: &'a Chosen,
-    /// The default for a memory that the outbox does not know.
+    /// This is the default for a memory that the outbox does not know.
     pub promotion: Promotion,
 }
 
 impl Delivery<'_> {
-    /// Whether an earlier run left a text that has to be finished.
+    /// Returns whether an earlier run left a text that has to be finished.
     pub fn is_under_way(&self) -> Result<bool> {
         Ok(match self.promotion.state {
             _ if self.promotion.text.is_empty() => false,
-            State::Confirmed => false,
-            State::Failed => self.find()?.is_some(),
-            State::Pending | State::Conflict => true,
+            DeliveryState::Confirmed => false,
+            DeliveryState::Failed => self.find()?.is_some(),
+            DeliveryState::Pending | DeliveryState::Conflict => true,
         })
     }
 
-    pub fn finish(&mut self) -> Result<Outcome> {
+    pub fn finish(&mut self) -> Result<DeliveryOutcome> {
         loop {
             let note = self.find()?;
             if let Some(outcome) = self.reconcile(note.as_ref()) {
@@ -65,7 +65,7 @@ impl Delivery<'_> {
         if is_news { self.save() } else { Ok(()) }
     }
 
-    /// Our note, wherever its owner has moved it.
+    /// Finds our note, wherever its owner has moved it.
     pub fn find(&self) -> Result<Option<Placed>> {
         let promotion = &self.promotion;
         if let Some(id) = &promotion.note_id
@@ -89,33 +89,33 @@ impl Delivery<'_> {
         let Some(own) = self.find()?.filter(|note| !note.trashed) else {
             return Ok(());
         };
-        for twin in self.new_candidates()? {
-            let text = twin.text.as_deref().unwrap_or_default();
+        for copy in self.new_candidates()? {
+            let text = copy.text.as_deref().unwrap_or_default();
             let is_echo = (self.promotion.repeated.iter()).any(|piece| same_text(text, piece));
-            let is_surplus = is_echo && twin.id != own.id && !twin.trashed;
-            if is_surplus && self.sink.discard(&twin.id) == SendResult::Seen {
-                self.promotion.passed_over.push(twin.id);
+            let is_surplus = is_echo && copy.id != own.id && !copy.trashed;
+            if is_surplus && self.sink.discard(&copy.id) == SendResult::Seen {
+                self.promotion.passed_over.push(copy.id);
                 self.save()?;
             }
         }
         let (stored, promotion) = (own.text.unwrap_or_default(), &mut self.promotion);
         let seen_hash = Some(digest(&stored));
-        let is_marred = |piece: &String| has_repeated_piece(piece, &stored, &promotion.text);
+        let is_doubled = |piece: &String| has_repeated_piece(piece, &stored, &promotion.text);
         if promotion.note_id.is_some()
             && seen_hash != promotion.seen_hash
-            && promotion.repeated.iter().any(is_marred)
+            && promotion.repeated.iter().any(is_doubled)
         {
             promotion.reached = held(&stored, &promotion.text).unwrap_or(0);
             promotion.sent_to = promotion.reached;
-            (promotion.state, promotion.sent_at) = (State::Pending, None);
+            (promotion.state, promotion.sent_at) = (DeliveryState::Pending, None);
             promotion.seen_hash = seen_hash;
             self.save()?;
         }
         Ok(())
     }
 
-    /// Takes in what the note shows. Gives an outcome when there is nothing more to send.
-    fn reconcile(&mut self, note: Option<&Placed>) -> Option<Outcome> {
+    /// Updates the promotion from what the note shows. Gives an outcome when there is nothing more to send.
+    fn reconcile(&mut self, note: Option<&Placed>) -> Option<DeliveryOutcome> {
         let holds_sent = note.is_some_and(|note| self.holds_sent(note));
         let promotion = &mut self.promotion;
         if let Some(note) = note {
@@ -123,8 +123,8 @@ impl Delivery<'_> {
         }
         promotion.note_id.as_ref()?;
         let Some(note) = note.filter(|note| !note.trashed) else {
-            promotion.state = State::Conflict;
-            return Some(Outcome::Trashed);
+            promotion.state = DeliveryState::Conflict;
+            return Some(DeliveryOutcome::Trashed);
         };
         let stored = note.text.as_deref().unwrap_or_default();
         let hash = Some(digest(stored));
@@ -138,21 +138,21 @@ impl Delivery<'_> {
             held(stored, &promotion.text).filter(|_| holds_sent)
         };
         let Some(reached) = reached else {
-            promotion.state = State::Conflict;
-            return Some(Outcome::Edited);
+            promotion.state = DeliveryState::Conflict;
+            return Some(DeliveryOutcome::Edited);
         };
         (promotion.reached, promotion.sent_to) = (reached, reached);
         (promotion.seen_hash, promotion.sent_at) = (hash, None);
         promotion.state = if is_whole {
-            State::Confirmed
+            DeliveryState::Confirmed
         } else {
-            State::Pending
+            DeliveryState::Pending
         };
-        is_whole.then_some(Outcome::Confirmed)
+        is_whole.then_some(DeliveryOutcome::Confirmed)
     }
 
     /// Sends the next piece, unless the last may still arrive. `None` means the note has changed.
-    fn advance(&mut self, note: Option<&Placed>) -> Result<Option<Outcome>> {
+    fn advance(&mut self, note: Option<&Placed>) -> Result<Option<DeliveryOutcome>> {
         if let Some(sent_at) = self.promotion.sent_at {
             let millis = (Timestamp::now().millis() - sent_at.millis()).max(0);
             let sent_ago = Duration::from_millis(millis as u64);
@@ -160,10 +160,10 @@ impl Delivery<'_> {
                 Earlier::Arrived => return Ok(None),
                 Earlier::MayYetArrive => {
                     let cause = format!("the write of {sent_at} has not been seen yet");
-                    return Ok(Some(Outcome::Sent(cause)));
+                    return Ok(Some(DeliveryOutcome::Sent(cause)));
                 }
                 Earlier::Lost if note.is_none() && self.may_be_ours()? => {
-                    return Ok(Some(Outcome::Edited));
+                    return Ok(Some(DeliveryOutcome::Edited));
                 }
                 Earlier::Lost => {}
             }
@@ -181,18 +181,18 @@ impl Delivery<'_> {
         if promotion.sent_at.is_some() && !promotion.repeated.contains(&piece) {
             promotion.repeated.push(piece.clone());
         }
-        (promotion.state, promotion.sent_to) = (State::Pending, end);
+        (promotion.state, promotion.sent_to) = (DeliveryState::Pending, end);
         promotion.sent_at = Some(Timestamp::now());
         self.save()?;
 
         Ok(
             match self.sink.send(step, &piece, &|| self.differs_from(note)) {
                 SendResult::Seen => None,
-                SendResult::Unseen(cause) => Some(Outcome::Sent(cause)),
+                SendResult::Unseen(cause) => Some(DeliveryOutcome::Sent(cause)),
                 SendResult::Failed(cause) => {
-                    (self.promotion.state, self.promotion.sent_at) = (State::Failed, None);
+                    (self.promotion.state, self.promotion.sent_at) = (DeliveryState::Failed, None);
                     self.save()?;
-                    Some(Outcome::Failed(cause))
+                    Some(DeliveryOutcome::Failed(cause))
                 }
             },
         )
@@ -202,7 +202,7 @@ impl Delivery<'_> {
         Ok(self.find()?.as_ref() != note)
     }
 
-    /// Whether a new note could be ours, locked or with its start edited before we saw it.
+    /// Returns whether a new note could be ours, locked or with its start edited before we saw it.
     fn may_be_ours(&self) -> Result<bool> {
         let was_unnamed = self.promotion.sent_to < self.promotion.text.len();
         Ok(self.new_candidates()?.iter().any(|note| {
@@ -216,7 +216,7 @@ impl Delivery<'_> {
         !sent.is_empty() && (note.text.as_ref()).is_some_and(|text| same_text(text, sent))
     }
 
-    /// The candidates that were not there before our first write.
+    /// Returns the candidates that were not there before our first write.
     fn new_candidates(&self) -> Result<Vec<Placed>> {
         let promotion = &self.promotion;
         let mut notes = (self.sink).candidates(&self.chosen.memory.id, &promotion.title)?;
@@ -224,11 +224,14 @@ impl Delivery<'_> {
         Ok(notes)
     }
 
-    /// A note that has stopped changing on our account is linked in the same transaction.
+    /// Saves the promotion, and in the same transaction links a note that we have finished with.
     fn save(&self) -> Result<()> {
         let (number, target) = (self.chosen.memory.number, self.target.name());
         let promotion = &self.promotion;
-        let is_settled = matches!(promotion.state, State::Confirmed | State::Conflict);
+        let is_settled = matches!(
+            promotion.state,
+            DeliveryState::Confirmed | DeliveryState::Conflict
+        );
         let note_id = promotion.note_id.as_ref().filter(|_| is_settled);
         self.chosen.store.write(|tx| {
             tx.save_promotion(number, target, promotion)?;
@@ -245,7 +248,7 @@ impl Delivery<'_> {
     }
 }
 
-/// Whether `stored` is a start of `text` and a second arrival of `piece`, and nothing else.
+/// Returns whether `stored` is a start of `text` and a second arrival of `piece`, and nothing else.
 fn has_repeated_piece(piece: &str, stored: &str, text: &str) -> bool {
     let replaced_all = same_text(stored, piece) && !same_text(stored, text);
     replaced_all

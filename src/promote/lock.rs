@@ -8,8 +8,8 @@ use crate::config::notes::Target;
 use crate::error::{Error, Result};
 use crate::files;
 
-/// The system lets go of the lock when the file is dropped or its process dies, so a dead
-/// process's claim is taken over at once.
+/// Takes the lock for promoting from `store` to `target`. The system releases it when the file is
+/// dropped or its process dies, so a dead process's claim is taken over at once.
 pub(super) fn claim(store: &Path, target: Target, wait: Duration) -> Result<File> {
     let store = dunce::canonicalize(store).map_err(Error::io("find", store))?;
     let path = files::with_suffix(&store, &format!(".promote-{}.lock", target.name()));

@@ -12,8 +12,7 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-pub use choose::candidacy;
-pub use upkeep::{Rounds, upkeep};
+pub use upkeep::Rounds;
 
 use crate::app::Larder;
 use crate::bear::sink::BearSink;
@@ -28,10 +27,13 @@ use crate::obsidian::sink::ObsidianSink;
 use crate::progress::{Progress, Unwatched};
 use batch::Batch;
 
+/// A note in a vault is a local file, so this only allows for a slow disk.
+const VAULT_WRITE_TIMEOUT: Duration = Duration::from_secs(5);
+
 #[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
 #[serde(default)]
 #[command(group = clap::ArgGroup::new("which").required(true))]
-pub struct Promote {
+pub struct PromoteRequest {
     /// The memory to promote.
     #[arg(value_name = "ID", group = "which")]
     pub memory_id: Option<String>,
@@ -90,13 +92,14 @@ impl Promoted {
 }
 
 impl Larder {
-    pub fn promote_memory(&self, request: Promote) -> Result<Promotions> {
+    /// Promotes one memory, or every candidate, and reports on each note.
+    pub fn promote_memory(&self, request: PromoteRequest) -> Result<Promotions> {
         self.promote_with_progress(request, &Unwatched)
     }
 
     pub fn promote_with_progress(
         &self,
-        request: Promote,
+        request: PromoteRequest,
         progress: &dyn Progress,
     ) -> Result<Promotions> {
         let notes = &self.settings.notes;
@@ -128,9 +131,17 @@ impl Larder {
             force: request.force,
             dry_run: request.dry_run,
         };
-        let wait_for_others = notes.bear.timeout * 2 + Duration::from_secs(10);
+        let wait_for_others = self.write_timeout(target) * 2 + Duration::from_secs(10);
         let results = batch.run(chosen, wait_for_others, progress)?;
         Ok(Promotions { target, results })
+    }
+
+    /// Returns how long one write to the target may take.
+    fn write_timeout(&self, target: Target) -> Duration {
+        match target {
+            Target::Bear => self.settings.notes.bear.timeout,
+            Target::Obsidian => VAULT_WRITE_TIMEOUT,
+        }
     }
 
     fn sink(&self, target: Target, will_write: bool) -> Result<Box<dyn Sink>> {
@@ -151,7 +162,7 @@ impl Larder {
     }
 }
 
-/// Merged into the entry of this source in `memory_stats`, beside `name` and `notes`.
+/// Returns the counts of promotions that `memory_stats` adds to this source's entry.
 pub fn stats(larder: &Larder, source: &str) -> Result<serde_json::Map<String, serde_json::Value>> {
     let mut stats = serde_json::Map::new();
     if [Target::Bear, Target::Obsidian]
@@ -165,7 +176,7 @@ pub fn stats(larder: &Larder, source: &str) -> Result<serde_json::Map<String, se
     Ok(stats)
 }
 
-/// Promoted notes and pending ones, over both stores.
+/// Counts the promoted notes and the pending ones, over both stores.
 pub fn counts(larder: &Larder, target: &str) -> Result<(u32, u32)> {
     let mut total = (0, 0);
     for (_, store) in larder.stores.all()? {

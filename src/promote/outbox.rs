@@ -3,6 +3,7 @@
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ValueRef};
 use rusqlite::{OptionalExtension, Row, named_params};
 
+use crate::app::review::Thresholds;
 use crate::error::Result;
 use crate::model::Timestamp;
 use crate::store::values::Json;
@@ -12,7 +13,7 @@ const IS_CURRENT: &str = "m.deleted_at IS NULL AND m.superseded_by IS NULL";
 const IS_UNFINISHED: &str = "p.state IN ('pending', 'failed')";
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub enum State {
+pub enum DeliveryState {
     #[default]
     Pending,
     Confirmed,
@@ -22,10 +23,10 @@ pub enum State {
     Conflict,
 }
 
-/// The columns are described in `migrations/0002_promotions.sql`.
+/// One row of the outbox. The columns are described in `migrations/0002_promotions.sql`.
 #[derive(Debug, Clone, Default)]
 pub struct Promotion {
-    pub state: State,
+    pub state: DeliveryState,
     pub revision: u32,
     pub title: String,
     /// The whole note that is being sent, or that was sent last.
@@ -39,19 +40,12 @@ pub struct Promotion {
     pub repeated: Vec<String>,
 }
 
-/// What makes a memory a candidate: either pair.
-pub struct Thresholds {
-    pub min_uses: u32,
-    pub used_since: Timestamp,
-    pub pinned_min_uses: u32,
-}
-
 /// A memory that an automatic promotion looks at.
 pub struct Candidate {
     pub number: i64,
     pub id: String,
     pub revision: u32,
-    /// It has no note, or one that is unfinished or behind it.
+    /// Whether it has no note, or one that is unfinished or behind it.
     pub needs_work: bool,
 }
 
@@ -66,7 +60,7 @@ impl Db {
             .optional()?)
     }
 
-    /// The title and the id, once known, of the note that a current memory has or is getting.
+    /// Returns the title and the id, once known, of the note that a current memory has or is getting.
     pub fn promoted_as(&self, id: &str, target: &str) -> Result<Option<(String, Option<String>)>> {
         let mut statement = self.conn.prepare_cached(&format!(
             "SELECT p.title, p.note_id FROM memories m JOIN promotions p ON p.memory = m.number
@@ -76,7 +70,7 @@ impl Db {
         Ok(found.optional()?)
     }
 
-    /// Pairs of a memory's id and the title that its unfinished note has claimed.
+    /// Returns pairs of a memory's id and the title that its unfinished note has claimed.
     pub fn claimed_titles(&self, target: &str) -> Result<Vec<(String, String)>> {
         let sql = format!(
             "SELECT m.id, p.title FROM promotions p JOIN memories m ON m.number = p.memory
@@ -85,8 +79,12 @@ impl Db {
         self.rows(&sql, [target], |row| row.try_into())
     }
 
-    /// Candidates and promoted memories whose notes need work, oldest first.
-    pub fn nominees(&self, target: &str, thresholds: &Thresholds) -> Result<Vec<Candidate>> {
+    /// Returns the candidates and promoted memories whose notes need work, oldest first.
+    pub fn promotion_candidates(
+        &self,
+        target: &str,
+        thresholds: &Thresholds,
+    ) -> Result<Vec<Candidate>> {
         let is_behind = format!("({IS_UNFINISHED} OR p.revision <> m.revision)");
         let sql = format!(
             "SELECT m.number, m.id, m.revision, p.number IS NULL OR {is_behind}
@@ -112,7 +110,7 @@ impl Db {
         })
     }
 
-    /// How many notes have been delivered, and how many are still to be.
+    /// Counts the notes that have been delivered, and those that are still to be.
     pub fn promotion_counts(&self, target: &str) -> Result<(u32, u32)> {
         let sql = format!(
             "SELECT count(*) FILTER (WHERE NOT {IS_UNFINISHED}),
@@ -158,7 +156,7 @@ impl Tx<'_> {
     }
 }
 
-impl State {
+impl DeliveryState {
     fn name(self) -> &'static str {
         match self {
             Self::Pending => "pending",
@@ -169,7 +167,7 @@ impl State {
     }
 }
 
-impl FromSql for State {
+impl FromSql for DeliveryState {
     fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
         let name = value.as_str()?;
         let states = [Self::Pending, Self::Confirmed, Self::Failed, Self::Conflict];

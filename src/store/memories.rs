@@ -7,14 +7,14 @@ use rusqlite::{Row, named_params, params};
 use super::values::Json;
 use super::{Db, Tx};
 use crate::error::{Error, Result};
-use crate::model::{Fields, Memory, Revision, Timestamp, fields};
+use crate::model::{Fields, Memory, OnDifference, Revision, Timestamp};
 
 pub(super) const COLUMNS: &str = "number, id, scope, key, kind, importance, revision, created_at,
     updated_at, deleted_at, last_used_at, use_count, superseded_by, shared, tags, files,
     promoted_to, title, content, data";
 
 /// A number from a file is kept only below this, which leaves the index room for its own bits.
-const HIGHEST_GIVEN_NUMBER: i64 = 1 << 32;
+const MAX_GIVEN_NUMBER: i64 = 1 << 32;
 
 pub(super) fn from_row(row: &Row) -> rusqlite::Result<Memory> {
     Ok(Memory {
@@ -63,7 +63,7 @@ impl Db {
             .pop())
     }
 
-    /// Two imports may have brought the same old id.
+    /// Returns the memories that had this id before an import. Two imports may bring the same one.
     pub fn by_alias(&self, alias: &str) -> Result<Vec<Memory>> {
         self.memories_where(
             "number IN (SELECT number FROM aliases WHERE alias = ?)",
@@ -71,26 +71,17 @@ impl Db {
         )
     }
 
-    /// The memory that writing `given` would repeat: the same content and scope, with the same
-    /// title and key or none given.
+    /// Returns the memory that writing `given` would repeat, preferring one with its key.
     pub fn same_as(&self, given: &Fields) -> Result<Option<Memory>> {
         // The `+` keeps the planner off the scope's index, which may cover the whole store.
-        let condition =
-            "content_hash = ?1 AND +scope = ?2 AND (?3 IS NULL OR key IS NULL OR key = ?3)
+        let condition = "content_hash = ?1 AND +scope = ?2
                          ORDER BY key IS NOT ?3, deleted_at IS NOT NULL, number";
-        let found = self.memories_where(
-            condition,
-            params![given.content_hash(), given.scope, given.key],
-        )?;
-        let title = given.title.as_deref().map(fields::composed);
-        Ok(found.into_iter().find(|memory| {
-            let has_the_key = given.key.is_some() && given.key == memory.fields.key;
-            let has_title =
-                |title: &String| *title == fields::composed(&memory.fields.shown_title());
-            has_the_key || title.as_ref().is_none_or(has_title)
-        }))
+        let values = params![given.content_hash(), given.scope, given.key];
+        let mut found = self.memories_where(condition, values)?.into_iter();
+        Ok(found.find(|memory| given.repeats(&memory.fields, OnDifference::Replace)))
     }
 
+    /// Returns the ids that the memory had before it was imported.
     pub fn aliases(&self, number: i64) -> Result<Vec<String>> {
         self.column(
             "SELECT alias FROM aliases WHERE number = ? ORDER BY alias",
@@ -98,7 +89,7 @@ impl Db {
         )
     }
 
-    /// Earlier revisions, oldest first.
+    /// Returns the earlier revisions, oldest first.
     pub fn history(&self, number: i64) -> Result<Vec<Revision>> {
         let sql =
             "SELECT revision, updated_at, fields FROM revisions WHERE number = ? ORDER BY revision";
@@ -129,7 +120,7 @@ impl Tx<'_> {
     /// Stores a new memory and gives it its number. One that it brings is kept if it is free.
     pub fn insert(&self, memory: &mut Memory) -> Result<()> {
         self.refuse_taken_key(&memory.fields, 0)?;
-        let is_free = (1..HIGHEST_GIVEN_NUMBER).contains(&memory.number)
+        let is_free = (1..MAX_GIVEN_NUMBER).contains(&memory.number)
             && self
                 .column::<i64>(
                     "SELECT number FROM memories WHERE number = ?1
@@ -213,7 +204,7 @@ impl Tx<'_> {
         Ok(())
     }
 
-    /// A revision that is there already stays as it is.
+    /// Adds an earlier revision, unless one with its number is there already.
     pub fn add_revision(&self, number: i64, old: &Revision) -> Result<()> {
         let values = params![number, old.revision, old.updated_at, Json(&old.fields)];
         self.run(

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::model::Relation;
 
 impl Db {
-    /// The links kept in this store that start or end at `id`, oldest first.
+    /// Returns the links kept in this store that start or end at `id`, oldest first.
     pub fn relations(&self, id: &str) -> Result<Vec<Relation>> {
         let sql = "SELECT from_id, to_id, rel, created_at FROM relations
                    WHERE from_id = ?1 OR to_id = ?1 ORDER BY position";
@@ -29,7 +29,7 @@ impl Db {
 }
 
 impl Tx<'_> {
-    /// Says whether the link is new.
+    /// Adds a link, and returns whether it is new.
     pub fn relate(&self, relation: &Relation) -> Result<bool> {
         let Relation {
             from,
@@ -49,6 +49,7 @@ impl Tx<'_> {
         self.run(sql, params![from, to, rel])
     }
 
+    /// Removes every link from or to `id`, and counts them.
     pub fn unrelate_all(&self, id: &str) -> Result<usize> {
         self.run(
             "DELETE FROM relations WHERE from_id = ?1 OR to_id = ?1",

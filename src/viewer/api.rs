@@ -15,7 +15,7 @@ use super::browse::{Detail, DetailRequest};
 use super::markdown;
 use super::reply::Refusal;
 use crate::app::Larder;
-use crate::app::get::{GetRequest, Recalled};
+use crate::app::get::{GetReply, GetRequest};
 use crate::app::review::{KnownWords, ReviewRequest};
 use crate::error::Result;
 
@@ -76,11 +76,11 @@ fn memory(larder: &Larder, request: DetailRequest) -> Result<Rendered<Detail>> {
     })
 }
 
-fn note(larder: &Larder, request: GetRequest) -> Result<Rendered<Recalled>> {
+fn note(larder: &Larder, request: GetRequest) -> Result<Rendered<GetReply>> {
     let item = larder.peek(request)?;
     let html = match &item {
-        Recalled::Note(note) => markdown::to_html(&note.content, &note.title),
-        Recalled::Memory(memory) => markdown::to_html(&memory.fields.content, ""),
+        GetReply::Note(note) => markdown::to_html(&note.content, &note.title),
+        GetReply::Memory(memory) => markdown::to_html(&memory.fields.content, ""),
     };
     Ok(Rendered { item, html })
 }

@@ -4,13 +4,12 @@ use serde::Serialize;
 
 use crate::app::Larder;
 use crate::model::{Memory, StoreKind, Timestamp, short_id};
-use crate::promote::candidacy;
 use crate::text::{one_line, shorten};
 
 const EXCERPT_CHARS: usize = 200;
 
 #[derive(Debug, Serialize)]
-pub struct Entry {
+pub struct ReviewEntry {
     pub id: String,
     pub store: StoreKind,
     pub scope: String,
@@ -23,34 +22,34 @@ pub struct Entry {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Command {
+pub struct Suggestion {
     pub purpose: &'static str,
-    /// Quoted for a POSIX shell.
+    /// The command line, quoted for a POSIX shell.
     pub command: String,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Stale {
     #[serde(flatten)]
-    pub entry: Entry,
+    pub entry: ReviewEntry,
     pub stale: Vec<String>,
     /// All of its files that are still there, changed or not.
     pub present_files: Vec<String>,
-    pub commands: Vec<Command>,
+    pub commands: Vec<Suggestion>,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Duplicate {
     pub newer: DuplicateSide,
     pub older: DuplicateSide,
-    pub commands: Vec<Command>,
+    pub commands: Vec<Suggestion>,
 }
 
 #[derive(Debug, Serialize)]
 pub struct DuplicateSide {
     #[serde(flatten)]
-    pub entry: Entry,
-    /// Around the first place where the two differ.
+    pub entry: ReviewEntry,
+    /// The text around the first place where the two differ.
     pub excerpt: String,
     pub can_supersede: bool,
 }
@@ -58,16 +57,16 @@ pub struct DuplicateSide {
 #[derive(Debug, Serialize)]
 pub struct Faded {
     #[serde(flatten)]
-    pub entry: Entry,
-    pub commands: Vec<Command>,
+    pub entry: ReviewEntry,
+    pub commands: Vec<Suggestion>,
 }
 
 #[derive(Debug, Serialize)]
 pub struct Promotable {
     #[serde(flatten)]
-    pub entry: Entry,
+    pub entry: ReviewEntry,
     pub reason: String,
-    pub commands: Vec<Command>,
+    pub commands: Vec<Suggestion>,
 }
 
 type Stored = (StoreKind, Memory);
@@ -146,13 +145,13 @@ impl Describer<'_> {
     pub fn promotable(&self, stored @ (_, memory): &Stored) -> Promotable {
         Promotable {
             entry: self.entry(stored),
-            reason: candidacy(self.larder, memory).unwrap_or_default(),
+            reason: self.larder.candidacy(memory).unwrap_or_default(),
             commands: vec![self.command("promote", &["promote", self.name(memory)])],
         }
     }
 
-    fn entry(&self, (store, memory): &Stored) -> Entry {
-        Entry {
+    fn entry(&self, (store, memory): &Stored) -> ReviewEntry {
+        ReviewEntry {
             id: memory.id.clone(),
             store: *store,
             scope: memory.fields.scope.clone(),
@@ -174,7 +173,7 @@ impl Describer<'_> {
         }
     }
 
-    /// The short id, unless that would name another memory too.
+    /// Returns the short id, unless that would name another memory too.
     fn name<'m>(&self, memory: &'m Memory) -> &'m str {
         let short = short_id(&memory.id);
         match self.larder.locate(short) {
@@ -183,14 +182,14 @@ impl Describer<'_> {
         }
     }
 
-    fn command(&self, purpose: &'static str, arguments: &[&str]) -> Command {
+    fn command(&self, purpose: &'static str, arguments: &[&str]) -> Suggestion {
         let flags = self.store_flags.iter().map(String::as_str);
         let words = ["larder"]
             .into_iter()
             .chain(flags)
             .chain(arguments.iter().copied());
         // Only a NUL cannot be quoted, and no id or path holds one.
-        Command {
+        Suggestion {
             purpose,
             command: shlex::try_join(words).unwrap_or_default(),
         }

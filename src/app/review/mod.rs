@@ -1,5 +1,6 @@
 //! The review queue: what is stale, near-duplicate, faded or ready for promotion. It only reads.
 
+mod candidacy;
 mod entries;
 mod pairs;
 
@@ -7,8 +8,9 @@ use std::collections::{HashMap, HashSet};
 use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex};
 
-pub use entries::{Command, Entry};
+pub use candidacy::Thresholds;
 use entries::{Duplicate, Faded, Promotable, Stale};
+pub use entries::{ReviewEntry, Suggestion};
 use pairs::{WordSet, close_pairs};
 use serde::{Deserialize, Serialize};
 
@@ -16,7 +18,6 @@ use super::{Larder, Paging, similar};
 use crate::error::Result;
 use crate::model::{Memory, StoreKind, Timestamp, fields};
 use crate::platform::lock;
-use crate::promote::candidacy;
 use crate::store::{Filter, Reader, Status};
 
 /// A memory of usual importance that is never used gets here in 100 days.
@@ -42,7 +43,7 @@ pub struct ReviewRequest {
 
 #[derive(Debug, Serialize)]
 pub struct Review {
-    pub counts: Counts,
+    pub counts: ReviewCounts,
     pub stale: Vec<Stale>,
     pub duplicates: Vec<Duplicate>,
     pub faded: Vec<Faded>,
@@ -51,9 +52,9 @@ pub struct Review {
     pub warnings: Vec<String>,
 }
 
-/// Whatever the limit.
+/// The number of entries of each kind, before the limit is applied.
 #[derive(Debug, Serialize)]
-pub struct Counts {
+pub struct ReviewCounts {
     pub stale: usize,
     pub duplicates: usize,
     pub faded: usize,
@@ -88,6 +89,7 @@ struct Surveyed {
 }
 
 impl Larder {
+    /// Lists the memories that need a decision, with the commands that would settle each.
     pub fn review(&self, request: ReviewRequest, known: &KnownWords) -> Result<Review> {
         let limit = Paging::new(request.limit, None, DEFAULT_LIMIT)?.limit;
         let filter = Filter {
@@ -114,7 +116,7 @@ impl Larder {
             those(|one| one.is_promotable),
         );
         let duplicates = duplicates(&readers, &all)?;
-        let counts = Counts {
+        let counts = ReviewCounts {
             stale: stale.clone().count(),
             duplicates: duplicates.len(),
             faded: faded.clone().count(),
@@ -133,13 +135,13 @@ impl Larder {
             larder: self,
             store_flags: &request.store_flags,
         };
-        let twins = load(&mut duplicates.into_iter().flatten(), limit * 2)?;
+        let paired = load(&mut duplicates.into_iter().flatten(), limit * 2)?;
         Ok(Review {
             stale: load(&mut { stale }, limit)?
                 .iter()
                 .map(|found| describe.stale(found))
                 .collect(),
-            duplicates: twins
+            duplicates: paired
                 .as_chunks()
                 .0
                 .iter()
@@ -158,7 +160,7 @@ impl Larder {
         })
     }
 
-    /// The files of a memory that can still be tied to it.
+    /// Returns the files of a memory that can still be tied to it.
     pub fn present_files(&self, memory: &Memory) -> Vec<String> {
         let paths = memory.files.keys().cloned();
         paths
@@ -166,7 +168,7 @@ impl Larder {
             .collect()
     }
 
-    /// Every current memory, the least recently changed first.
+    /// Surveys every current memory, the least recently changed first.
     fn survey(
         &self,
         readers: &[(StoreKind, Reader)],
@@ -185,7 +187,7 @@ impl Larder {
                     is_stale: !self.stale_files(&memory).is_empty(),
                     is_faded: strength < FADED_BELOW,
                     is_promotable: memory.promoted_to.is_empty()
-                        && candidacy(self, &memory).is_some(),
+                        && self.candidacy(&memory).is_some(),
                     words: known.of(&memory),
                     id: memory.id,
                 });
@@ -197,7 +199,7 @@ impl Larder {
     }
 }
 
-/// The newer and the older of each close pair. A relation between the two says that both are meant.
+/// Returns the newer and the older of each close pair, unless a relation says that both are meant.
 fn duplicates<'a>(
     readers: &[(StoreKind, Reader)],
     all: &'a [Surveyed],

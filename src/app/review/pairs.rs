@@ -10,8 +10,8 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 const ORDERS: usize = 32;
-/// Of 16 bits each, which fills a sort key.
-const HASHES_AN_ORDER: usize = 4;
+/// Each hash gives 16 bits, so four fill a sort key.
+const HASHES_PER_ORDER: usize = 4;
 
 /// The distinct words of a text, hashed and sorted.
 pub struct WordSet(Box<[u32]>);
@@ -25,27 +25,27 @@ impl WordSet {
         Self(hashes.into())
     }
 
-    /// The share of their words that two sets have in common, if that is `least` or more.
-    fn likeness(&self, other: &Self, least: f64) -> Option<f64> {
+    /// Returns the share of their words that two sets have in common, if that is `min` or more.
+    fn similarity(&self, other: &Self, min: f64) -> Option<f64> {
         let total = self.0.len() + other.0.len();
         // Most neighbours are strangers, and are given up on once too many words are unshared.
-        let most_unshared = (total as f64 * (1.0 - least) + 1e-9) as usize;
+        let max_unshared = (total as f64 * (1.0 - min) + 1e-9) as usize;
         let (mut ours, mut theirs, mut shared) = (0, 0, 0);
         while let (Some(a), Some(b)) = (self.0.get(ours), other.0.get(theirs)) {
             let order = a.cmp(b);
             ours += usize::from(order != Ordering::Greater);
             theirs += usize::from(order != Ordering::Less);
             shared += usize::from(order == Ordering::Equal);
-            if ours + theirs - 2 * shared > most_unshared {
+            if ours + theirs - 2 * shared > max_unshared {
                 return None;
             }
         }
-        (shared > 0 && total - 2 * shared <= most_unshared)
+        (shared > 0 && total - 2 * shared <= max_unshared)
             .then(|| 2.0 * shared as f64 / total as f64)
     }
 
-    fn sort_key(&self, multipliers: &[u32; HASHES_AN_ORDER]) -> u64 {
-        let mut lowest = [u32::MAX; HASHES_AN_ORDER];
+    fn sort_key(&self, multipliers: &[u32; HASHES_PER_ORDER]) -> u64 {
+        let mut lowest = [u32::MAX; HASHES_PER_ORDER];
         for word in &self.0 {
             for (lowest, multiplier) in lowest.iter_mut().zip(multipliers) {
                 *lowest = word.wrapping_mul(*multiplier).min(*lowest);
@@ -62,16 +62,16 @@ impl WordSet {
 pub struct Pair {
     pub earlier: usize,
     pub later: usize,
-    pub likeness: f64,
+    pub similarity: f64,
 }
 
-/// Each set with the closest one found before it, where they are alike enough; the closest first.
-pub fn close_pairs(sets: &[&WordSet], least_likeness: f64) -> Vec<Pair> {
+/// Pairs each set with the closest earlier one that is alike enough. The closest pairs come first.
+pub fn close_pairs(sets: &[&WordSet], min_similarity: f64) -> Vec<Pair> {
     let mut closest: Vec<Option<Pair>> = vec![None; sets.len()];
     // Seeded, so that the same store always gives the same list.
     let mut rng = fastrand::Rng::with_seed(1);
     for _ in 0..ORDERS {
-        let multipliers = [(); HASHES_AN_ORDER].map(|()| rng.u32(..) | 1);
+        let multipliers = [(); HASHES_PER_ORDER].map(|()| rng.u32(..) | 1);
         let mut order: Vec<(u64, usize)> = sets
             .iter()
             .map(|set| set.sort_key(&multipliers))
@@ -80,24 +80,24 @@ pub fn close_pairs(sets: &[&WordSet], least_likeness: f64) -> Vec<Pair> {
         order.sort_unstable();
         for (&(a_key, a), &(b_key, b)) in order.iter().zip(order.iter().skip(1)) {
             let share_first_hash = (a_key ^ b_key).leading_zeros() >= 16;
-            let likeness = share_first_hash.then(|| sets[a].likeness(sets[b], least_likeness));
-            let Some(likeness) = likeness.flatten() else {
+            let similarity = share_first_hash.then(|| sets[a].similarity(sets[b], min_similarity));
+            let Some(similarity) = similarity.flatten() else {
                 continue;
             };
             let (earlier, later) = (a.min(b), a.max(b));
-            if closest[later].is_none_or(|known| known.likeness < likeness) {
+            if closest[later].is_none_or(|known| known.similarity < similarity) {
                 closest[later] = Some(Pair {
                     earlier,
                     later,
-                    likeness,
+                    similarity,
                 });
             }
         }
     }
     let mut pairs: Vec<Pair> = closest.into_iter().flatten().collect();
     pairs.sort_by(|a, b| {
-        b.likeness
-            .total_cmp(&a.likeness)
+        b.similarity
+            .total_cmp(&a.similarity)
             .then(b.later.cmp(&a.later))
     });
     pairs

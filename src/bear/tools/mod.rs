@@ -17,12 +17,10 @@ use crate::error::{Error, Result};
 use crate::notes::source::Source;
 use crate::obsidian::Vault;
 use crate::obsidian::source::{ObsidianSource, VaultStamp};
-use crate::promote::Rounds;
 
 #[derive(Default)]
 pub struct State {
     last_vault_look: Mutex<Option<VaultStamp>>,
-    pub rounds: Mutex<Rounds>,
 }
 
 /// The sources that are set up. One that cannot be read fails in its methods, not here.

@@ -1,6 +1,6 @@
 //! Cloud keys that have no prefix and are known by the name they are given.
 
-use super::{Found, is_base64, placeholder, run_length};
+use super::{Secret, is_base64, placeholder, run_length};
 
 /// The end of a name, in lower case and without `_`, `-` or spaces; its kind; the shortest value.
 const LABELS: &[(&str, &str, usize)] = &[
@@ -12,7 +12,7 @@ const LABELS: &[(&str, &str, usize)] = &[
 ];
 
 /// The key that is assigned by the `=` or `:` at `sign`.
-pub(super) fn after(text: &[u8], sign: usize) -> Option<Found> {
+pub(super) fn after(text: &[u8], sign: usize) -> Option<Secret> {
     let is_padding = |byte: u8| b" \t\"'`\\*".contains(&byte);
     let name = &text[..sign
         - text[..sign]
@@ -28,7 +28,7 @@ pub(super) fn after(text: &[u8], sign: usize) -> Option<Found> {
         .find(|(label, ..)| ends_with_label(name, label))?;
     let start = sign + 1 + run_length(&text[sign + 1..], is_padding);
     let value = &text[start..start + run_length(&text[start..], is_base64)];
-    (value.len() >= shortest && !placeholder::is_token(value)).then(|| Found {
+    (value.len() >= shortest && !placeholder::is_token(value)).then(|| Secret {
         kind,
         range: start..start + value.len(),
     })

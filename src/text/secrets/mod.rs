@@ -20,15 +20,15 @@ pub struct Redacted {
     pub kinds: Vec<&'static str>,
 }
 
-struct Found {
+struct Secret {
     kind: &'static str,
     range: Range<usize>,
 }
 
-/// `None` when the text holds no secret.
+/// Replaces each secret by a marker. Returns `None` when the text holds none.
 pub fn redact(text: &str) -> Option<Redacted> {
     let (mut clean, mut kinds, mut copied) = (String::new(), Vec::new(), 0);
-    while let Some(Found { kind, range }) = next_secret(text.as_bytes(), copied) {
+    while let Some(Secret { kind, range }) = next_secret(text.as_bytes(), copied) {
         clean.extend([&text[copied..range.start], "[REDACTED: ", kind, "]"]);
         copied = range.end;
         if !kinds.contains(&kind) {
@@ -41,7 +41,7 @@ pub fn redact(text: &str) -> Option<Redacted> {
     })
 }
 
-fn next_secret(text: &[u8], from: usize) -> Option<Found> {
+fn next_secret(text: &[u8], from: usize) -> Option<Secret> {
     text[from..]
         .windows(2)
         .zip(from..)
@@ -55,7 +55,7 @@ fn next_secret(text: &[u8], from: usize) -> Option<Found> {
         })
 }
 
-/// How many bytes at the start of `text` pass `test`.
+/// Counts the bytes at the start of `text` that pass `test`.
 fn run_length(text: &[u8], test: impl Fn(u8) -> bool) -> usize {
     text.iter().take_while(|&&byte| test(byte)).count()
 }

@@ -1,6 +1,6 @@
 //! Private keys in PEM or OpenPGP armour, as a file, a JSON string, a quote or a single line.
 
-use super::{Found, is_base64, placeholder, run_length};
+use super::{Secret, is_base64, placeholder, run_length};
 
 const DASHES: &[u8] = b"-----";
 const BEGIN: &[u8] = b"-----BEGIN ";
@@ -11,10 +11,10 @@ const SHORTEST_LINE: usize = 16;
 
 /// The key whose opening line starts at `start`. The opening line alone, as parsers and manuals
 /// mention it, is no secret.
-pub(super) fn at(text: &[u8], start: usize) -> Option<Found> {
+pub(super) fn at(text: &[u8], start: usize) -> Option<Secret> {
     let body = start + armour_line(&text[start..], BEGIN)?;
     let end = end_of_block(text, body).or_else(|| end_of_lines(text, body))?;
-    Some(Found {
+    Some(Secret {
         kind: "private key",
         range: start..end,
     })

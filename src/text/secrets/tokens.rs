@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Found, placeholder, run_length};
+use super::{Secret, placeholder, run_length};
 
 /// The characters that may follow a prefix.
 #[derive(Clone, Copy)]
@@ -109,7 +109,7 @@ pub(super) fn may_start(first: u8, second: u8) -> bool {
 }
 
 /// The token that starts at `start`, if one does.
-pub(super) fn at(text: &[u8], start: usize) -> Option<Found> {
+pub(super) fn at(text: &[u8], start: usize) -> Option<Secret> {
     if !starts_word(&text[..start]) {
         return None;
     }
@@ -121,7 +121,7 @@ pub(super) fn at(text: &[u8], start: usize) -> Option<Found> {
             .iter()
             .find(|prefix| opens(prefix.as_bytes()))?;
         let body = body_of(rule, &text[start + prefix.len()..])?;
-        Some(Found {
+        Some(Secret {
             kind: rule.kind,
             range: start..start + prefix.len() + body.len(),
         })

@@ -1,6 +1,6 @@
 //! Passwords in URLs: `scheme://user:password@host` and `?password=…`.
 
-use super::{Found, placeholder, run_length, starts_with_folded, tokens};
+use super::{Secret, placeholder, run_length, starts_with_folded, tokens};
 
 const KIND: &str = "URL password";
 
@@ -8,7 +8,7 @@ const KIND: &str = "URL password";
 const MAX_URL: usize = 1024;
 
 /// The password before the host, in the URL whose `://` is at `colon`.
-pub(super) fn userinfo_password(text: &[u8], colon: usize) -> Option<Found> {
+pub(super) fn userinfo_password(text: &[u8], colon: usize) -> Option<Secret> {
     if !text[colon..].starts_with(b"://") || !text[..colon].last()?.is_ascii_alphanumeric() {
         return None;
     }
@@ -35,7 +35,7 @@ pub(super) fn userinfo_password(text: &[u8], colon: usize) -> Option<Found> {
         && !placeholder::is_password(password)
         && !is_port_then_list(password)
         && to + 1 < url.len();
-    is_secret.then(|| Found {
+    is_secret.then(|| Secret {
         kind: KIND,
         range: start + from..start + to,
     })
@@ -64,7 +64,7 @@ fn is_port_then_list(password: &[u8]) -> bool {
 }
 
 /// The value of a URL's `password` parameter, whose `=` is at `equals`.
-pub(super) fn parameter_password(text: &[u8], equals: usize) -> Option<Found> {
+pub(super) fn parameter_password(text: &[u8], equals: usize) -> Option<Secret> {
     let name = equals.checked_sub("password".len())?;
     if !starts_with_folded(&text[name..], "password") || !b"?&;".contains(text[..name].last()?) {
         return None;
@@ -79,7 +79,7 @@ pub(super) fn parameter_password(text: &[u8], equals: usize) -> Option<Found> {
     while let [shorter @ .., b'.' | b',' | b')'] = password {
         password = shorter;
     }
-    (!placeholder::is_password(password)).then(|| Found {
+    (!placeholder::is_password(password)).then(|| Secret {
         kind: KIND,
         range: equals + 1..equals + 1 + password.len(),
     })

@@ -126,7 +126,12 @@ fn a_killed_run_is_taken_over_at_once(
     scene.upset(call, behaviour);
     let mut run = scene.start();
     let deadline = Instant::now() + Duration::from_secs(60);
-    while scene.bear.urls().len() <= call && Instant::now() < deadline {
+    while scene.bear.urls().len() <= call {
+        if Instant::now() > deadline || run.try_wait().unwrap().is_some() {
+            let _ = run.kill();
+            run.wait().unwrap();
+            panic!("the run never sent URL {call}, so there was nothing to interrupt");
+        }
         std::thread::sleep(Duration::from_millis(5));
     }
     run.kill().unwrap();
@@ -156,8 +161,8 @@ fn an_update_in_pieces_is_finished_too(
     let whole = scene.bear.only_text();
     assert!(whole.contains(&content));
     scene.bear.catch_up();
-    let is_marred = behaviour == "hold";
-    scene.run_much_later(if is_marred { "confirmed" } else { "unchanged" });
+    let is_doubled = behaviour == "hold";
+    scene.run_much_later(if is_doubled { "confirmed" } else { "unchanged" });
     assert!(scene.bear.only_text() == whole);
 }
 
