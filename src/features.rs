@@ -28,6 +28,7 @@ pub fn open_without_import(mut settings: Settings) -> Larder {
 /// Runs every check of `larder doctor`. With `repair`, it first mends what it can.
 pub fn doctor(larder: &Larder, repair: bool, progress: &dyn Progress) -> Vec<Check> {
     let mut checks = larder.doctor(repair, progress);
+    checks.extend(promote::doctor::checks(larder));
     checks.extend(first_use::checks(larder));
     checks.extend(install::checks(&larder.settings));
     checks

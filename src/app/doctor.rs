@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use super::{Larder, meaning};
-use crate::bear::tools as bear;
 use crate::error::Result;
 use crate::heptabase::tools as heptabase;
 use crate::model::{Check, StoreKind};
@@ -28,14 +27,11 @@ impl Larder {
         if repair {
             self.discard_damaged_note_caches();
         }
-        for more in [bear::checks, heptabase::checks, meaning::checks] {
+        checks.extend(self.source_checks());
+        for more in [heptabase::checks, meaning::checks] {
             checks.extend(more(self));
         }
         checks
-    }
-
-    pub fn bear_roundtrip(&self) -> Vec<Check> {
-        bear::roundtrip(self)
     }
 
     /// Whether a store is there that cannot be opened.

@@ -37,7 +37,8 @@ pub struct Larder {
     pub stores: stores::Stores,
     note_caches: notes::Caches,
     file_hashes: project_files::Hashes,
-    pub bear: crate::bear::tools::State,
+    pub bear: crate::bear::Bear,
+    pub obsidian: crate::obsidian::Obsidian,
     pub heptabase: crate::heptabase::tools::State,
     meaning: meaning::State,
 }
@@ -47,10 +48,11 @@ impl Larder {
     pub fn new(settings: Settings) -> Self {
         Self {
             stores: stores::Stores::new(&settings),
+            bear: crate::bear::Bear::new(&settings),
+            obsidian: crate::obsidian::Obsidian::new(&settings),
             settings,
             note_caches: Default::default(),
             file_hashes: Default::default(),
-            bear: Default::default(),
             heptabase: Default::default(),
             meaning: Default::default(),
         }

@@ -6,25 +6,24 @@ use std::sync::{Arc, Mutex};
 
 use super::Larder;
 use super::get::NoteView;
-use crate::bear::tools as bear;
 use crate::error::{Error, Result};
 use crate::heptabase::tools as heptabase;
-use crate::model::{Document, digest};
+use crate::model::{Check, Document, digest};
+use crate::notes::SourceKind;
 use crate::notes::source::{Entry, Source};
 use crate::platform::lock;
 use crate::progress::Unwatched;
 use crate::store::{FORMAT_VERSION, Options, Purpose, Store};
 use crate::{files, platform};
 
-pub const SOURCE_NAMES: [&str; 3] = ["bear", "obsidian", "heptabase"];
 const STAMP_KEY: &str = "source_stamp";
 const WARNINGS_KEY: &str = "source_warnings";
 /// How much changed text is held before it is written.
-const HELD_BYTES: usize = 4 << 20;
+const MAX_HELD_BYTES: usize = 4 << 20;
 /// This many changed notes leave the index in enough pieces to slow a search.
-const MERGED_FROM: usize = 1000;
+const MIN_CHANGES_TO_MERGE: usize = 1000;
 /// Up to this many notes that left are erased word by word; more, and the word list is left.
-const ERASED_AT_ONCE: usize = 200;
+const MAX_ERASED: usize = 200;
 
 /// Each cache has a lock of its own, so that two searches do not both refresh it.
 #[derive(Default)]
@@ -33,20 +32,26 @@ pub struct Caches(Mutex<HashMap<PathBuf, Slot>>);
 type Slot = Arc<Mutex<Option<Arc<Store>>>>;
 
 impl Larder {
-    /// The sources that are set up.
-    pub fn sources(&self) -> Vec<Box<dyn Source + '_>> {
-        let mut sources = bear::sources(self);
-        sources.extend(heptabase::sources(self));
-        sources
+    /// Returns a source, or `None` when it is not set up.
+    fn source(&self, kind: SourceKind) -> Option<Box<dyn Source + '_>> {
+        Some(match kind {
+            SourceKind::Bear => Box::new(self.bear.source()?),
+            SourceKind::Obsidian => Box::new(self.obsidian.source()?),
+            SourceKind::Heptabase => heptabase::sources(self).pop()?,
+        })
     }
 
-    /// The source's index, up to date. One that fails gives a warning and `None`.
-    pub fn note_cache(
-        &self,
-        source: &dyn Source,
-        warnings: &mut Vec<String>,
-    ) -> Option<Arc<Store>> {
-        let path = self.cache_path(source);
+    /// Returns the sources that are set up.
+    pub fn sources(&self) -> Vec<SourceKind> {
+        SourceKind::all()
+            .filter(|kind| self.source(*kind).is_some())
+            .collect()
+    }
+
+    /// Returns the source's index, brought up to date. A failure adds a warning instead.
+    pub fn note_cache(&self, kind: SourceKind, warnings: &mut Vec<String>) -> Option<Arc<Store>> {
+        let source = &*self.source(kind)?;
+        let path = self.cache_path(kind, source);
         let slot = Arc::clone(lock(&self.note_caches.0).entry(path.clone()).or_default());
         let mut slot = lock(&slot);
         let mut attempt = |is_second: bool| {
@@ -75,31 +80,24 @@ impl Larder {
                 Some(cache)
             }
             Err(error) => {
-                warnings.push(format!("{} could not be read: {error}", source.name()));
+                warnings.push(format!("{kind} could not be read: {error}"));
                 None
             }
         }
     }
 
-    /// The source's index as the last search left it, without waiting for anything.
-    pub fn note_cache_as_is(&self, source: &dyn Source) -> Option<Arc<Store>> {
-        let path = self.cache_path(source);
+    /// Returns the source's index as the last search left it, without reading any note.
+    pub fn note_cache_as_is(&self, kind: SourceKind) -> Option<Arc<Store>> {
+        let path = self.cache_path(kind, &*self.source(kind)?);
         path.exists().then(|| open_cache(&path).ok())?
     }
 
-    /// The note behind an id such as `bear:…`, or `None` when the id is not of that form.
+    /// Returns the note behind an id such as `bear:…`, or `None` when the id is not of that form.
     pub fn note(&self, id: &str) -> Result<Option<NoteView>> {
-        let Some((name, own_id)) = id
-            .split_once(':')
-            .filter(|(name, _)| SOURCE_NAMES.contains(name))
-        else {
+        let Some((kind, own_id)) = SourceKind::split_id(id) else {
             return Ok(None);
         };
-        let sources = self.sources();
-        let source = sources
-            .iter()
-            .find(|source| source.name() == name)
-            .ok_or_else(|| not_set_up(name))?;
+        let source = self.source(kind).ok_or_else(|| kind.not_set_up())?;
         let missing = || {
             Error::NotFound(format!(
                 "note {id} not found. It may be deleted, trashed or locked: search again"
@@ -115,7 +113,7 @@ impl Larder {
         } = source.fetch(own_id)?.ok_or_else(missing)?;
         Ok(Some(NoteView {
             id: id.to_owned(),
-            source: source.name(),
+            source: kind.name(),
             title,
             content: text,
             tags,
@@ -124,13 +122,19 @@ impl Larder {
         }))
     }
 
+    /// Returns what `larder doctor` says about the sources.
+    pub(super) fn source_checks(&self) -> Vec<Check> {
+        [self.bear.checks(), self.obsidian.checks()]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// Deletes each cache that cannot be used, so that the next search builds it again.
     pub fn discard_damaged_note_caches(&self) {
-        for path in self
-            .sources()
-            .iter()
-            .map(|source| self.cache_path(&**source))
-            .filter(|path| path.exists())
-        {
+        let paths =
+            SourceKind::all().filter_map(|kind| Some(self.cache_path(kind, &*self.source(kind)?)));
+        for path in paths.filter(|path| path.exists()) {
             if !matches!(
                 open_cache(&path).and_then(|cache| cache.index_fault()),
                 Ok(None)
@@ -141,23 +145,13 @@ impl Larder {
     }
 
     /// The format version is in the name, so that two versions of Larder can run side by side.
-    fn cache_path(&self, source: &dyn Source) -> PathBuf {
+    fn cache_path(&self, kind: SourceKind, source: &dyn Source) -> PathBuf {
         let name = format!(
-            "{}-{}-v{FORMAT_VERSION}.db",
-            source.name(),
+            "{kind}-{}-v{FORMAT_VERSION}.db",
             &digest(source.identity())[..16]
         );
         self.settings.cache_dir.join("sources").join(name)
     }
-}
-
-pub fn not_set_up(name: &str) -> Error {
-    let setting = match name {
-        "bear" => "LARDER_BEAR_ENABLED=on",
-        "obsidian" => "LARDER_OBSIDIAN_VAULT",
-        _ => "LARDER_HEPTABASE_PATH",
-    };
-    Error::Invalid(format!("{name} is not set up. Set {setting}"))
 }
 
 fn open_cache(path: &Path) -> Result<Arc<Store>> {
@@ -177,7 +171,7 @@ fn discard(path: &Path) {
     files::remove_logs(path);
 }
 
-/// Gives the source's warnings, which hold for as long as its stamp does.
+/// Indexes what changed. Returns the source's warnings, which hold for as long as its stamp does.
 fn refresh(cache: &Arc<Store>, source: &dyn Source, stamp: Option<String>) -> Result<Vec<String>> {
     let recorded = || {
         cache.read(|db| {
@@ -241,7 +235,7 @@ fn index_changes(cache: &Arc<Store>, source: &dyn Source) -> Result<Vec<String>>
                 held.push(document);
             }
         }
-        if held_bytes > HELD_BYTES {
+        if held_bytes > MAX_HELD_BYTES {
             held_bytes = 0;
             store(&mut held)?;
         }
@@ -251,7 +245,7 @@ fn index_changes(cache: &Arc<Store>, source: &dyn Source) -> Result<Vec<String>>
     // Only now that the listing is complete does absence mean that a note has left.
     let removed = unseen.len();
     cache.in_batches(unseen, &Unwatched, |tx, id| {
-        if removed <= ERASED_AT_ONCE {
+        if removed <= MAX_ERASED {
             tx.erase_document(id)
         } else {
             tx.remove_document(id)
@@ -259,12 +253,12 @@ fn index_changes(cache: &Arc<Store>, source: &dyn Source) -> Result<Vec<String>>
     })?;
     if removed > 0 {
         cache.scrub(|| Ok(()))?;
-    } else if changed >= MERGED_FROM {
+    } else if changed >= MIN_CHANGES_TO_MERGE {
         cache.merge_index();
     }
     tracing::info!(
         "{}: indexed {changed} notes, removed {removed}",
-        source.name()
+        cache.path().display()
     );
     Ok(warnings)
 }

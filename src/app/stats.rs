@@ -56,9 +56,10 @@ impl Larder {
         let mut sources = Vec::new();
         for source in self.sources() {
             // Reading a new backup can take a minute, and a memory tool must not wait for that.
-            let cache = match source.name() {
-                "heptabase" => self.note_cache_as_is(&*source),
-                _ => self.note_cache(&*source, &mut warnings),
+            let cache = if source.is_slow_to_index() {
+                self.note_cache_as_is(source)
+            } else {
+                self.note_cache(source, &mut warnings)
             };
             let notes = cache
                 .map(|cache| cache.read(|db| db.count(&Filter::default())))

@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 use rusqlite::types::ValueRef;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, ffi};
 
-use super::names::{fold_case, tag_covers};
 use super::schema::Schema;
+use super::tags::tag_covers;
 use crate::error::{Error, Result};
 use crate::model::Timestamp;
+use crate::notes::fold_case;
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(3);
 /// Core Data counts from 2001.
@@ -21,13 +22,13 @@ const EXISTS: &str = "n.ZPERMANENTLYDELETED IS NOT 1 AND n.ZUNIQUEIDENTIFIER IS 
 
 #[derive(Debug, Clone)]
 pub struct Note {
-    /// Its row, which grows with each new note.
+    /// The note's row, which grows with each new note.
     pub row: i64,
     pub id: String,
     pub title: String,
-    /// `None` when the note is locked.
+    /// The text, or `None` when the note is locked.
     pub text: Option<String>,
-    /// With their parents, and each once whatever its case.
+    /// The tags with their parents, and each once whatever its case.
     pub tags: Vec<String>,
     pub created_at: Option<Timestamp>,
     pub modified_at: Option<Timestamp>,
@@ -52,17 +53,17 @@ pub struct Database {
 impl Database {
     pub fn open(path: &Path) -> Result<Self> {
         Self::metadata(path)?;
-        let trouble = |error| trouble(path, error);
+        let explain = |error| explain(path, error);
         let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_NO_MUTEX;
-        let connection = Connection::open_with_flags(path, flags).map_err(trouble)?;
-        connection.busy_timeout(BUSY_TIMEOUT).map_err(trouble)?;
+        let connection = Connection::open_with_flags(path, flags).map_err(explain)?;
+        connection.busy_timeout(BUSY_TIMEOUT).map_err(explain)?;
         let deadline = Instant::now() + BUSY_TIMEOUT;
         let schema = loop {
             match Schema::read(&connection) {
                 Err(error) if is_mid_save(&error) && Instant::now() < deadline => {
                     std::thread::sleep(Duration::from_millis(50));
                 }
-                read => break read.map_err(trouble)?,
+                read => break read.map_err(explain)?,
             }
         };
         let schema = schema.map_err(|lack| {
@@ -79,7 +80,7 @@ impl Database {
         })
     }
 
-    /// Of the database file, which is not opened for this.
+    /// Returns the database file's metadata, without opening it.
     pub fn metadata(path: &Path) -> Result<std::fs::Metadata> {
         match std::fs::metadata(path) {
             Ok(metadata) if metadata.is_file() => Ok(metadata),
@@ -92,14 +93,14 @@ impl Database {
         }
     }
 
-    /// Also when it is archived or in the trash.
+    /// Returns the note with this id, also when it is archived or in the trash.
     pub fn note(&self, id: &str) -> Result<Option<Note>> {
         let mut found = self.notes("n.ZUNIQUEIDENTIFIER = ? COLLATE NOCASE", [id])?;
         found.sort_by_key(|note| note.id == id);
         Ok(found.pop())
     }
 
-    /// Every note with this title in any letter case, wherever it is.
+    /// Returns every note with this title in any letter case, wherever it is.
     pub fn titled(&self, title: &str) -> Result<Vec<Note>> {
         let wanted = fold_case(title.trim());
         let sql = format!("SELECT n.Z_PK, n.ZTITLE FROM ZSFNOTE n WHERE {EXISTS}");
@@ -110,7 +111,7 @@ impl Database {
         self.in_rows(rows.into_iter().flatten())
     }
 
-    /// Every note with this title, or that starts with `start` or holds `mark`, oldest first.
+    /// Returns every note that has this title, starts with `start` or holds `mark`, oldest first.
     pub fn resembling(&self, title: &str, start: &str, mark: Option<&str>) -> Result<Vec<Note>> {
         let resembles = "(n.ZTITLE = ? OR instr(n.ZTEXT, ?) = 1 OR instr(n.ZTEXT, ?) > 0)";
         self.notes(
@@ -119,14 +120,14 @@ impl Database {
         )
     }
 
-    /// The next live notes that can be read, in the order of their rows.
+    /// Returns the next live notes that can be read, in the order of their rows.
     pub fn readable_after(&self, row: i64, count: u32) -> Result<Vec<Note>> {
         let (live, locked) = (self.schema.live(), self.schema.locked);
         let rest = format!("{live} AND NOT {locked} AND n.Z_PK > ? ORDER BY n.Z_PK LIMIT ?");
         self.notes(&rest, (row, count))
     }
 
-    /// The rows of the listed notes, last changed first.
+    /// Returns the rows of the listed notes, last changed first.
     pub fn list(&self, listing: &Listing) -> Result<Vec<i64>> {
         let mut condition = if listing.archived {
             format!("n.ZTRASHED IS NOT 1 AND {}", self.schema.archived)
@@ -165,7 +166,7 @@ impl Database {
         Ok(notes)
     }
 
-    /// Each tag of a live note, by name, and how many live notes it covers.
+    /// Returns each tag of a live note, by name, and how many live notes it covers.
     pub fn tag_counts(&self) -> Result<Vec<(String, usize)>> {
         let mut tags: BTreeMap<String, (String, HashSet<i64>)> = BTreeMap::new();
         for (name, note) in self.taggings(&self.schema.live())? {
@@ -180,7 +181,7 @@ impl Database {
         Ok(named.map(|(name, notes)| (name, notes.len())).collect())
     }
 
-    /// The names that `tag` covers on notes outside the trash, as Bear spells them.
+    /// Returns the names that `tag` covers on notes outside the trash, as Bear spells them.
     pub fn spellings(&self, tag: &str) -> Result<Vec<String>> {
         let tagged = self.taggings("n.ZTRASHED IS NOT 1")?.into_iter();
         let mut names: Vec<String> = tagged.map(|(name, _)| name).collect();
@@ -194,7 +195,7 @@ impl Database {
         Ok(tagged.iter().any(|(name, _)| tag_covers(tag, name)))
     }
 
-    /// Pairs of a tag's name and a note's row, oldest tag first.
+    /// Returns pairs of a tag's name and a note's row, oldest tag first.
     fn taggings(&self, condition: &str) -> Result<Vec<(String, i64)>> {
         let sql = format!(
             "SELECT t.ZTITLE, n.Z_PK FROM ZSFNOTE n JOIN {} j ON j.note = n.Z_PK
@@ -206,7 +207,7 @@ impl Database {
         })
     }
 
-    /// An SQL condition. SQLite folds only ASCII, so the names are compared here.
+    /// Returns an SQL condition. SQLite folds only ASCII, so the names are compared here.
     fn has_tag(&self, tag: &str) -> Result<String> {
         let keys = self.query("SELECT Z_PK, ZTITLE FROM ZSFNOTETAG", [], |row| {
             let is_covered = text(row, 1)?.is_some_and(|name| tag_covers(tag, &name));
@@ -242,7 +243,7 @@ impl Database {
     ) -> Result<Vec<T>> {
         let statement = self.connection.prepare_cached(sql);
         let rows = statement.and_then(|mut statement| statement.query_map(params, read)?.collect());
-        rows.map_err(|error| trouble(&self.path, error))
+        rows.map_err(|error| explain(&self.path, error))
     }
 }
 
@@ -267,7 +268,7 @@ fn note(row: &Row) -> rusqlite::Result<Note> {
     })
 }
 
-/// Lossy, so that one odd note does not hide the others.
+/// Reads text lossily, so that one odd note does not hide the others.
 fn text(row: &Row, column: usize) -> rusqlite::Result<Option<String>> {
     Ok(match row.get_ref(column)? {
         ValueRef::Text(bytes) | ValueRef::Blob(bytes) => Some(match str::from_utf8(bytes) {
@@ -283,12 +284,12 @@ fn date(row: &Row, column: usize) -> rusqlite::Result<Option<Timestamp>> {
     Ok(seconds.map(|seconds| Timestamp::from_millis(((seconds + EPOCH_SECONDS) * 1e3) as i64)))
 }
 
-/// Bear left a journal that only a writer can roll back.
+/// Tells whether Bear left a journal that only a writer can roll back.
 fn is_mid_save(error: &rusqlite::Error) -> bool {
     error.sqlite_extended_error_code() == Some(ffi::SQLITE_READONLY_ROLLBACK)
 }
 
-fn trouble(path: &Path, error: rusqlite::Error) -> Error {
+fn explain(path: &Path, error: rusqlite::Error) -> Error {
     let place = path.display();
     Error::Failed(match error.sqlite_error_code() {
         _ if is_mid_save(&error) => format!(

@@ -14,6 +14,7 @@ const OLDER_PLACES: [&str; 2] = [
     "Library/Application Support/net.shinyfrog.bear",
 ];
 
+/// Returns the named path, or else the first of the usual places that exists.
 pub fn locate(named: Option<&Path>, home: Option<&Path>) -> Result<PathBuf> {
     if let Some(path) = named {
         return Ok(path.to_owned());
@@ -36,7 +37,7 @@ pub fn locate(named: Option<&Path>, home: Option<&Path>) -> Result<PathBuf> {
     })
 }
 
-/// Newest layout first.
+/// Returns the places where Bear has kept its database, newest layout first.
 fn places(home: &Path) -> Vec<PathBuf> {
     let groups = home.join("Library/Group Containers");
     let listed = fs::read_dir(&groups).into_iter().flatten().flatten();

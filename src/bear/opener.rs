@@ -21,7 +21,8 @@ pub struct Opener {
     pub is_system: bool,
 }
 
-/// The causes never quote the opener, whose messages repeat the URL.
+/// What became of handing a URL over. The causes never
+/// quote the opener, whose messages repeat the URL.
 pub(super) enum Handover {
     Done,
     /// The URL may or may not have reached Bear.
@@ -43,7 +44,7 @@ impl Opener {
         }
     }
 
-    /// Fails where `open` is some other program.
+    /// Checks that URLs can be sent. Outside macOS, `open` is some other program.
     pub fn check(&self) -> Result<()> {
         if self.is_system && Platform::CURRENT != Platform::MacOs {
             return Err(Error::Invalid(
@@ -101,7 +102,7 @@ impl Opener {
     }
 }
 
-/// `None` where that cannot be told.
+/// Tells whether Bear is running, or returns `None` where that cannot be told.
 pub fn is_running() -> Option<bool> {
     let mut pgrep = Command::new("/usr/bin/pgrep");
     let found = pgrep.args(["-x", "Bear"]).output().ok()?;
@@ -133,7 +134,7 @@ fn reap(mut child: Child) {
     }
 }
 
-/// The negative number that macOS puts in a message such as "failed with error -600".
+/// Returns the negative number that macOS puts in a message such as "failed with error -600".
 fn error_number(mut messages: File) -> Option<String> {
     let mut bytes = Vec::new();
     messages.rewind().ok()?;

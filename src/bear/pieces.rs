@@ -5,15 +5,15 @@ use crate::platform::Platform;
 
 /// A longer new note is created with this much and then appended to.
 const OPENING_CHARS: usize = 2_000;
-/// After encoding. Bear documents no limit, and every system can pass a URL of this size.
+/// A piece's size after encoding. Bear documents no limit, and every system can pass this much.
 const PIECE_CHARS: usize = 30_000;
 
-/// Where the piece that creates a note ends.
+/// Returns where the piece that creates a note ends.
 pub fn opening_end(text: &str) -> usize {
     cut(text, OPENING_CHARS, |_| 1)
 }
 
-/// Where the piece ends that starts to add `text` to a note: at its end, if one URL can carry it.
+/// Returns where the first piece that adds `text` ends: at its end, if one URL can carry it.
 pub fn first_end(id: &str, mode: Mode, text: &str) -> usize {
     if Url::add_text(id, mode, text).fits(Platform::CURRENT) {
         text.len()
@@ -22,18 +22,18 @@ pub fn first_end(id: &str, mode: Mode, text: &str) -> usize {
     }
 }
 
-/// Where the piece that starts at `from` ends.
+/// Returns where the piece that starts at `from` ends.
 pub fn next_end(text: &str, from: usize) -> usize {
     from + cut(&text[from..], PIECE_CHARS, encoded_length)
 }
 
-/// Equal, but for what an editor may change on saving: line ends, and white space at the end.
+/// Compares two texts, ignoring what an editor may change: line ends and trailing white space.
 pub fn same_text(stored: &str, sent: &str) -> bool {
     let (stored, sent) = (stored.trim_end(), sent.trim_end());
     stored == sent || held(stored, sent) == Some(sent.len())
 }
 
-/// How many bytes of `text` a note holds, if it holds nothing else.
+/// Returns how many bytes of `text` a note holds, if it holds nothing else.
 pub fn held(stored: &str, text: &str) -> Option<usize> {
     if text.starts_with(stored) {
         return Some(stored.len());

@@ -21,7 +21,7 @@ pub(super) struct Schema {
 }
 
 impl Schema {
-    /// The inner error says what is missing.
+    /// Reads the names from the database. The inner error says what is missing.
     pub fn read(connection: &Connection) -> rusqlite::Result<Result<Self, String>> {
         let has = |table: &str, column: &str| {
             connection
@@ -70,7 +70,7 @@ impl Schema {
         format!("n.ZTRASHED IS NOT 1 AND NOT {}", self.archived)
     }
 
-    /// NULL for a locked note, whatever its row still holds.
+    /// Returns the SQL for a note's text: NULL for a locked note, whatever its row still holds.
     pub fn text(&self) -> String {
         format!("iif({}, NULL, coalesce(n.ZTEXT, ''))", self.locked)
     }

@@ -4,15 +4,26 @@ use std::time::Duration;
 
 use super::url;
 use super::url::{Mode, Url};
-use super::{Note, SendResult, Writer, pieces};
+use super::{Bear, Note, Writer, pieces};
 use crate::error::Result;
+use crate::notes::SendResult;
 use crate::notes::markdown;
 use crate::notes::markdown::Dialect;
 use crate::notes::sink::{Arrived, Earlier, Placed, Sink, Step};
 
-pub struct BearSink {
-    pub writer: Writer,
-    pub resend_after: Duration,
+struct BearSink {
+    writer: Writer,
+    resend_after: Duration,
+}
+
+impl Bear {
+    /// Returns the place for one batch of promotions. A dry run will not write.
+    pub fn sink(&self, will_write: bool) -> Result<impl Sink + use<>> {
+        Ok(BearSink {
+            writer: self.writer(will_write)?,
+            resend_after: self.settings.resend_after,
+        })
+    }
 }
 
 impl Sink for BearSink {

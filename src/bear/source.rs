@@ -1,41 +1,28 @@
 //! Bear's live notes as documents. Locked notes are left out whole.
 
 use std::collections::HashMap;
-use std::fs::Metadata;
 use std::hash::BuildHasher;
-use std::path::PathBuf;
-use std::time::{Duration, SystemTime};
 
 use rustc_hash::FxBuildHasher;
 
-use super::{Database, Note};
-use crate::bear;
+use super::{Bear, Database, Note, url};
 use crate::error::Result;
 use crate::model::Document;
 use crate::notes::markdown;
 use crate::notes::markdown::{memory_id, split_front_matter, without_attachments};
-use crate::notes::source::{Entry, Source};
-use crate::platform;
+use crate::notes::source::{Entry, Source, settled_stamp};
 
-/// Bear cannot save while a query runs.
+/// Queries are kept short, because Bear cannot save while one runs.
 const NOTES_PER_QUERY: u32 = 500;
 
-pub struct BearSource {
-    pub database: Option<PathBuf>,
-    pub home: Option<PathBuf>,
-}
-
-impl BearSource {
-    fn path(&self) -> Result<PathBuf> {
-        bear::locate(self.database.as_deref(), self.home.as_deref())
+impl Bear {
+    /// Returns Bear's notes for the search, or `None` while Bear is off.
+    pub fn source(&self) -> Option<impl Source + '_> {
+        self.settings.enabled.then_some(self)
     }
 }
 
-impl Source for BearSource {
-    fn name(&self) -> &'static str {
-        "bear"
-    }
-
+impl Source for &Bear {
     fn identity(&self) -> String {
         self.path().unwrap_or_default().display().to_string()
     }
@@ -53,7 +40,7 @@ impl Source for BearSource {
         known: &HashMap<String, String>,
         visit: &mut dyn FnMut(Entry) -> Result<()>,
     ) -> Result<Vec<String>> {
-        let database = Database::open(&self.path()?)?;
+        let database = self.database()?;
         let mut last_row = i64::MIN;
         loop {
             let notes = database.readable_after(last_row, NOTES_PER_QUERY)?;
@@ -72,25 +59,13 @@ impl Source for BearSource {
     }
 
     fn fetch(&self, id: &str) -> Result<Option<Document>> {
-        let note = Database::open(&self.path()?)?.note(id)?;
+        let note = self.database()?.note(id)?;
         let is_live = |note: &Note| !note.trashed && !note.archived && note.text.is_some();
         Ok(note.filter(is_live).map(document))
     }
 }
 
-/// `None` for a file so new that a second write could still leave its times the same.
-pub fn settled_stamp(file: &Metadata) -> Option<String> {
-    let modified = file.modified().ok()?;
-    let since_1970 = modified.duration_since(SystemTime::UNIX_EPOCH);
-    let tick = match since_1970.unwrap_or_default().subsec_nanos() {
-        0 => Duration::from_secs(2),
-        _ => Duration::from_millis(20),
-    };
-    let is_fresh = modified.elapsed().is_ok_and(|age| age < tick);
-    (!is_fresh).then(|| platform::change_stamp(file))
-}
-
-/// Of what is searched, so that pinning a note or syncing it costs nothing.
+/// Covers only what is searched, so that pinning a note or syncing it costs nothing.
 fn fingerprint(note: &Note) -> String {
     let hash = FxBuildHasher.hash_one((&note.title, &note.text, &note.tags));
     let modified = note.modified_at.unwrap_or_default().millis();
@@ -110,7 +85,7 @@ fn document(note: Note) -> Document {
     let fingerprint = fingerprint(&note);
     let text = note.text.unwrap_or_default();
     Document {
-        url: bear::url::link(&note.id),
+        url: url::link(&note.id),
         memory_id: memory_id(&text).map(str::to_owned),
         id: note.id,
         title: note.title,

@@ -18,23 +18,23 @@ const STAY_CLOSED: [(&str, &str); 3] = [("open_note", "no"), ("new_window", "no"
 
 #[derive(Debug, Clone, Copy)]
 pub enum Mode {
-    /// On a line of its own.
+    /// Adds the text on a line of its own.
     Append,
-    /// Straight after the last character.
+    /// Adds the text straight after the last character.
     Continue,
     Prepend,
-    /// The title included.
+    /// Replaces the whole note, title included.
     ReplaceAll,
 }
 
-/// It holds a note's text, so it has no `Debug` for a log to use.
+/// One action's URL. It holds a note's text, so it has no `Debug` for a log to use.
 pub struct Url {
     pub action: &'static str,
     text: String,
 }
 
 impl Url {
-    /// The title and tags are part of `text`, which fixes their places.
+    /// Creates a note. The title and tags are part of `text`, which fixes their places.
     pub fn create(text: &str) -> Self {
         Self::new("create", [("text", text)].iter().chain(&STAY_CLOSED))
     }
@@ -84,7 +84,7 @@ impl Url {
         Ok(())
     }
 
-    /// Whether the system can hand it to a program as one argument.
+    /// Tells whether the system can hand it to a program as one argument.
     pub fn fits(&self, platform: Platform) -> bool {
         let longest = match platform {
             Platform::MacOs => MAX_URL_CHARS,
@@ -107,7 +107,7 @@ impl Url {
     }
 }
 
-/// The link that opens a note.
+/// Returns the link that opens a note.
 pub fn link(id: &str) -> String {
     Url::open_note(id).text
 }

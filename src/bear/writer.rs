@@ -9,23 +9,13 @@ use super::opener::{Handover, Opener, is_running};
 use super::pieces::{self, same_text};
 use super::url::{Mode, Url};
 use crate::error::Result;
+use crate::notes::SendResult;
 
-const TRIES: u32 = 3;
+const MAX_TRIES: u32 = 3;
 const COLD_START: Duration = Duration::from_secs(15);
-const LEAST_TIME_FOR_OPENER: Duration = Duration::from_secs(2);
+const MIN_OPENER_TIMEOUT: Duration = Duration::from_secs(2);
 /// After so many timeouts in a row, a batch stops waiting for each of its URLs.
-const MISSES_BEFORE_HURRY: u32 = 3;
-
-/// What is known of a write.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum SendResult {
-    /// It was read back.
-    Seen,
-    /// It may have arrived, or may yet.
-    Unseen(String),
-    /// It did not leave.
-    Failed(String),
-}
+const MAX_FULL_TIMEOUTS: u32 = 3;
 
 pub struct Receipt {
     pub sent: SendResult,
@@ -66,7 +56,7 @@ impl Writer {
         sent
     }
 
-    /// For a URL that is harmless twice and leaves no trace. Gives the cause if it did not leave.
+    /// Sends a URL that is harmless twice and leaves no trace. Returns the cause of a failure.
     pub fn send_unchecked(&self, url: &Url) -> Option<String> {
         match self.try_sending(url, Duration::ZERO, &|| Ok(false)) {
             SendResult::Failed(cause) => {
@@ -77,7 +67,7 @@ impl Writer {
         }
     }
 
-    /// Like `send`, for a change to one note.
+    /// Sends a change to one note, and waits until the note `shows` it.
     pub fn change(&self, id: &str, url: &Url, shows: impl Fn(&Note) -> bool) -> SendResult {
         self.send(url, &|| Ok(self.note(id)?.is_some_and(|note| shows(&note))))
     }
@@ -90,7 +80,7 @@ impl Writer {
         Ok(seen)
     }
 
-    /// Fails only before anything is sent.
+    /// Creates a note. It fails only before anything is sent.
     pub fn create(&self, title: &str, text: &str) -> Result<Receipt> {
         let opening = &text[..pieces::opening_end(text)];
         let url = Url::create(opening);
@@ -114,6 +104,7 @@ impl Writer {
         Ok(Receipt { sent, note_id })
     }
 
+    /// Replaces a note's whole text.
     pub fn replace(&self, id: &str, text: &str) -> SendResult {
         let first = &text[..pieces::first_end(id, Mode::ReplaceAll, text)];
         let url = Url::add_text(id, Mode::ReplaceAll, first);
@@ -186,8 +177,8 @@ impl Writer {
         let mut backoff = (self.timeout / 4).clamp(Duration::from_millis(250), COLD_START);
         let mut tries = 1;
         loop {
-            let time_for_opener = timeout.max(LEAST_TIME_FOR_OPENER);
-            let cause = match self.opener.hand_over(url, time_for_opener) {
+            let opener_timeout = timeout.max(MIN_OPENER_TIMEOUT);
+            let cause = match self.opener.hand_over(url, opener_timeout) {
                 Handover::Done => return await_effect(timeout, arrived, None),
                 Handover::Unknown(cause) => return await_effect(timeout, arrived, Some(cause)),
                 Handover::NotStarted(cause) => return SendResult::Failed(cause),
@@ -197,9 +188,9 @@ impl Writer {
             match poll(backoff, arrived) {
                 Ok(true) => return SendResult::Seen,
                 Err(error) => return SendResult::Unseen(format!("{cause}, and {error}")),
-                Ok(false) if tries == TRIES => {
+                Ok(false) if tries == MAX_TRIES => {
                     return SendResult::Failed(format!(
-                        "{cause}, {TRIES} times. Check that Bear is installed and starts"
+                        "{cause}, {MAX_TRIES} times. Check that Bear is installed and starts"
                     ));
                 }
                 Ok(false) => {}
@@ -210,7 +201,7 @@ impl Writer {
     }
 
     fn timeout(&self) -> Duration {
-        if self.misses.get() >= MISSES_BEFORE_HURRY {
+        if self.misses.get() >= MAX_FULL_TIMEOUTS {
             return self.timeout.min(Duration::from_millis(200));
         }
         if self.opener.is_system && is_running() == Some(false) {

@@ -31,7 +31,7 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
     let larder = invocation.larder()?;
     let mut checks = features::doctor(&larder, args.repair, &output::Bar::new("Indexing"));
     if args.bear_roundtrip {
-        checks.extend(larder.bear_roundtrip());
+        checks.extend(larder.bear.roundtrip());
     }
     let ok = checks.iter().all(|check| check.status != Health::Fail);
     let report = Report {

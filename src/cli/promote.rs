@@ -3,9 +3,9 @@
 use std::process::ExitCode;
 
 use super::{Invocation, output};
-use crate::bear::tools::Status;
 use crate::error::Result;
 use crate::model::short_id;
+use crate::notes::Status;
 use crate::promote::{Promoted, Promotions};
 
 pub use crate::promote::PromoteRequest as Args;

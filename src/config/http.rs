@@ -1,5 +1,6 @@
 use std::fmt;
 
+use super::sources::SourceKind;
 use super::{Layers, Settings, Toolset};
 use crate::error::Result;
 
@@ -23,17 +24,16 @@ impl HttpSettings {
 }
 
 impl Settings {
-    /// The host's notes are served only by toolsets that were named. The sources themselves are
-    /// turned off, since `memory_get` and `memory_context` reach them too.
+    /// Returns the settings for an HTTP server, which serves notes only by named toolsets.
+    /// The other sources are turned off, since `memory_get` and `memory_context` reach them too.
     pub fn for_remote_clients(mut self) -> Self {
-        let tools = self.tools.get_or_insert_with(|| vec![Toolset::Memory]);
-        if !tools.contains(&Toolset::Notes) {
-            self.notes.vault = None;
-            self.notes.promotion.automatic = false;
-            self.notes.bear.enabled &= tools.contains(&Toolset::Bear);
-            self.heptabase
-                .path
-                .take_if(|_| !tools.contains(&Toolset::Heptabase));
+        let named = self
+            .tools
+            .get_or_insert_with(|| vec![Toolset::Memory])
+            .clone();
+        self.notes.promotion.automatic &= named.contains(&Toolset::Notes);
+        for kind in SourceKind::all() {
+            kind.keep_private(&mut self, &named);
         }
         self
     }

@@ -6,6 +6,7 @@ mod layers;
 pub mod model;
 pub mod notes;
 mod project;
+pub mod sources;
 mod toolsets;
 
 use std::path::{Path, PathBuf};
@@ -99,7 +100,7 @@ impl Settings {
             log: log_level(&layers),
             half_life_days: half_life(&layers)?,
             redact_secrets: layers.switch("redact_secrets", &[])?.unwrap_or(true),
-            notes: notes::NotesSettings::resolve(&layers, home.as_deref())?,
+            notes: notes::NotesSettings::resolve(&layers)?,
             heptabase: heptabase::HeptabaseSettings::resolve(&layers, flags)?,
             model: model::ModelSettings::resolve(&layers)?,
             http: http::HttpSettings::resolve(&layers)?,
@@ -124,7 +125,7 @@ impl Settings {
     pub fn toolsets(&self) -> Vec<Toolset> {
         self.tools.clone().unwrap_or_else(|| {
             let (bear, heptabase) = (self.notes.has_bear(), self.heptabase.is_set_up());
-            let notes = bear || heptabase || self.notes.has_obsidian();
+            let notes = sources::SourceKind::all().any(|kind| kind.is_on(self));
             let usual = [
                 (Toolset::Memory, true),
                 (Toolset::Notes, notes),

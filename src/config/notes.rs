@@ -7,6 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Layers;
+use super::sources::SourceKind;
 use crate::error::{Error, Result};
 
 /// A place that memories are promoted to.
@@ -21,9 +22,14 @@ pub enum Target {
 
 impl Target {
     pub fn name(self) -> &'static str {
+        self.source().name()
+    }
+
+    /// Returns the source in which its notes are searched.
+    pub fn source(self) -> SourceKind {
         match self {
-            Self::Bear => "bear",
-            Self::Obsidian => "obsidian",
+            Self::Bear => SourceKind::Bear,
+            Self::Obsidian => SourceKind::Obsidian,
         }
     }
 }
@@ -56,7 +62,7 @@ pub struct PromotionSettings {
     pub target: Option<Target>,
     pub min_uses: u32,
     pub recent_days: f64,
-    /// For a memory of importance 1, however long ago it was used.
+    /// The uses that promote a memory of importance 1, however long ago it was used.
     pub pinned_min_uses: u32,
 }
 
@@ -65,7 +71,7 @@ pub struct PromotionSettings {
 pub struct Token(String);
 
 impl Token {
-    /// Bear's tokens are three groups of six letters and digits.
+    /// Tells whether it looks like Bear's tokens: three groups of six letters and digits.
     pub fn has_usual_shape(&self) -> bool {
         let is_group =
             |group: &str| group.len() == 6 && group.chars().all(|c| c.is_ascii_alphanumeric());
@@ -80,7 +86,7 @@ impl fmt::Debug for Token {
 }
 
 impl NotesSettings {
-    pub(super) fn resolve(layers: &Layers, _home: Option<&Path>) -> Result<Self> {
+    pub(super) fn resolve(layers: &Layers) -> Result<Self> {
         let tag_prefix = layers.text("bear_tag_prefix", &["MNEMEX_BEAR_TAG_PREFIX"]);
         Ok(Self {
             bear: BearSettings::resolve(layers)?,
@@ -99,7 +105,7 @@ impl NotesSettings {
         self.vault.is_some()
     }
 
-    /// Where a promotion goes when it names no target.
+    /// Returns where a promotion goes when it names no target.
     pub fn usual_target(&self) -> Target {
         let only_obsidian = self.has_obsidian() && !self.has_bear();
         self.promotion.target.unwrap_or(if only_obsidian {
@@ -146,7 +152,7 @@ impl PromotionSettings {
     }
 }
 
-/// Split as a shell would split it, but never run by one.
+/// Splits the command as a shell would, though no shell ever runs it.
 fn opener(layers: &Layers) -> Result<Option<Vec<String>>> {
     let Some(command) = layers.text("bear_opener", &[]) else {
         return Ok(None);

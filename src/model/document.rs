@@ -8,11 +8,11 @@ pub struct Document {
     pub title: String,
     pub text: String,
     pub tags: Vec<String>,
-    /// Opens it in the program that owns it.
+    /// The link that opens it in the program that owns it.
     pub url: String,
     pub updated_at: Option<Timestamp>,
     /// The memory that it was promoted from, so that the two are one hit.
     pub memory_id: Option<String>,
-    /// Changes whenever anything above does.
+    /// A value that changes whenever anything above does.
     pub fingerprint: String,
 }

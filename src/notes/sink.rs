@@ -2,27 +2,55 @@
 
 use std::time::Duration;
 
+use serde::Serialize;
+
 use super::markdown;
 use super::markdown::Dialect;
-use crate::bear::SendResult;
 use crate::error::Result;
+
+/// What is known of a write.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum SendResult {
+    /// It was read back.
+    Seen,
+    /// It may have arrived, or may yet.
+    Unseen(String),
+    /// It did not leave.
+    Failed(String),
+}
+
+/// How a write or a promotion ended.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Status {
+    /// It was read back whole.
+    Confirmed,
+    /// It has not been seen yet.
+    Sent,
+    Unchanged,
+    /// The note's owner has edited or trashed it.
+    Conflict,
+    Failed,
+    Planned,
+}
 
 /// A note as its app has it now.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Placed {
     pub id: String,
-    /// `None` when its owner has locked it.
+    /// The text, or `None` when its owner has locked the note.
     pub text: Option<String>,
     pub trashed: bool,
 }
 
 impl Placed {
-    /// The memory that its ending names.
+    /// Returns the id of the memory that the note's ending names.
     pub fn memory_id(&self) -> Option<&str> {
         self.text.as_deref().and_then(markdown::memory_id)
     }
 }
 
+/// One write on the way to a whole note.
 #[derive(Clone, Copy)]
 pub enum Step<'a> {
     Create { title: &'a str },
@@ -41,6 +69,7 @@ pub enum Earlier {
 /// Looks for the effect of a write.
 pub type Arrived<'a> = &'a dyn Fn() -> Result<bool>;
 
+/// A note app that takes promoted notes.
 pub trait Sink {
     fn dialect(&self) -> Dialect;
 
@@ -49,23 +78,25 @@ pub trait Sink {
 
     fn read(&self, note_id: &str) -> Result<Option<Placed>>;
 
-    /// The notes that name this memory, or that could be the start of one with this title.
+    /// Returns the notes that name this memory, or that could be the start of one with this title.
     fn candidates(&self, memory_id: &str, title: &str) -> Result<Vec<Placed>>;
 
-    /// Whether a note that is not this memory's has the title.
+    /// Tells whether a note that is not this memory's has the title.
     fn is_taken(&self, title: &str, memory_id: &str) -> Result<bool>;
 
-    /// How one note links to another.
+    /// Returns the markup that links to a note.
     fn wikilink(&self, title: &str, note_id: Option<&str>) -> String;
 
-    /// The URL or path for `promoted_to`.
+    /// Returns the URL or path for `promoted_to`.
     fn address(&self, note_id: &str) -> String;
 
-    /// Where the piece of `text` ends that `step` sends, starting at `from`.
+    /// Returns where the piece of `text` ends that `step` sends, starting at `from`.
     fn piece_end(&self, step: Step, text: &str, from: usize) -> usize;
 
+    /// Writes one piece and waits until `arrived` sees it.
     fn send(&self, step: Step, piece: &str, arrived: Arrived) -> SendResult;
 
+    /// Finds out what became of a write from an earlier run.
     fn follow_up(&self, sent_ago: Duration, arrived: Arrived) -> Result<Earlier>;
 
     /// Moves a surplus copy to the trash.

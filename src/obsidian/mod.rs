@@ -1,170 +1,78 @@
-//! An Obsidian vault: a folder of Markdown files. A note's id is its path there, with `/`.
+//! Obsidian: its vault is searched, and receives promoted notes.
 
 mod properties;
-pub mod sink;
-pub mod source;
+mod sink;
+mod source;
+mod vault;
 
-use std::fs::{self, Metadata};
-use std::io::{self, ErrorKind};
-use std::path::{Component, Path, PathBuf};
+use std::path::PathBuf;
+use std::sync::Mutex;
 
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use properties::Properties;
+use sink::ObsidianSink;
+use source::{ObsidianSource, VaultStamp};
+use vault::{Vault, name_of};
 
-pub use properties::Properties;
-
+use crate::config::Settings;
 use crate::error::{Error, Result};
-use crate::files;
+use crate::model::Check;
+use crate::notes::sink::Sink;
+use crate::notes::source::Source;
 
-const MAX_NOTE_BYTES: usize = 16 << 20;
-
-pub struct Vault {
-    root: PathBuf,
+/// One user's vault, if one is set up.
+pub struct Obsidian {
+    root: Option<PathBuf>,
+    /// Where in the vault promoted notes go.
+    folder: PathBuf,
+    last_stamp: Mutex<Option<VaultStamp>>,
 }
 
-#[derive(Default)]
-pub struct Listing {
-    pub notes: Vec<(String, Metadata)>,
-    /// Folders that could not be read, and why.
-    pub unreadable: Vec<(String, String)>,
-}
-
-impl Vault {
-    pub fn new(root: &Path) -> Self {
+impl Obsidian {
+    pub fn new(settings: &Settings) -> Self {
         Self {
-            root: root.to_owned(),
+            root: settings.notes.vault.clone(),
+            folder: settings.notes.vault_folder.clone(),
+            last_stamp: Mutex::default(),
         }
     }
 
-    pub fn root(&self) -> &Path {
-        &self.root
-    }
-
-    pub fn check(&self) -> Result<()> {
-        fs::read_dir(&self.root).map(drop).map_err(|error| {
-            Error::Failed(format!(
-                "cannot read the Obsidian vault {}: {error}. \
-                 Point LARDER_OBSIDIAN_VAULT at the vault's folder",
-                self.root.display()
-            ))
+    /// Returns the vault's notes for the search, or `None` when no vault is set up.
+    pub fn source(&self) -> Option<impl Source + '_> {
+        self.vault().map(|vault| ObsidianSource {
+            vault,
+            last_stamp: &self.last_stamp,
         })
     }
 
-    /// Leaves out what is hidden, such as `.trash`, and links, which may lead out of the vault.
-    /// `entering` is given each folder before it is read.
-    pub fn list(&self, entering: &mut dyn FnMut(&Path)) -> Result<Listing> {
-        self.check()?;
-        let mut listing = Listing::default();
-        let mut folders = vec![self.root.clone()];
-        while let Some(folder) = folders.pop() {
-            entering(&folder);
-            let listed = self.list_folder(&folder, &mut listing.notes, &mut folders);
-            if let Some(error) = listed
-                .err()
-                .filter(|error| error.kind() != ErrorKind::NotFound)
-            {
-                let cause = Error::io("read", &folder)(error).to_string();
-                listing
-                    .unreadable
-                    .push((self.id_of(&folder).unwrap_or_default(), cause));
-            }
-        }
-        Ok(listing)
+    /// Returns the place for one batch of promotions.
+    pub fn sink(&self) -> Result<impl Sink + use<>> {
+        let vault = self.vault().ok_or_else(|| {
+            Error::Invalid(
+                "no Obsidian vault is set up. Set LARDER_OBSIDIAN_VAULT to its folder".into(),
+            )
+        })?;
+        Ok(ObsidianSink::new(vault, self.folder.clone()))
     }
 
-    fn list_folder(
-        &self,
-        folder: &Path,
-        notes: &mut Vec<(String, Metadata)>,
-        folders: &mut Vec<PathBuf>,
-    ) -> io::Result<()> {
-        for entry in fs::read_dir(folder)? {
-            let (entry, path) = entry.map(|entry| (entry.metadata(), entry.path()))?;
-            match (self.id_of(&path), entry) {
-                (None, _) => {}
-                (_, Err(error)) if error.kind() == ErrorKind::NotFound => {}
-                (_, Err(error)) => return Err(error),
-                (_, Ok(found)) if found.is_dir() => folders.push(path),
-                (Some(id), Ok(found)) if found.is_file() && is_markdown(&id) => {
-                    notes.push((id, found))
+    /// Checks for `larder doctor` that the vault can be read.
+    pub fn checks(&self) -> Vec<Check> {
+        const NAME: &str = "obsidian";
+        let Some(vault) = self.vault() else {
+            return Vec::new();
+        };
+        vec![match vault.list(&mut |_| {}) {
+            Err(error) => Check::fail(NAME, error),
+            Ok(listing) => match listing.unreadable.first() {
+                Some((_, cause)) => Check::warn(NAME, cause).with_fix("change its permissions"),
+                None => {
+                    let (count, root) = (listing.notes.len(), vault.root().display());
+                    Check::ok(NAME, format!("{count} notes in {root}"))
                 }
-                _ => {}
-            }
-        }
-        Ok(())
+            },
+        }]
     }
 
-    /// `None` for an id that `list` would not give.
-    pub fn metadata(&self, id: &str) -> Option<Metadata> {
-        let is_note = is_markdown(id) && self.holds(Path::new(id));
-        let metadata = fs::metadata(self.root.join(id)).ok();
-        metadata.filter(|metadata| is_note && metadata.is_file())
-    }
-
-    pub fn read(&self, id: &str) -> Result<Option<String>> {
-        let metadata = self.metadata(id);
-        metadata
-            .map(|metadata| self.read_listed(id, &metadata))
-            .transpose()
-    }
-
-    pub fn read_listed(&self, id: &str, metadata: &Metadata) -> Result<String> {
-        let size = metadata.len() as usize;
-        if size > MAX_NOTE_BYTES {
-            return Err(Error::over_limit(id, size, MAX_NOTE_BYTES, "bytes"));
-        }
-        let path = self.root.join(id);
-        let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
-        // Editors on Windows once saved this encoding, in which any bytes are text.
-        let legacy = |_| encoding_rs::WINDOWS_1252.decode(&bytes).0.into_owned();
-        Ok(files::decode_text(&bytes).unwrap_or_else(legacy))
-    }
-
-    /// Whether a relative path names something visible in the vault, by way of no link.
-    pub fn holds(&self, path: &Path) -> bool {
-        let mut place = self.root.clone();
-        path.components().all(|part| {
-            place.push(part);
-            visible_name(part).is_some()
-                && fs::symlink_metadata(&place).is_ok_and(|found| !found.is_symlink())
-        })
-    }
-
-    pub fn id_of(&self, path: &Path) -> Option<String> {
-        let parts = path.strip_prefix(&self.root).ok()?.components();
-        Some(
-            parts
-                .map(visible_name)
-                .collect::<Option<Vec<_>>>()?
-                .join("/"),
-        )
-    }
-
-    /// The link that opens a note.
-    pub fn link(&self, id: &str) -> String {
-        let path = self.root.join(id);
-        let path = path.to_string_lossy();
-        let reserved = &const { NON_ALPHANUMERIC.remove(b'.').remove(b'-').remove(b'_') };
-        format!(
-            "obsidian://open?path={}",
-            utf8_percent_encode(&path, reserved)
-        )
-    }
-}
-
-/// The name that Obsidian shows and links by.
-pub fn name_of(id: &str) -> &str {
-    let file = id.rsplit('/').next().unwrap_or(id);
-    file.rsplit_once('.').map_or(file, |(name, _)| name)
-}
-
-fn is_markdown(id: &str) -> bool {
-    let extension = id.rsplit_once('.').map(|(_, extension)| extension);
-    extension.is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
-}
-
-fn visible_name(part: Component<'_>) -> Option<&str> {
-    match part {
-        Component::Normal(name) => name.to_str().filter(|name| !name.starts_with('.')),
-        _ => None,
+    fn vault(&self) -> Option<Vault> {
+        self.root.as_deref().map(Vault::new)
     }
 }

@@ -7,17 +7,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::{Vault, name_of};
-use crate::bear::SendResult;
-use crate::bear::names::fold_case;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::{Readers, StagedFile};
 use crate::notes::markdown;
 use crate::notes::markdown::Dialect;
 use crate::notes::sink::{Arrived, Earlier, Placed, Sink, Step};
+use crate::notes::{SendResult, fold_case};
 
 /// Leaves room for a number and `.md` in the 255 bytes that file systems allow.
-const NAME_BYTES: usize = 200;
+const MAX_NAME_BYTES: usize = 200;
 
 pub struct ObsidianSink {
     vault: Vault,
@@ -154,7 +153,7 @@ impl Sink for ObsidianSink {
     }
 }
 
-/// A name that every system can hold and Obsidian can link to.
+/// Returns a name that every system can hold and Obsidian can link to.
 fn file_name(title: &str) -> String {
     let plain = |letter: char| match letter {
         '[' => '(',
@@ -165,7 +164,7 @@ fn file_name(title: &str) -> String {
     let plain: String = title.chars().map(plain).collect();
     let name = plain.split_whitespace().collect::<Vec<_>>().join(" ");
     let name = name.trim_start_matches(['.', ' ']);
-    let name = name[..name.floor_char_boundary(NAME_BYTES)].trim_end_matches(['.', ' ']);
+    let name = name[..name.floor_char_boundary(MAX_NAME_BYTES)].trim_end_matches(['.', ' ']);
     match name {
         "" => "Untitled".into(),
         _ if is_windows_device(name) => format!("_{name}"),

@@ -8,18 +8,16 @@ use std::sync::{Mutex, PoisonError};
 use rustc_hash::FxBuildHasher;
 
 use super::{Properties, Vault, name_of};
-use crate::bear::source::settled_stamp;
 use crate::error::Result;
 use crate::model::{Document, Timestamp};
 use crate::notes::markdown::{memory_id, obsidian_tags, searchable, split_front_matter};
-use crate::notes::source::{Entry, Source};
-
+use crate::notes::source::{Entry, Source, settled_stamp};
 use crate::platform;
 use crate::platform::Watch;
 
 pub struct ObsidianSource<'a> {
     pub vault: Vault,
-    pub last_look: &'a Mutex<Option<VaultStamp>>,
+    pub last_stamp: &'a Mutex<Option<VaultStamp>>,
 }
 
 /// A stamp of the vault, which holds for as long as its watch is quiet.
@@ -30,10 +28,6 @@ pub struct VaultStamp {
 }
 
 impl Source for ObsidianSource<'_> {
-    fn name(&self) -> &'static str {
-        "obsidian"
-    }
-
     fn identity(&self) -> String {
         self.vault.root().display().to_string()
     }
@@ -41,7 +35,7 @@ impl Source for ObsidianSource<'_> {
     fn stamp(&self) -> Result<Option<String>> {
         let root = fs::metadata(self.vault.root()).ok();
         let root = root.as_ref().map(platform::file_identity);
-        let mut last = (self.last_look.lock()).unwrap_or_else(PoisonError::into_inner);
+        let mut last = (self.last_stamp.lock()).unwrap_or_else(PoisonError::into_inner);
         last.take_if(|last| last.root != root || !last.watch.is_quiet());
         if last.is_none() {
             let mut watch = Watch::new(self.vault.root());
@@ -108,7 +102,7 @@ impl Source for ObsidianSource<'_> {
 }
 
 impl ObsidianSource<'_> {
-    /// With the text that is searched, and no fingerprint.
+    /// Returns the note with the text that is searched, and no fingerprint.
     fn document(&self, id: &str, text: &str, file: &Metadata) -> Document {
         let text = text.replace("\r\n", "\n").replace('\r', "\n");
         let (front_matter, body) = split_front_matter(&text);

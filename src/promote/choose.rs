@@ -5,10 +5,10 @@ use std::sync::Arc;
 use super::Promoted;
 use super::outbox::{Candidate, Promotion};
 use crate::app::Larder;
-use crate::bear::tools::Status;
 use crate::config::notes::Target;
 use crate::error::{Error, Result};
 use crate::model::{Memory, StoreKind, short_id};
+use crate::notes::Status;
 use crate::store::Store;
 
 pub(super) struct Chosen {

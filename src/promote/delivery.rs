@@ -7,11 +7,11 @@ use std::time::Duration;
 
 use super::choose::Chosen;
 use super::outbox::{DeliveryState, Promotion};
-use crate::bear::SendResult;
 use crate::bear::pieces::{held, same_text};
 use crate::config::notes::Target;
 use crate::error::Result;
 use crate::model::{Timestamp, digest};
+use crate::notes::SendResult;
 use crate::notes::sink::{Earlier, Placed, Sink, Step};
 
 pub(super) enum DeliveryOutcome {

@@ -3,6 +3,7 @@
 mod batch;
 mod choose;
 mod delivery;
+pub mod doctor;
 mod lock;
 pub mod outbox;
 mod upkeep;
@@ -15,15 +16,12 @@ use serde::{Deserialize, Serialize};
 pub use upkeep::Rounds;
 
 use crate::app::Larder;
-use crate::bear::sink::BearSink;
-use crate::bear::tools::Status;
 use crate::config::notes::Target;
 use crate::error::{Error, Result};
 use crate::model::Memory;
+use crate::notes::Status;
 use crate::notes::markdown;
 use crate::notes::sink::Sink;
-use crate::obsidian::Vault;
-use crate::obsidian::sink::ObsidianSink;
 use crate::progress::{Progress, Unwatched};
 use batch::Batch;
 
@@ -145,20 +143,10 @@ impl Larder {
     }
 
     fn sink(&self, target: Target, will_write: bool) -> Result<Box<dyn Sink>> {
-        let notes = &self.settings.notes;
-        match (target, &notes.vault) {
-            (Target::Bear, _) => Ok(Box::new(BearSink {
-                writer: self.bear_writer(will_write)?,
-                resend_after: notes.bear.resend_after,
-            })),
-            (Target::Obsidian, Some(root)) => {
-                let folder = notes.vault_folder.clone();
-                Ok(Box::new(ObsidianSink::new(Vault::new(root), folder)))
-            }
-            (Target::Obsidian, None) => Err(Error::Invalid(
-                "no Obsidian vault is set up. Set LARDER_OBSIDIAN_VAULT to its folder".into(),
-            )),
-        }
+        Ok(match target {
+            Target::Bear => Box::new(self.bear.sink(will_write)?),
+            Target::Obsidian => Box::new(self.obsidian.sink()?),
+        })
     }
 }
 

@@ -7,9 +7,9 @@ use super::batch::Batch;
 use super::choose;
 use super::outbox::Candidate;
 use crate::app::Larder;
-use crate::bear::tools::Status;
 use crate::config::notes::Target;
 use crate::error::Result;
+use crate::notes::Status;
 use crate::progress::Unwatched;
 
 const MEMORIES_PER_ROUND: usize = 20;

@@ -25,7 +25,7 @@ impl Db {
         Ok(rows.into_iter().collect())
     }
 
-    /// What the cache knows of a document beyond its text, which is left empty.
+    /// Returns what the cache knows of a document beyond its text, which is left empty.
     pub fn document(&self, number: i64) -> Result<Option<Document>> {
         let sql = "SELECT id, url, memory_id FROM documents WHERE number = ?";
         let read = |row: &rusqlite::Row| {
@@ -68,7 +68,7 @@ impl Tx<'_> {
         found.iter().try_for_each(|memory| self.remove(memory))
     }
 
-    /// For a note that was locked or deleted, whose text should not linger in the cache.
+    /// Erases a note that was locked or deleted, whose text should not linger in the cache.
     pub fn erase_document(&self, id: &str) -> Result<()> {
         let found = self.column("SELECT number FROM documents WHERE id = ?", [id])?;
         found.into_iter().try_for_each(|number| self.erase(number))

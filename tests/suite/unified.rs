@@ -1,6 +1,7 @@
 //! One search over memories, Bear and Obsidian.
 
 use std::fs;
+use std::time::{Duration, SystemTime};
 
 use rstest::rstest;
 use serde_json::{Value, json};
@@ -142,10 +143,19 @@ fn nothing_of_a_note_stays_in_the_cache_once_it_is_locked() {
 fn each_change_to_a_vault_shows_in_the_next_search() {
     let (sandbox, _bear) = with_both();
     let mut client = sandbox.serve(&[]);
-    // Each pause lets the vault's stamp settle, so that the search before a change is cached.
+    // A fresh file is read at every search. Dating it back surely puts the search on the cached
+    // path, which the next change must then leave.
     let mut finds = |query, expected: &[&str]| {
-        for pause in [0, 40] {
-            std::thread::sleep(std::time::Duration::from_millis(pause));
+        assert_eq!(titles(&mut client, query), expected);
+        let entries = walkdir::WalkDir::new(sandbox.root.join("vault"));
+        for entry in entries.into_iter().map(Result::unwrap) {
+            if entry.file_type().is_file() {
+                let file = fs::File::options().write(true).open(entry.path()).unwrap();
+                file.set_modified(SystemTime::now() - Duration::from_secs(3600))
+                    .unwrap();
+            }
+        }
+        for _ in 0..2 {
             assert_eq!(titles(&mut client, query), expected);
         }
     };

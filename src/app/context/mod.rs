@@ -197,7 +197,7 @@ impl Larder {
         let (memory, fields) = (&found.memory, &found.memory.fields);
         let (id, place) = match found.origin {
             Origin::Memories(_) => (short_id(&memory.id).to_owned(), fields.scope.clone()),
-            Origin::Notes(source) => (found.id(), source.to_owned()),
+            Origin::Notes(source) => (found.id(), source.to_string()),
         };
         let mut labels = vec![place, memory.updated_at.date()];
         let is_global = found.origin == Origin::Memories(crate::model::StoreKind::Global);

@@ -87,7 +87,7 @@ impl Larder {
 
         let mut warnings = self.standing_warnings()?;
         for source in self.sources() {
-            self.note_cache(&*source, &mut warnings);
+            self.note_cache(source, &mut warnings);
         }
         let mut backlogs = Vec::new();
         for store in self.searched_files()? {

@@ -6,6 +6,7 @@ use super::{Found, Search};
 use crate::app::Larder;
 use crate::error::{Error, Result};
 use crate::model::{StoreKind, Timestamp};
+use crate::notes::SourceKind;
 use crate::progress::Unwatched;
 use crate::rank::{Hit, tie_break};
 use crate::store::{Filter, NumberSet, Reader, Store};
@@ -13,8 +14,7 @@ use crate::store::{Filter, NumberSet, Reader, Store};
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
     Memories(StoreKind),
-    /// With the source's name.
-    Notes(&'static str),
+    Notes(SourceKind),
 }
 
 pub struct Corpus {
@@ -58,7 +58,7 @@ impl Larder {
         let caches = self
             .sources()
             .into_iter()
-            .filter_map(|source| self.note_cache(&*source, &mut Vec::new()));
+            .filter_map(|source| self.note_cache(source, &mut Vec::new()));
         Ok(stores.chain(caches).collect())
     }
 
@@ -78,25 +78,16 @@ impl Larder {
                 ));
             }
         }
-        let sources = if search.sources.is_empty() {
-            Vec::new()
-        } else {
-            self.sources()
-        };
-        for source in sources {
-            let wanted = search
-                .sources
-                .iter()
-                .find(|(name, weight)| *name == source.name() && *weight > 0.0);
-            if let Some(&(name, weight)) = wanted
-                && let Some(cache) = self.note_cache(&*source, warnings)
+        for &(source, weight) in &search.sources {
+            if weight > 0.0
+                && let Some(cache) = self.note_cache(source, warnings)
             {
                 // Notes have no scope or kind to filter by.
                 let filter = Filter {
                     tags: search.filter.tags.clone(),
                     ..Filter::default()
                 };
-                files.push((Origin::Notes(name), cache, filter, weight));
+                files.push((Origin::Notes(source), cache, filter, weight));
             }
         }
         let needs_index = self.settings.fts && !search.literal;

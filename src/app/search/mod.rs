@@ -16,6 +16,7 @@ pub use tools::{Results, SearchRequest, UnifiedRequest};
 use super::{Larder, Paging};
 use crate::error::{Error, Result};
 use crate::model::{Document, Memory, StoreKind};
+use crate::notes::SourceKind;
 use crate::rank::{Hit, by_rank};
 use crate::store::{Filter, Part};
 use crate::text::Query;
@@ -30,7 +31,7 @@ pub struct Search<'a> {
     /// 0 leaves the memories out.
     pub memory_weight: f64,
     /// The note sources to search, if they are set up, each with its weight.
-    pub sources: Vec<(&'static str, f64)>,
+    pub sources: Vec<(SourceKind, f64)>,
     pub literal: bool,
     /// Use the model, if there is one.
     pub by_meaning: bool,
@@ -88,7 +89,7 @@ impl<'a> Search<'a> {
 
     pub fn with_notes(self) -> Self {
         Self {
-            sources: super::notes::SOURCE_NAMES.map(|name| (name, 1.0)).into(),
+            sources: SourceKind::all().map(|kind| (kind, 1.0)).collect(),
             ..self
         }
     }

@@ -4,11 +4,12 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{Found, Mode, Origin, Page, Search};
-use crate::app::notes::{SOURCE_NAMES, not_set_up};
 use crate::app::summary::{Summary, fit_page};
 use crate::app::{Larder, Paging};
+use crate::config::sources::SourceWeights;
 use crate::error::{Error, Result};
 use crate::model::{StoreKind, fields};
+use crate::notes::SourceKind;
 use crate::store::Filter;
 use crate::text::{Query, excerpt, one_line, shorten};
 
@@ -61,10 +62,8 @@ pub struct UnifiedRequest {
     pub sources: Vec<String>,
     /// Weight of memories; each weight is 1 by default, and 0 leaves a source out
     pub stm_weight: Option<f64>,
-    /// Weight of Obsidian notes
-    pub ltm_weight: Option<f64>,
-    pub bear_weight: Option<f64>,
-    pub heptabase_weight: Option<f64>,
+    #[serde(flatten)]
+    pub source_weights: SourceWeights,
     #[serde(skip)]
     pub explain: bool,
 }
@@ -121,15 +120,10 @@ impl Larder {
                 0.0
             }),
         };
-        let given = [
-            request.bear_weight,
-            request.ltm_weight,
-            request.heptabase_weight,
-        ];
-        let sources = SOURCE_NAMES
-            .into_iter()
-            .zip(given)
-            .map(|(name, given)| Ok((name, weight(name, given)?)));
+        let sources = SourceKind::all().map(|kind| {
+            let given = request.source_weights.of(kind);
+            Ok((kind, weight(kind.name(), given)?))
+        });
         let search = Search {
             filter: Filter {
                 tags: fields::tags(&request.tags)?,
@@ -143,15 +137,11 @@ impl Larder {
             )
         };
         let mut page = self.find(&search, &|_| true)?;
-        let is_set_up = |name: &str| {
-            name == "memory" || self.sources().iter().any(|source| source.name() == name)
-        };
-        page.warnings.extend(
-            named
-                .iter()
-                .filter(|name| !is_set_up(name))
-                .map(|name| not_set_up(name).to_string()),
-        );
+        let set_up = self.sources();
+        let off =
+            SourceKind::all().filter(|kind| named.contains(&kind.name()) && !set_up.contains(kind));
+        page.warnings
+            .extend(off.map(|kind| kind.not_set_up().to_string()));
         Ok(self.results(page, true, request.explain))
     }
 
@@ -200,7 +190,7 @@ impl Larder {
             },
             Origin::Notes(source) => Summary {
                 id: found.id(),
-                source: Some(source),
+                source: Some(source.name()),
                 title: memory.fields.shown_title(),
                 excerpt: one_line(&excerpt(&memory.fields.content, query, EXCERPT_CHARS)),
                 tags: memory.fields.tags.clone(),
@@ -233,7 +223,7 @@ impl Found {
     /// What `memory_get` takes.
     pub fn id(&self) -> String {
         match (self.origin, &self.document) {
-            (Origin::Notes(source), Some(note)) => format!("{source}:{}", note.id),
+            (Origin::Notes(source), Some(note)) => source.id(&note.id),
             _ => self.memory.id.clone(),
         }
     }
@@ -242,14 +232,13 @@ impl Found {
 fn source_named(name: &str) -> Result<&'static str> {
     match name.trim().to_lowercase().as_str() {
         "memory" | "memories" | "stm" => Ok("memory"),
-        "ltm" => Ok("obsidian"),
-        other => SOURCE_NAMES
-            .into_iter()
-            .find(|known| *known == other)
+        other => SourceKind::named(other)
+            .map(SourceKind::name)
             .ok_or_else(|| {
+                let names: Vec<_> = SourceKind::all().map(SourceKind::name).collect();
                 Error::Invalid(format!(
                     "{name:?} is not a source. Choose from memory, {}",
-                    SOURCE_NAMES.join(", ")
+                    names.join(", ")
                 ))
             }),
     }

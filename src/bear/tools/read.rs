@@ -3,12 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::app::Larder;
-use crate::bear::names::bare_tag;
-use crate::bear::{Database, Listing, Note, url};
+use crate::bear::tags::bare_tag;
+use crate::bear::{Bear, Database, Listing, Note, url};
 use crate::error::{Error, Result};
 use crate::model::Timestamp;
-use crate::text::shorten;
+use crate::text::{non_blank, shorten};
 
 const DEFAULT_LIMIT: usize = 25;
 const MAX_LIMIT: usize = 1000;
@@ -96,17 +95,18 @@ struct TagCount {
     note_count: usize,
 }
 
-impl Larder {
-    pub fn bear_search(&self, request: SearchNotes) -> Result<NotePage> {
+impl Bear {
+    pub fn search(&self, request: SearchNotes) -> Result<NotePage> {
         let listing = Listing {
-            term: given(&request.term),
-            tag: given(&request.tag).map(tag_name).transpose()?,
+            // The term is exact text, so its spaces count.
+            term: non_blank(&request.term).and(request.term.as_deref()),
+            tag: non_blank(&request.tag).map(tag_name).transpose()?,
             archived: false,
         };
         self.note_page(&listing, request.limit, request.offset)
     }
 
-    pub fn bear_list_by_tag(&self, request: ListByTag) -> Result<NotePage> {
+    pub fn list_by_tag(&self, request: ListByTag) -> Result<NotePage> {
         let listing = Listing {
             tag: Some(tag_name(&request.tag)?),
             ..Listing::default()
@@ -114,7 +114,7 @@ impl Larder {
         self.note_page(&listing, request.limit, request.offset)
     }
 
-    pub fn bear_list_archived(&self, request: ListArchived) -> Result<NotePage> {
+    pub fn list_archived(&self, request: ListArchived) -> Result<NotePage> {
         let listing = Listing {
             archived: true,
             ..Listing::default()
@@ -122,18 +122,18 @@ impl Larder {
         self.note_page(&listing, request.limit, request.offset)
     }
 
-    pub fn bear_list_tags(&self, _: ListTags) -> Result<Tags> {
-        let counts = self.bear_database()?.tag_counts()?.into_iter();
+    pub fn list_tags(&self, _: ListTags) -> Result<Tags> {
+        let counts = self.database()?.tag_counts()?.into_iter();
         let tags = counts.map(|(name, note_count)| TagCount { name, note_count });
         Ok(Tags {
             tags: tags.collect(),
         })
     }
 
-    pub fn bear_get_note(&self, request: GetNote) -> Result<WholeNote> {
-        let note = match (given(&request.note_id), given(&request.title)) {
-            (Some(id), _) => note_by_id(&self.bear_database()?, id)?,
-            (None, Some(title)) => note_by_title(&self.bear_database()?, title.trim())?,
+    pub fn get_note(&self, request: GetNote) -> Result<WholeNote> {
+        let note = match (non_blank(&request.note_id), non_blank(&request.title)) {
+            (Some(id), _) => note_by_id(&self.database()?, id)?,
+            (None, Some(title)) => note_by_title(&self.database()?, title)?,
             (None, None) => return Err(Error::Invalid("give noteId or title".into())),
         };
         Ok(WholeNote {
@@ -153,7 +153,7 @@ impl Larder {
     ) -> Result<NotePage> {
         let limit = limit.unwrap_or(DEFAULT_LIMIT).clamp(1, MAX_LIMIT);
         let offset = offset.unwrap_or(0);
-        let database = self.bear_database()?;
+        let database = self.database()?;
         let rows = database.list(listing)?;
         let has_more = rows.len() > offset.saturating_add(limit);
         let notes = database.in_rows(rows.into_iter().skip(offset).take(limit))?;
@@ -209,10 +209,6 @@ pub(super) fn tag_name(given: &str) -> Result<&str> {
         )),
         name => Ok(name),
     }
-}
-
-fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref().filter(|text| !text.trim().is_empty())
 }
 
 fn summary(note: &Note) -> NoteSummary {

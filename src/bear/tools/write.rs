@@ -6,10 +6,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::read::{note_by_id, tag_name};
-use crate::app::Larder;
-use crate::bear::names::{bare_tag, fold_case, leaf_tags, tag_covers};
+use crate::bear::tags::{bare_tag, leaf_tags, tag_covers};
 use crate::bear::url::{Mode, Url};
-use crate::bear::{Note, SendResult, Writer, pieces};
+use crate::bear::{Bear, Note, Writer, pieces};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::Readers;
@@ -17,6 +16,7 @@ use crate::model::{Timestamp, digest};
 use crate::notes::markdown::{
     Dialect, compose, open_fence, split_front_matter, split_heading, tag_line,
 };
+use crate::notes::{SendResult, Status, fold_case};
 use crate::platform;
 use crate::platform::Platform;
 use crate::text::{one_line, shorten};
@@ -72,21 +72,6 @@ pub struct DeleteTag {
     name: String,
 }
 
-/// How a write or a promotion ended.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Status {
-    /// It was read back whole.
-    Confirmed,
-    /// It has not been seen yet.
-    Sent,
-    Unchanged,
-    /// The note's owner has edited or trashed it.
-    Conflict,
-    Failed,
-    Planned,
-}
-
 #[derive(Serialize)]
 pub struct Written {
     pub status: Status,
@@ -120,24 +105,24 @@ impl Written {
     }
 }
 
-impl Larder {
-    pub fn bear_create_note(&self, request: CreateNote) -> Result<Written> {
+impl Bear {
+    pub fn create_note(&self, request: CreateNote) -> Result<Written> {
         let title = note_title(&request.title)?;
         let tags = new_tags(&request.tags.unwrap_or_default())?;
         let text = compose(&title, &tags, &request.text.unwrap_or_default());
-        let receipt = self.bear_writer(true)?.create(&title, &text)?;
+        let receipt = self.writer(true)?.create(&title, &text)?;
         Ok(Written::new(receipt.sent, receipt.note_id))
     }
 
-    pub fn bear_append(&self, request: AddText) -> Result<Written> {
+    pub fn append(&self, request: AddText) -> Result<Written> {
         self.add_text(request, Mode::Append)
     }
 
-    pub fn bear_prepend(&self, request: AddText) -> Result<Written> {
+    pub fn prepend(&self, request: AddText) -> Result<Written> {
         self.add_text(request, Mode::Prepend)
     }
 
-    pub fn bear_replace_content(&self, request: ReplaceContent) -> Result<Written> {
+    pub fn replace_content(&self, request: ReplaceContent) -> Result<Written> {
         let (writer, note, old) = self.editable(&request.note_id)?;
         let heading = split_heading(split_front_matter(&old).1);
         let old_title = heading.map_or(note.title.as_str(), |(heading, _)| heading);
@@ -161,7 +146,7 @@ impl Larder {
         })
     }
 
-    pub fn bear_add_tags(&self, request: AddTags) -> Result<Written> {
+    pub fn add_tags(&self, request: AddTags) -> Result<Written> {
         let mut tags = new_tags(&request.tags)?;
         if tags.is_empty() {
             return Err(Error::Invalid("tags is empty. Give at least one".into()));
@@ -180,9 +165,9 @@ impl Larder {
         Ok(Written::new(sent, Some(note.id)))
     }
 
-    /// Opening leaves no trace in the database, so it is never more than `sent`.
-    pub fn bear_open_note(&self, request: OneNote) -> Result<Written> {
-        let writer = self.bear_writer(true)?;
+    /// Shows a note. That leaves no trace in the database, so it is never more than `sent`.
+    pub fn open_note(&self, request: OneNote) -> Result<Written> {
+        let writer = self.writer(true)?;
         let note = note_by_id(&writer.database()?, &request.note_id)?;
         Ok(match writer.send_unchecked(&Url::open_note(&note.id)) {
             Some(cause) => Written::new(SendResult::Failed(cause), Some(note.id)),
@@ -194,23 +179,23 @@ impl Larder {
         })
     }
 
-    pub fn bear_archive_note(&self, request: OneNote) -> Result<Written> {
+    pub fn archive_note(&self, request: OneNote) -> Result<Written> {
         let (writer, note, _) = self.editable(&request.note_id)?;
         Ok(move_note(&writer, note, Url::archive, |note| note.archived))
     }
 
-    pub fn bear_trash_note(&self, request: OneNote) -> Result<Written> {
+    pub fn trash_note(&self, request: OneNote) -> Result<Written> {
         let (writer, note, _) = self.unlocked(&request.note_id)?;
         Ok(move_note(&writer, note, Url::trash, |note| note.trashed))
     }
 
-    pub fn bear_rename_tag(&self, request: RenameTag) -> Result<Written> {
+    pub fn rename_tag(&self, request: RenameTag) -> Result<Written> {
         let (name, new_name) = (tag_name(&request.name)?, new_tag(&request.new_name)?);
         let url = |spelling: &str| Url::rename_tag(spelling, &new_name);
         self.change_tag(name, Some(&new_name), url)
     }
 
-    pub fn bear_delete_tag(&self, request: DeleteTag) -> Result<Written> {
+    pub fn delete_tag(&self, request: DeleteTag) -> Result<Written> {
         self.change_tag(tag_name(&request.name)?, None, Url::delete_tag)
     }
 
@@ -239,7 +224,7 @@ impl Larder {
         new_name: Option<&str>,
         url: impl Fn(&str) -> Url,
     ) -> Result<Written> {
-        let writer = self.bear_writer(true)?;
+        let writer = self.writer(true)?;
         let spellings = |tag: &str| writer.database()?.spellings(tag);
         let mut names = spellings(name)?;
         let shown = shorten(name, 100);
@@ -274,7 +259,7 @@ impl Larder {
     }
 
     fn unlocked(&self, id: &str) -> Result<(Writer, Note, String)> {
-        let writer = self.bear_writer(true)?;
+        let writer = self.writer(true)?;
         let note = note_by_id(&writer.database()?, id)?;
         let text = note.text.clone().ok_or_else(|| {
             Error::Invalid(format!(
@@ -297,8 +282,8 @@ impl Larder {
     }
 
     fn keep_old_text(&self, note_id: &str, text: &str) -> Result<PathBuf> {
-        let folder = self.settings.data_dir.join("bear-backups");
-        platform::create_private_dir(&folder).map_err(Error::io("create", &folder))?;
+        let folder = &self.backup_folder;
+        platform::create_private_dir(folder).map_err(Error::io("create", folder))?;
         let id = note_id.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
         let name = format!(
             "{}-{id:.64}-{:.8}.md",

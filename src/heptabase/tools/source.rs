@@ -14,10 +14,6 @@ use crate::progress::Unwatched;
 pub(super) struct Cards<'a>(pub &'a Larder);
 
 impl Source for Cards<'_> {
-    fn name(&self) -> &'static str {
-        "heptabase"
-    }
-
     fn identity(&self) -> String {
         self.0
             .heptabase_settings()

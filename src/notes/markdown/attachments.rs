@@ -18,6 +18,7 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("the pattern is valid")
 });
 
+/// Removes images and attached files from a text, except in code.
 pub fn without_attachments(text: &str) -> String {
     if !text.contains('[') {
         return text.to_owned();

@@ -17,7 +17,7 @@ pub(super) fn escape(text: &str) -> String {
     escaped + &text[copied..]
 }
 
-/// `#larder #postgres #house style#`, each tag once.
+/// Writes tags as `#larder #postgres #house style#`, each tag once.
 pub fn tag_line<'a>(tags: impl IntoIterator<Item = &'a str>, dialect: Dialect) -> String {
     let mut seen = HashSet::new();
     let names = tags.into_iter().map(|tag| tag_name(tag, dialect));
@@ -28,7 +28,7 @@ pub fn tag_line<'a>(tags: impl IntoIterator<Item = &'a str>, dialect: Dialect) -
     written.join(" ")
 }
 
-/// The nearest name that the app can hold as a tag.
+/// Returns the nearest name that the app can hold as a tag.
 pub(super) fn tag_name(tag: &str, dialect: Dialect) -> String {
     let tag = tag.trim_start_matches('#').replace('#', "-sharp");
     let words: Vec<&str> = match dialect {
@@ -56,7 +56,7 @@ fn written(name: &str) -> String {
     }
 }
 
-/// Whether Bear would find the tag `name` written in `text`.
+/// Tells whether Bear would find the tag `name` written in `text`.
 pub(super) fn has_bear_tag(text: &str, name: &str) -> bool {
     let (text, tag) = (text.to_lowercase(), written(name).to_lowercase());
     tag_starts(&text).into_iter().any(|hash| {
@@ -65,7 +65,7 @@ pub(super) fn has_bear_tag(text: &str, name: &str) -> bool {
     })
 }
 
-/// The tags that Obsidian finds in a note's body. A number alone is none.
+/// Returns the tags that Obsidian finds in a note's body. A number alone is none.
 pub fn obsidian_tags(text: &str) -> Vec<&str> {
     let name = |hash: usize| text[hash + 1..].split(|c| !is_obsidian_letter(c)).next();
     let names = tag_starts(text).into_iter().filter_map(name);
@@ -83,7 +83,7 @@ fn is_obsidian_letter(letter: char) -> bool {
     }
 }
 
-/// Each `#` outside code that starts a word, be the word bold or quoted, and is no heading's.
+/// Finds each `#` outside code that starts a word, bold or quoted too, and is no heading's.
 fn tag_starts(text: &str) -> Vec<usize> {
     let hashes = text.match_indices('#').map(|(hash, _)| hash);
     let mut starts: Vec<usize> = hashes

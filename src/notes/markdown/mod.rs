@@ -14,11 +14,11 @@ pub use layout::{compose, split_front_matter, split_heading};
 
 use crate::model::{Fields, Memory, Timestamp, digest};
 
-const TITLE_CHARS: usize = 50;
+const MAX_TITLE_CHARS: usize = 50;
 const METADATA: &str = "\n---\n**Metadata**\n";
 const ID_LABEL: &str = "STM ID: ";
 /// These move with every use, which is no reason to write a note again.
-const PASSING_LINES: [&str; 3] = ["- Last Used: ", "- Use Count: ", "- Promoted: "];
+const VOLATILE_LINES: [&str; 3] = ["- Last Used: ", "- Use Count: ", "- Promoted: "];
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Dialect {
@@ -29,7 +29,7 @@ pub enum Dialect {
 pub struct Note<'a> {
     pub memory: &'a Memory,
     pub title: &'a str,
-    /// To the notes of related memories, as the app writes a link.
+    /// Links to the notes of related memories, as the app writes a link.
     pub links: &'a [String],
     pub tag_prefix: &'a str,
     pub promoted_at: Timestamp,
@@ -87,7 +87,7 @@ impl Note<'_> {
     }
 }
 
-/// The memory's title, or else its first characters, on one line.
+/// Returns the memory's title, or else its first characters, on one line.
 pub fn title(fields: &Fields) -> String {
     let one_line = |text: &str| {
         let words = text.split(|c: char| c.is_whitespace() || c.is_control());
@@ -104,38 +104,38 @@ pub fn title(fields: &Fields) -> String {
     let mut chars = 0;
     let fits = |(start, letter): &(usize, &str)| {
         chars += letter.chars().count();
-        chars <= TITLE_CHARS || *start == 0
+        chars <= MAX_TITLE_CHARS || *start == 0
     };
     let kept = line.grapheme_indices(true).take_while(fits);
     one_line(&kept.map(|(_, letter)| letter).collect::<String>())
 }
 
-/// The first line of the note with this title.
+/// Returns the first line of the note with this title.
 pub fn heading(title: &str) -> String {
     hashtags::escape(&format!("# {title}"))
 }
 
-/// The words that tie a note to its memory.
+/// Returns the words that tie a note to its memory.
 pub fn mark(memory_id: &str) -> String {
     format!("{ID_LABEL}{memory_id}")
 }
 
-/// The memory that a note was promoted from. Its content may quote another note's ending.
+/// Returns the memory that a note was promoted from. Its content may quote another note's ending.
 pub fn memory_id(text: &str) -> Option<&str> {
     let (_, rest) = text.rsplit_once(ID_LABEL)?;
     rest.split_whitespace().next()
 }
 
-/// Equal for two notes that say the same, whenever each was written.
+/// Returns a digest that is equal for two notes that say the same, whenever each was written.
 pub fn essence(text: &str) -> String {
     let text = split_front_matter(text).1.replace("\r\n", "\n");
     let (body, ending) = text.rsplit_once(METADATA).unwrap_or((&text, ""));
-    let is_lasting = |line: &&str| !PASSING_LINES.iter().any(|label| line.starts_with(label));
+    let is_lasting = |line: &&str| !VOLATILE_LINES.iter().any(|label| line.starts_with(label));
     let lasting: Vec<&str> = ending.trim_end().lines().filter(is_lasting).collect();
     digest(format!("{body}\n{}", lasting.join("\n")))
 }
 
-/// What is worth searching in a note's body: not its title again, its attachments or our metadata.
+/// Returns what is worth searching in a body: not its title, its attachments or our metadata.
 pub fn searchable(body: &str, title: &str) -> String {
     let own_title = split_heading(body)
         .filter(|(heading, _)| *heading == title || heading.replace("\\#", "#") == title);
@@ -151,7 +151,7 @@ fn without_metadata(text: &str) -> String {
     let Some((body, ending)) = parts.filter(|(_, ending)| ending.contains(ID_LABEL)) else {
         return text.to_owned();
     };
-    let labels = ["- Created: ", "- STM ID: "].iter().chain(&PASSING_LINES);
+    let labels = ["- Created: ", "- STM ID: "].iter().chain(&VOLATILE_LINES);
     let is_ours = |line: &&str| labels.clone().any(|label| line.starts_with(label));
     let owners: Vec<&str> = ending.lines().filter(|line| !is_ours(line)).collect();
     format!("{body}{}", owners.join("\n"))

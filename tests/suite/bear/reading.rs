@@ -204,18 +204,34 @@ fn each_trouble_has_its_message_and_memories_work_on() {
     assert!(!bear.path().exists());
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_read_waits_for_bear_to_finish_saving() {
+    use std::time::{Duration, Instant};
+
     let (sandbox, bear) = with_bear();
     bear.add("# One");
     let mut client = sandbox.serve(&[]);
     let holder = bear.db();
-    holder.execute_batch("BEGIN EXCLUSIVE").unwrap();
+    holder
+        .execute_batch("BEGIN EXCLUSIVE; UPDATE ZSFNOTE SET ZTITLE = 'Saved'")
+        .unwrap();
+    let (open_files, database) = (format!("/proc/{}/fd", client.child.id()), bear.path());
     let saving = std::thread::spawn(move || {
-        std::thread::sleep(std::time::Duration::from_millis(200));
+        let is_reading = || {
+            let mut files = fs::read_dir(&open_files).unwrap().flatten();
+            files.any(|file| fs::read_link(file.path()).is_ok_and(|path| path == database))
+        };
+        // The save ends only once the server has held the locked file open over several looks.
+        let (deadline, mut looks) = (Instant::now() + Duration::from_secs(60), 0);
+        while looks < 5 {
+            assert!(Instant::now() < deadline, "the server did not wait");
+            looks += usize::from(is_reading());
+            std::thread::sleep(Duration::from_millis(20));
+        }
         holder.execute_batch("COMMIT").unwrap();
     });
-    assert_eq!(titles(&mut client, "bear_search", json!({})), ["One"]);
+    assert_eq!(titles(&mut client, "bear_search", json!({})), ["Saved"]);
     saving.join().unwrap();
 }
 
