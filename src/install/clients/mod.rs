@@ -127,6 +127,8 @@ impl Serialize for Client {
 
 #[cfg(test)]
 mod tests {
+    use std::path::PathBuf;
+
     use rstest::rstest;
 
     use super::*;
