@@ -14,7 +14,7 @@ use crate::{install, promote};
 pub fn open(settings: Settings) -> Result<Larder> {
     let larder = open_without_import(settings);
     if !larder.settings.read_only {
-        first_use::take_in(&larder)?;
+        first_use::import(&larder)?;
     }
     Ok(larder)
 }

@@ -14,7 +14,7 @@ use crate::{files, platform};
 const REPAIR: &str = "larder doctor --repair";
 
 impl Larder {
-    /// With `repair`, mends what it can and reports the state after that.
+    /// Checks the settings, stores and sources. With `repair`, it first mends what it can.
     pub fn doctor(&self, repair: bool, progress: &dyn Progress) -> Vec<Check> {
         let mut checks = vec![self.check_settings()];
         checks.extend(self.check_snapshots(repair));
@@ -34,7 +34,7 @@ impl Larder {
         checks
     }
 
-    /// Whether a store is there that cannot be opened.
+    /// Says whether a store is there that cannot be opened.
     pub fn has_unusable_store(&self) -> bool {
         self.stores.all().is_err() || self.stores.global_fault().is_some()
     }

@@ -87,7 +87,7 @@ impl Larder {
         })
     }
 
-    /// Across the stores, by name.
+    /// Counts the memories in each scope across the stores, in order of name.
     pub fn scope_counts(&self, filter: &Filter) -> Result<Vec<ScopeCount>> {
         let mut merged = BTreeMap::<String, ScopeCount>::new();
         for (_, store) in self.stores.all()? {
@@ -103,7 +103,7 @@ impl Larder {
         Ok(merged.into_values().collect())
     }
 
-    /// Across the stores, most used first.
+    /// Counts the memories with each tag across the stores, most used first.
     pub fn tag_counts(&self) -> Result<Vec<TagCount>> {
         let mut merged = BTreeMap::<String, u64>::new();
         for (_, store) in self.stores.all()? {

@@ -16,14 +16,14 @@ use crate::store::{Options, Purpose, Store};
 const GITIGNORE: &str = "/*\n!/memories/\n";
 
 pub struct Stores {
-    project: Option<Slot>,
-    global: Option<Slot>,
+    project: Option<StoreSlot>,
+    global: Option<StoreSlot>,
     options: Options,
     /// Kept for a default project store, which `git clean` would take.
     pub snapshots: Option<Snapshots>,
 }
 
-struct Slot {
+struct StoreSlot {
     path: PathBuf,
     wants_gitignore: bool,
     /// We chose this path, inside a project.
@@ -33,7 +33,7 @@ struct Slot {
 
 impl Stores {
     pub fn new(settings: &Settings) -> Self {
-        let slot = |path: &Path, wants_gitignore, is_in_project| Slot {
+        let slot = |path: &Path, wants_gitignore, is_in_project| StoreSlot {
             path: path.to_owned(),
             wants_gitignore,
             is_in_project,
@@ -63,7 +63,7 @@ impl Stores {
         }
     }
 
-    /// The store to write to or work on: the one asked for, or else the project's if there is one.
+    /// Picks the store to work on: the one asked for, or else the project's if there is one.
     pub fn choose(&self, asked: Option<StoreKind>) -> Result<StoreKind> {
         let wants_project = asked != Some(StoreKind::Global) && self.project.is_some();
         let kind = if wants_project {
@@ -78,13 +78,13 @@ impl Stores {
         self.slot(kind).map(|slot| slot.path.as_path())
     }
 
-    /// Creates nothing.
+    /// Opens a store if its file exists.
     pub fn existing(&self, kind: StoreKind) -> Result<Option<Arc<Store>>> {
         self.slot(kind)
             .map_or(Ok(None), |slot| self.open(slot, false))
     }
 
-    /// Those that exist, the project's first.
+    /// Opens the stores that exist, the project's first.
     pub fn all(&self) -> Result<Vec<(StoreKind, Arc<Store>)>> {
         self.selected(None)
     }
@@ -111,20 +111,20 @@ impl Stores {
         self.existing(StoreKind::Global).err()
     }
 
-    /// Creates the store if there is none.
+    /// Opens a store for writing, and creates it if there is none.
     pub fn writable(&self, kind: StoreKind) -> Result<Arc<Store>> {
         let store = self.open(self.required(kind)?, true)?;
         Ok(store.expect("a store that may be created is always opened"))
     }
 
-    fn slot(&self, kind: StoreKind) -> Option<&Slot> {
+    fn slot(&self, kind: StoreKind) -> Option<&StoreSlot> {
         match kind {
             StoreKind::Project => self.project.as_ref(),
             StoreKind::Global => self.global.as_ref(),
         }
     }
 
-    fn required(&self, kind: StoreKind) -> Result<&Slot> {
+    fn required(&self, kind: StoreKind) -> Result<&StoreSlot> {
         self.slot(kind).ok_or_else(|| {
             Error::CannotOpenStore(match self.project {
                 Some(_) => "the global store is off. Unset LARDER_GLOBAL_DB, or use the project's store",
@@ -134,13 +134,13 @@ impl Stores {
         })
     }
 
-    fn open(&self, slot: &Slot, may_create: bool) -> Result<Option<Arc<Store>>> {
+    fn open(&self, slot: &StoreSlot, may_create: bool) -> Result<Option<Arc<Store>>> {
         let mut open = lock(&slot.open);
         if let Some(deleted) = open.take_if(|store| !store.is_in_place()) {
             self.rescue(&deleted);
         }
         // Opened anew each time, in case its permissions have been mended.
-        open.take_if(|store| store.is_frozen());
+        open.take_if(|store| store.is_read_only());
         let exists = || {
             !slot
                 .path
@@ -173,7 +173,7 @@ impl Stores {
 }
 
 impl Larder {
-    /// Whether a path leads to a store or its log, which must not be opened as a plain file.
+    /// Says whether a path leads to a store or its log, which must not be opened as a plain file.
     pub fn is_a_store(&self, path: &Path) -> bool {
         let stores = [StoreKind::Project, StoreKind::Global].map(|kind| self.stores.path(kind));
         let real_paths = stores
@@ -188,7 +188,7 @@ impl Larder {
     }
 }
 
-impl Slot {
+impl StoreSlot {
     /// A cloned repository must not be able to point its store at another project's.
     fn refuse_links(&self) -> Result<()> {
         let link = self

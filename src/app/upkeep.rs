@@ -9,13 +9,13 @@ use crate::model::StoreKind;
 const MAX_PARTING_SNAPSHOT: u64 = 64 << 20;
 
 impl Larder {
-    /// One round of every chore. Each says whether it has more to do at once.
+    /// Runs one round of every chore. Each says whether it has more to do at once.
     pub fn upkeep(&self) -> Vec<Result<bool>> {
-        let chores = [tend_stores, heptabase::upkeep, meaning::upkeep];
+        let chores = [maintain_stores, heptabase::upkeep, meaning::upkeep];
         chores.iter().map(|chore| chore(self)).collect()
     }
 
-    /// The last thing that a server does.
+    /// Takes the last snapshot before a server exits.
     pub fn wind_down(&self) -> Result<()> {
         let (Some(snapshots), Some(store)) = (
             &self.stores.snapshots,
@@ -34,7 +34,7 @@ impl Larder {
         }
     }
 
-    /// What a user should hear of whatever they asked.
+    /// Returns the warnings about the stores that belong in every reply.
     pub fn standing_warnings(&self) -> Result<Vec<String>> {
         let left_out = self
             .stores
@@ -48,7 +48,7 @@ impl Larder {
     }
 }
 
-fn tend_stores(larder: &Larder) -> Result<bool> {
+fn maintain_stores(larder: &Larder) -> Result<bool> {
     for (kind, store) in larder.stores.all()? {
         if !larder.settings.read_only && store.read(|db| db.scrub_is_overdue())? {
             larder.scrub(kind)?;

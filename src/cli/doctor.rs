@@ -21,7 +21,7 @@ pub struct Args {
 }
 
 #[derive(Serialize)]
-struct Report {
+struct DoctorReport {
     ok: bool,
     version: &'static str,
     checks: Vec<Check>,
@@ -34,7 +34,7 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
         checks.extend(larder.bear.roundtrip());
     }
     let ok = checks.iter().all(|check| check.status != Health::Fail);
-    let report = Report {
+    let report = DoctorReport {
         ok,
         version: env!("CARGO_PKG_VERSION"),
         checks,

@@ -16,7 +16,7 @@ pub struct Layers {
     asked: RefCell<BTreeSet<String>>,
 }
 
-struct Found {
+struct Setting {
     text: String,
     /// Names the variable or the file entry, for an error.
     place: String,
@@ -40,7 +40,7 @@ impl Layers {
         })
     }
 
-    /// `also` names other tools' variables, which rank between ours and the file.
+    /// Looks up a setting. `also` names other tools' variables, which rank between ours and the file.
     pub fn text(&self, key: &str, also: &[&str]) -> Option<String> {
         self.find(key, also).map(|found| found.text)
     }
@@ -49,7 +49,7 @@ impl Layers {
         self.parsed(key, also, "on or off", parse_switch)
     }
 
-    /// A number that is zero or more.
+    /// Looks up a number that is zero or more.
     pub fn number<T: FromStr>(&self, key: &str, also: &[&str]) -> Result<Option<T>> {
         self.parsed(key, also, "a number, zero or more", |text| {
             let in_range = text
@@ -59,7 +59,7 @@ impl Layers {
         })
     }
 
-    /// An absolute path. A relative one in the file starts at the file's folder.
+    /// Looks up a path and makes it absolute. A relative one in the file starts at the file's folder.
     pub fn path(&self, key: &str, also: &[&str]) -> Option<PathBuf> {
         let found = self.find(key, also)?;
         let path = self.expand_home(Path::new(&found.text));
@@ -75,7 +75,7 @@ impl Layers {
         files::expand_home(path, self.home.as_deref())
     }
 
-    /// Keys in the file that nothing has asked for, most likely misspelt.
+    /// Returns the keys in the file that nothing has asked for, most likely misspelt.
     pub(super) fn unknown_keys(&self) -> Vec<String> {
         let asked = self.asked.borrow();
         let keys = self.entries.iter().map(|(key, _)| key);
@@ -89,19 +89,19 @@ impl Layers {
         expected: &str,
         parse: impl Fn(&str) -> Option<T>,
     ) -> Result<Option<T>> {
-        let Some(Found { text, place, .. }) = self.find(key, also) else {
+        let Some(Setting { text, place, .. }) = self.find(key, also) else {
             return Ok(None);
         };
         let refusal = || Error::Usage(format!("{place} is {text:?}. It must be {expected}"));
         parse(&text).map(Some).ok_or_else(refusal)
     }
 
-    fn find(&self, key: &str, also: &[&str]) -> Option<Found> {
+    fn find(&self, key: &str, also: &[&str]) -> Option<Setting> {
         self.asked.borrow_mut().insert(key.to_owned());
         let ours = format!("LARDER_{}", key.to_ascii_uppercase());
         let mut names = std::iter::once(ours.as_str()).chain(also.iter().copied());
         let in_variable = names.find_map(|name| {
-            Some(Found {
+            Some(Setting {
                 text: variable(name)?,
                 place: name.to_owned(),
                 in_file: false,
@@ -113,7 +113,7 @@ impl Layers {
                 .iter()
                 .find(|(name, text)| name == key && !text.is_empty())?;
             let place = format!("{key} in {}", self.file.display());
-            Some(Found {
+            Some(Setting {
                 text: text.clone(),
                 place,
                 in_file: true,
@@ -122,7 +122,7 @@ impl Layers {
     }
 }
 
-/// A blank variable counts as unset, as does a `${placeholder}` that a client did not fill.
+/// Reads a variable. A blank one counts as unset, as does a `${placeholder}` left unfilled.
 pub fn variable(name: &str) -> Option<String> {
     let text = std::env::var(name).ok()?.trim().to_owned();
     (!text.is_empty() && !is_placeholder(&text)).then_some(text)

@@ -38,16 +38,16 @@ pub struct StorePlace {
     /// The user named this file, rather than leaving it to us.
     pub named: bool,
     /// The other tool's database that was named, when `path` is our store beside it.
-    pub taken_from: Option<PathBuf>,
+    pub imported_from: Option<PathBuf>,
 }
 
 #[derive(Debug, Clone)]
 pub struct Settings {
     pub home: Option<PathBuf>,
     pub config_file: PathBuf,
-    /// Ours, for what must last.
+    /// Larder's folder for what must last.
     pub data_dir: PathBuf,
-    /// Ours, for what can be made again.
+    /// Larder's folder for what can be made again.
     pub cache_dir: PathBuf,
     pub project: Option<Project>,
     pub project_store: Option<StorePlace>,
@@ -70,7 +70,8 @@ pub struct Settings {
 }
 
 impl Settings {
-    /// `client_folder` is the folder that the client named, in its roots or to a hook.
+    /// Reads the flags, variables and settings file. `client_folder` is the folder that the client
+    /// named, in its roots or to a hook.
     pub fn resolve(flags: &Flags, client_folder: Option<&Path>) -> Result<Self> {
         let home = std::env::home_dir().filter(|home| home.is_absolute());
         let folder = |xdg, usual, windows| user_folder(xdg, usual, windows, home.as_deref());
@@ -121,7 +122,7 @@ impl Settings {
         }
     }
 
-    /// The toolsets to serve: those that were named, or else those that are set up.
+    /// Returns the toolsets to serve: those that were named, or else those that are set up.
     pub fn toolsets(&self) -> Vec<Toolset> {
         self.tools.clone().unwrap_or_else(|| {
             let (bear, heptabase) = (self.notes.has_bear(), self.heptabase.is_set_up());
@@ -140,7 +141,7 @@ impl Settings {
     }
 }
 
-/// Whether flags or variables settle the project, so that a client's roots need not be asked.
+/// Says whether flags or variables settle the project, so that a client's roots need not be asked.
 pub fn project_is_named(flags: &Flags) -> bool {
     let by_flag = flags.project.as_ref().is_some_and(|path| is_filled(path));
     by_flag
@@ -211,12 +212,12 @@ fn project_store(
         Some(path) => Some(StorePlace {
             path,
             named: true,
-            taken_from: None,
+            imported_from: None,
         }),
         None => project.filter(|_| !kb_alone).map(|project| StorePlace {
             path: project.main_root.join(".larder").join("memory.db"),
             named: false,
-            taken_from: None,
+            imported_from: None,
         }),
     }
 }
@@ -232,7 +233,7 @@ fn global_store(layers: &Layers, data_dir: &Path) -> Option<StorePlace> {
     let named = layers.path("global_db", &[]);
     Some(StorePlace {
         named: named.is_some(),
-        taken_from: None,
+        imported_from: None,
         path: named.unwrap_or_else(|| data_dir.join("global.db")),
     })
 }

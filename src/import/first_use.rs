@@ -4,8 +4,7 @@
 use std::path::{Path, PathBuf};
 
 use super::ImportRequest;
-use super::formats as import;
-use super::formats::Format;
+use super::formats::{self, Format};
 use super::ledger::ImportedSource;
 use crate::app::Larder;
 use crate::config::{Settings, Toolset};
@@ -24,13 +23,13 @@ pub fn redirect(settings: &mut Settings) {
         // Someone who clears the old file away still has its name in their client.
         let is_gone = || !place.path.exists() && ours.is_file();
         if is_adoptable(&place.path) || is_gone() {
-            place.taken_from = Some(std::mem::replace(&mut place.path, ours));
+            place.imported_from = Some(std::mem::replace(&mut place.path, ours));
         }
     }
 }
 
 /// Imports another tool's database on first use.
-pub fn take_in(larder: &Larder) -> Result<()> {
+pub fn import(larder: &Larder) -> Result<()> {
     take_in_except(larder, None)
 }
 
@@ -42,7 +41,7 @@ pub fn take_in_except(larder: &Larder, except: Option<(StoreKind, &Path)>) -> Re
         if is_excepted || is_taken_in(larder, kind, &path)? || !is_adoptable(&path) {
             continue;
         }
-        match take_in_one(larder, kind, &path) {
+        match import_one(larder, kind, &path) {
             Ok(()) => {}
             // To carry on would be to answer from an empty store, and to give its ids away.
             Err(error)
@@ -62,12 +61,12 @@ pub fn take_in_except(larder: &Larder, except: Option<(StoreKind, &Path)>) -> Re
     Ok(())
 }
 
-fn take_in_one(larder: &Larder, kind: StoreKind, path: &Path) -> Result<()> {
+fn import_one(larder: &Larder, kind: StoreKind, path: &Path) -> Result<()> {
     let request = ImportRequest {
         path: path.to_owned(),
         ..ImportRequest::default()
     };
-    let report = larder.load(import::read(path)?, kind, &request, &Unwatched)?;
+    let report = larder.load(formats::read(path)?, kind, &request, &Unwatched)?;
     let problems = report.problems.iter().map(ToString::to_string);
     for remark in problems.chain(report.warnings) {
         tracing::warn!(
@@ -89,7 +88,7 @@ fn candidates(settings: &Settings) -> Vec<(StoreKind, PathBuf)> {
     let mut found = Vec::new();
     for kind in [StoreKind::Project, StoreKind::Global] {
         let place = settings.store_place(kind);
-        found.extend(place.and_then(|place| Some((kind, place.taken_from.clone()?))));
+        found.extend(place.and_then(|place| Some((kind, place.imported_from.clone()?))));
     }
     let enos_in = |folder: &Path| {
         let path = folder.join(".enos").join("memory.db");
@@ -125,7 +124,7 @@ fn candidates(settings: &Settings) -> Vec<(StoreKind, PathBuf)> {
 
 fn is_adoptable(path: &Path) -> bool {
     matches!(
-        import::format_of_database(path),
+        formats::format_of_database(path),
         Some(Format::Kb | Format::LinksEnos)
     )
 }
@@ -160,7 +159,7 @@ pub fn checks(larder: &Larder) -> Vec<Check> {
     }
     for (kind, path) in candidates(&larder.settings) {
         if !is_taken_in(larder, kind, &path).unwrap_or(true) {
-            let cause = import::read(&path).err().map(|error| format!(": {error}"));
+            let cause = formats::read(&path).err().map(|error| format!(": {error}"));
             let detail = format!(
                 "{} has not been taken in{}",
                 path.display(),
@@ -174,7 +173,7 @@ pub fn checks(larder: &Larder) -> Vec<Check> {
 
 fn check_source(source: &ImportedSource, path: &Path, command: &str) -> Check {
     let name = path.display();
-    let trouble = match import::read(path) {
+    let trouble = match formats::read(path) {
         Err(error) => return Check::warn(CHECK, error),
         Ok(now) if now.fingerprint() != source.fingerprint => {
             format!("{name} has changed since it was imported")

@@ -19,14 +19,14 @@ impl Db {
         Ok(self.meta::<i64>(SCRUB_KEY)?.unwrap_or(0) > 0)
     }
 
-    /// A sync folder has, or had, a file of this memory.
+    /// Says whether a sync folder has, or had, a file of this memory.
     pub fn was_synced(&self, id: &str) -> Result<bool> {
         Ok(!self
             .column::<i64>("SELECT 1 FROM sync_bases WHERE memory_id = ?", [id])?
             .is_empty())
     }
 
-    /// Whoever erased has had time to scrub, and must have been stopped or blocked.
+    /// Says whether a scrub has been pending for so long that it must have been stopped or blocked.
     pub fn scrub_is_overdue(&self) -> Result<bool> {
         let tried_at = self.meta::<Timestamp>(SCRUB_TRIED_KEY)?.unwrap_or_default();
         Ok(self.needs_scrub()?
@@ -104,7 +104,7 @@ impl Tx<'_> {
 }
 
 impl Store {
-    /// Rewrites the index and the file, and empties the log. False when another program's
+    /// Rewrites the index and the file, and empties the log. Returns false when another program's
     /// open read keeps old pages in the log.
     pub fn scrub(&self, purge_copies: impl FnOnce() -> Result<()>) -> Result<bool> {
         let erased = self.write(|tx| {
@@ -118,7 +118,7 @@ impl Store {
         let is_blocked = {
             let db = lock(&self.writer);
             db.conn.execute_batch("VACUUM")?;
-            open::with_patience(WAIT_FOR_READERS, || db.empty_log())?
+            open::with_timeout(WAIT_FOR_READERS, || db.empty_log())?
         };
         // Before the mark is cleared, so that this too is done again if it is cut short.
         purge_copies()?;
@@ -132,7 +132,7 @@ impl Store {
 }
 
 impl Db {
-    /// Says whether it was blocked, which SQLite reports in the row and not as an error.
+    /// Empties the log, and says whether that was blocked. SQLite reports this in the row.
     fn empty_log(&self) -> Result<bool> {
         // Another checkpoint blocks this one at once, without the busy handler.
         let started = std::time::Instant::now();

@@ -10,7 +10,7 @@ use crate::model::{Fields, Memory, Timestamp, new_id};
 use crate::{files, platform, text};
 
 impl Db {
-    /// What SQLite finds wrong with the tables, leaving the search index aside.
+    /// Returns what SQLite finds wrong with the tables, leaving the search index aside.
     pub fn damage(&self) -> Result<Vec<String>> {
         let sql =
             "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'search_*'";
@@ -61,7 +61,7 @@ impl Store {
         }
     }
 
-    /// The store's id and its count of changes, also after its file was deleted.
+    /// Returns the store's id and its count of changes, also after its file was deleted.
     pub fn state(self: &Arc<Self>) -> Result<(String, i64)> {
         let state = |db: &Db| Ok((db.store_id()?, db.changes()?));
         if self.is_in_place() {

@@ -9,18 +9,19 @@ use crate::error::Result;
 pub(super) const CHANGES: &str = "changes";
 
 impl Db {
+    /// Reads one value from the `meta` table.
     pub fn meta<T: FromSql>(&self, key: &str) -> Result<Option<T>> {
         Ok(self
             .column("SELECT value FROM meta WHERE key = ?", [key])?
             .pop())
     }
 
-    /// Tells this store from an earlier one at the same path.
+    /// Returns the random id that tells this store from an earlier one at the same path.
     pub fn store_id(&self) -> Result<String> {
         Ok(self.meta("store_id")?.unwrap_or_default())
     }
 
-    /// Grows with every transaction that changes anything, in any process.
+    /// Returns a counter that grows with every transaction that changes anything, in any process.
     pub fn changes(&self) -> Result<i64> {
         Ok(self.meta(CHANGES)?.unwrap_or_default())
     }

@@ -36,7 +36,7 @@ pub struct Store {
     path: PathBuf,
     options: Options,
     identity: (u64, u64),
-    is_frozen: bool,
+    is_read_only: bool,
     writer: Mutex<Db>,
     readers: Mutex<Vec<Db>>,
 }
@@ -65,7 +65,7 @@ impl Store {
         let writer = open::open(path, options)?;
         Ok(Arc::new(Self {
             identity: identity_of(path).unwrap_or_default(),
-            is_frozen: writer.conn.is_readonly(rusqlite::MAIN_DB)?,
+            is_read_only: writer.conn.is_readonly(rusqlite::MAIN_DB)?,
             path: path.to_owned(),
             options,
             writer: Mutex::new(writer),
@@ -77,16 +77,17 @@ impl Store {
         &self.path
     }
 
-    /// False once the file has been deleted or replaced under us.
+    /// Says whether the path still names the open file, which may have been deleted or replaced.
     pub fn is_in_place(&self) -> bool {
         identity_of(&self.path) == Some(self.identity)
     }
 
-    /// It was opened where nothing can be written, and so does not see later changes.
-    pub fn is_frozen(&self) -> bool {
-        self.is_frozen
+    /// Says whether the file could only be opened for reading. Later changes are then not seen.
+    pub fn is_read_only(&self) -> bool {
+        self.is_read_only
     }
 
+    /// Starts a read transaction.
     pub fn reader(self: &Arc<Self>) -> Result<Reader> {
         let idle = lock(&self.readers).pop();
         let db = idle.map_or_else(|| open::connect_reader(&self.path, self.options), Ok)?;
@@ -97,6 +98,7 @@ impl Store {
         })
     }
 
+    /// Runs `work` in a read transaction.
     pub fn read<T>(self: &Arc<Self>, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         work(&*self.reader()?)
     }
@@ -106,7 +108,8 @@ impl Store {
         self.transact(&lock(&self.writer), work)
     }
 
-    /// For bookkeeping that must not hold up a read: gives `None` rather than wait or fail.
+    /// Writes only if that needs no waiting, for bookkeeping that must not hold up a read. Returns
+    /// `None` rather than wait or fail.
     pub fn write_if_free<T>(&self, work: impl FnOnce(&Tx) -> Result<T>) -> Option<T> {
         let db = self.writer.try_lock().ok()?;
         let done = open::without_waiting(&db.conn, || self.transact(&db, work));
@@ -134,10 +137,12 @@ impl Store {
 }
 
 impl Db {
+    /// Runs one statement and returns how many rows it changed.
     pub fn run(&self, sql: &str, params: impl rusqlite::Params) -> Result<usize> {
         Ok(self.conn.prepare_cached(sql)?.execute(params)?)
     }
 
+    /// Runs a query and converts each row with `read`.
     pub fn rows<T>(
         &self,
         sql: &str,
@@ -149,7 +154,7 @@ impl Db {
         Ok(rows.collect::<rusqlite::Result<_>>()?)
     }
 
-    /// The first column of each row.
+    /// Runs a query and returns the first column of each row.
     pub fn column<T: rusqlite::types::FromSql>(
         &self,
         sql: &str,

@@ -66,7 +66,7 @@ pub(super) fn connect(path: &Path, options: Options) -> Result<Db> {
     match identify(&conn, path) {
         // In a read-only folder SQLite cannot make the files that reading a log needs.
         Err(error) if !had_log && error.sqlite_code().is_some() && error.is_about_opening() => {
-            conn = connect_to_frozen(path)?;
+            conn = connect_immutable(path)?;
             identify(&conn, path)?;
         }
         identified => drop(identified?),
@@ -82,7 +82,7 @@ pub(super) fn connect(path: &Path, options: Options) -> Result<Db> {
     Ok(Db { conn })
 }
 
-/// With a small cache: the system keeps the file's pages anyway, and any write empties ours.
+/// Connects with a small cache: the system keeps the file's pages, and any write empties ours.
 pub(super) fn connect_reader(path: &Path, options: Options) -> Result<Db> {
     let db = connect(path, options)?;
     db.conn.execute_batch("PRAGMA cache_size = -1000")?;
@@ -95,13 +95,13 @@ pub(super) fn without_waiting<T>(conn: &Connection, work: impl FnOnce() -> Resul
     if journal_mode(conn)? == "wal" {
         conn.pragma_update(None, "synchronous", "NORMAL")?;
     }
-    let done = with_patience(Duration::from_millis(5), work);
+    let done = with_timeout(Duration::from_millis(5), work);
     conn.pragma_update(None, "synchronous", usual)?;
     done
 }
 
 /// Runs `work` with another limit on the wait for locks.
-pub(super) fn with_patience<T>(limit: Duration, work: impl FnOnce() -> T) -> T {
+pub(super) fn with_timeout<T>(limit: Duration, work: impl FnOnce() -> T) -> T {
     TIMEOUT.set(limit);
     let done = work();
     TIMEOUT.set(DEFAULT_TIMEOUT);
@@ -130,7 +130,7 @@ fn connection(name: impl AsRef<Path>, flags: OpenFlags) -> Result<Connection> {
     Ok(conn)
 }
 
-fn connect_to_frozen(path: &Path) -> Result<Connection> {
+fn connect_immutable(path: &Path) -> Result<Connection> {
     let name = path.as_os_str().as_encoded_bytes();
     let name = percent_encoding::percent_encode(name, percent_encoding::NON_ALPHANUMERIC);
     let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
@@ -171,7 +171,7 @@ fn create_if_missing(path: &Path) -> Result<()> {
     Ok(())
 }
 
-/// The format version of a store of ours, which is 0 for an empty file.
+/// Returns the format version of a store of ours, which is 0 for an empty file.
 fn identify(conn: &Connection, path: &Path) -> Result<u32> {
     let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                FROM pragma_application_id, pragma_user_version";
@@ -205,7 +205,7 @@ fn migrate(conn: &Connection, path: &Path, options: Options) -> Result<()> {
     Ok(tx.commit()?)
 }
 
-/// A store that cannot be switched still works, with its rollback journal.
+/// Switches to a write-ahead log where that is safe. A rollback journal works too.
 fn choose_journal(conn: &Connection, path: &Path) {
     if journal_mode(conn).is_ok_and(|mode| mode == "wal") {
         return;
