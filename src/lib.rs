@@ -2,10 +2,14 @@
 //!
 //! Larder is a program, not a library: its interfaces are the MCP tools and the command line.
 
+// What only the embedding model uses, such as the vector tables, is left to the linker.
+#![cfg_attr(not(feature = "meaning"), allow(dead_code))]
+
 mod app;
 mod bear;
 mod cli;
 mod config;
+#[cfg(feature = "meaning")]
 mod embed;
 mod error;
 mod features;

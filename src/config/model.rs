@@ -60,7 +60,7 @@ impl HubSettings {
         }
     }
 
-    /// Looked up only for a download, so that no other command holds it.
+    /// Reads the token. Only a download does, so that no other command holds it.
     pub fn token(&self) -> Option<String> {
         let token = variable("HF_TOKEN").or_else(|| std::fs::read_to_string(&self.token_file).ok());
         token

@@ -4,7 +4,7 @@
 //! higher one than a fitting text. No cut-off can work on that. With the directions of the
 //! average question and the average passage taken out, unrelated texts score about 0 under every
 //! model. The averages come from the texts below, which are about nothing in particular. Changing
-//! them changes every vector: see `RECIPE`.
+//! them changes every vector: see `VECTOR_VERSION`.
 
 use super::ModelError;
 use super::encoder::Encoder;
@@ -66,21 +66,21 @@ const PASSAGES: [&str; 24] = [
 /// A vector shorter than this is rounding noise, which must not be scaled up.
 const NOISE: f32 = 1e-3;
 /// The most that a passage is marked down for being unusual.
-const LEAST_WEIGHT: f32 = 0.8;
-/// Of the cosines between the texts above, under the default model.
+const MIN_WEIGHT: f32 = 0.8;
+/// The variance of the cosines between the texts above, under the default model.
 const DEFAULT_VARIANCE: f32 = 0.08 * 0.08;
 
 pub struct Baseline {
-    /// At right angles. One that the model does not have is all zeros.
+    /// Two directions at right angles. One that the model does not have is all zeros.
     directions: [Vec<f32>; 2],
-    /// How much of a usual passage is left without them.
-    usual_rest: f32,
-    /// Under 1 for a model whose unrelated texts score more widely than the cut-offs allow for.
+    /// How much of a typical passage is left without them.
+    typical_residual: f32,
+    /// A factor under 1 for a model whose unrelated texts score more widely than the cut-offs allow.
     damping: f32,
 }
 
 impl Baseline {
-    /// Takes most of a second, so the outcome is kept beside the vectors.
+    /// Measures a model. This takes most of a second, so the result is kept beside the vectors.
     pub fn measure(encoder: &Encoder) -> Result<Self, ModelError> {
         let (questions, passages) = (encoder.queries(&QUESTIONS)?, encoder.passages(&PASSAGES)?);
         let first = scaled_to(1.0, average(&questions));
@@ -89,10 +89,10 @@ impl Baseline {
         let rests = |vectors: Vec<_>| {
             vectors
                 .into_iter()
-                .map(|vector| rest_of(vector, &directions))
+                .map(|vector| residual(vector, &directions))
         };
         let passages: Vec<_> = rests(passages).collect();
-        let usual_rest =
+        let typical_residual =
             passages.iter().map(|rest| length(rest)).sum::<f32>() / PASSAGES.len() as f32;
 
         let passages: Vec<_> = passages
@@ -110,7 +110,7 @@ impl Baseline {
         let damping = DEFAULT_VARIANCE / variance.max(DEFAULT_VARIANCE);
         Ok(Self {
             directions,
-            usual_rest,
+            typical_residual,
             damping,
         })
     }
@@ -122,11 +122,11 @@ impl Baseline {
             .iter()
             .map(|x| f32::from_le_bytes(*x))
             .collect();
-        let (directions, &[usual_rest, damping]) = numbers.split_last_chunk()?;
+        let (directions, &[typical_residual, damping]) = numbers.split_last_chunk()?;
         let is_sound = directions.len() == 2 * dimensions && numbers.iter().all(|x| x.abs() <= 1.0);
         is_sound.then(|| Self {
             directions: [0, dimensions].map(|start| directions[start..][..dimensions].to_vec()),
-            usual_rest,
+            typical_residual,
             damping,
         })
     }
@@ -136,25 +136,25 @@ impl Baseline {
             .directions
             .iter()
             .flatten()
-            .chain([&self.usual_rest, &self.damping]);
+            .chain([&self.typical_residual, &self.damping]);
         numbers.flat_map(|x| x.to_le_bytes()).collect()
     }
 
-    /// What is particular to a question, or zeros when nothing is.
-    pub fn of_question(&self, vector: Vec<f32>) -> Vec<f32> {
-        scaled_to(self.damping, rest_of(vector, &self.directions))
+    /// Returns what is particular to a query, or zeros when nothing is.
+    pub fn centre_query(&self, vector: Vec<f32>) -> Vec<f32> {
+        scaled_to(self.damping, residual(vector, &self.directions))
     }
 
-    /// The same for a passage, but a little shorter for one that is far from all usual text.
+    /// Returns what is particular to a passage, a little shorter for one far from all usual text.
     /// The model's own cosine marks those down too, and recall is a point lower without it.
-    pub fn of_passage(&self, vector: Vec<f32>) -> Vec<f32> {
-        let rest = rest_of(vector, &self.directions);
-        let weight = self.usual_rest / length(&rest).max(NOISE);
-        scaled_to(weight.clamp(LEAST_WEIGHT, 1.0), rest)
+    pub fn centre_passage(&self, vector: Vec<f32>) -> Vec<f32> {
+        let rest = residual(vector, &self.directions);
+        let weight = self.typical_residual / length(&rest).max(NOISE);
+        scaled_to(weight.clamp(MIN_WEIGHT, 1.0), rest)
     }
 }
 
-fn rest_of(vector: Vec<f32>, directions: &[Vec<f32>]) -> Vec<f32> {
+fn residual(vector: Vec<f32>, directions: &[Vec<f32>]) -> Vec<f32> {
     directions
         .iter()
         .fold(vector, |vector, direction| without(vector, direction))

@@ -59,7 +59,7 @@ impl Encoder {
         })
     }
 
-    /// The passages that `text` is embedded in, in bytes.
+    /// Cuts `text` into the byte ranges that are embedded one by one.
     pub fn split(&self, text: &str) -> Result<Vec<Range<usize>>, ModelError> {
         let tokens = self.tokenizer.encode(text, false);
         let tokens = tokens.map_err(ModelError::in_file(TOKENIZER))?;
@@ -108,7 +108,7 @@ impl Encoder {
         Ok(vectors)
     }
 
-    /// One to `limit` tokens. A text that is cut keeps the marker of its end.
+    /// Returns one to `limit` tokens. A text that is cut keeps the marker of its end.
     fn tokens(&self, text: &str, limit: usize) -> Result<Vec<u32>, ModelError> {
         let encoding = self.tokenizer.encode_fast(text, true);
         let encoding = encoding.map_err(ModelError::in_file(TOKENIZER))?;

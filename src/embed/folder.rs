@@ -22,7 +22,7 @@ const PROMPTS: &str = "config_sentence_transformers.json";
 pub const OPTIONAL_FILES: [&str; 3] = [POOLING, LENGTH, PROMPTS];
 
 /// Raise this when a text would get other vectors than before from the same model.
-const RECIPE: u32 = 1;
+const VECTOR_VERSION: u32 = 1;
 
 /// No file of e5-small-v2 mentions its prefixes, so a copy under another name is known by this.
 const E5_SMALL_V2_WEIGHTS: &str =
@@ -69,7 +69,7 @@ impl Folder {
             .map_or(usize::MAX, |length| length as usize)
             .min(config.max_position_embeddings);
         let facts = format!(
-            "{RECIPE}\n{weights}\n{}\n{}\n{}\n{}\n{max_tokens}\n{}",
+            "{VECTOR_VERSION}\n{weights}\n{}\n{}\n{}\n{}\n{max_tokens}\n{}",
             checksum(path, CONFIG)?,
             checksum(path, TOKENIZER)?,
             prefixes.query,
@@ -87,7 +87,7 @@ impl Folder {
     }
 }
 
-/// The network's shape, if it is of a kind that we can run.
+/// Reads the network's shape, if it is of a kind that we can run.
 pub fn read_config(folder: &Path) -> Result<Config, ModelError> {
     let json = read_json(folder, CONFIG)?;
     if json.is_null() {
@@ -135,7 +135,7 @@ fn is_named_e5(folder: &Path) -> bool {
     })
 }
 
-/// A file's JSON, or null when there is no such file.
+/// Reads a file's JSON, or gives null when there is no such file.
 pub fn read_json(folder: &Path, name: &str) -> Result<Value, ModelError> {
     if !folder.join(name).exists() {
         return Ok(Value::Null);
@@ -148,7 +148,7 @@ pub fn read_text(folder: &Path, name: &str) -> Result<String, ModelError> {
     decode_text(&bytes).map_err(ModelError::in_file(name))
 }
 
-/// The SHA-256 of one of a folder's files, in hexadecimal.
+/// Computes the SHA-256 of one of a folder's files, in hexadecimal.
 pub fn checksum(folder: &Path, name: &str) -> Result<String, ModelError> {
     let mut file = File::open(folder.join(name)).map_err(ModelError::in_file(name))?;
     let mut hasher = Sha256::new();

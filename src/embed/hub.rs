@@ -1,27 +1,29 @@
 //! Downloads from the Hugging Face Hub: the only code in Larder that reaches the internet.
+//!
+//! The cache is the one that Hugging Face's own clients use, in its form without links:
+//! `models--<owner>--<name>/snapshots/<commit>/<file>`, with the commit in `refs/main`.
 
-use std::fs;
-use std::io::Write;
+use std::fs::{self, OpenOptions};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
-use hf_hub::api::tokio::{Api, ApiBuilder, ApiError};
-use hf_hub::{Cache, CacheRepo};
-use reqwest::header::HeaderName;
+use reqwest::blocking::{Client, Response};
+use reqwest::header::{LOCATION, RANGE};
+use reqwest::{Method, StatusCode, Url, redirect};
 
 use super::folder::{self, CONFIG, OPTIONAL_FILES, TOKENIZER, WEIGHTS};
 use crate::config::model::HubSettings;
 use crate::error::{Error, Result};
-use crate::files::folder_of;
+use crate::files::{self, folder_of};
 use crate::progress::Progress;
+
+const MAX_REDIRECTS: usize = 10;
 
 const DEFAULT: &str = "intfloat/e5-small-v2";
 const MULTILINGUAL: &str = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2";
 const MINI: &str = "sentence-transformers/all-MiniLM-L6-v2";
 
-/// The Hub's name for a model: `owner/name` as it is, or one of ours for short.
+/// Returns the Hub's name for a model that is given as `owner/name` or by one of our aliases.
 pub fn full_name(name: Option<&str>) -> Result<String> {
     let name = name.unwrap_or("default").trim();
     let name = name.strip_prefix("https://huggingface.co/").unwrap_or(name);
@@ -51,263 +53,233 @@ pub fn full_name(name: Option<&str>) -> Result<String> {
     }
 }
 
-/// Brings a model into the cache and gives its folder. Files that are there and sound are kept.
+/// Brings a model into the cache and returns its folder. Files that are there and sound are kept.
 pub fn fetch(name: &str, settings: &HubSettings, progress: &dyn Progress) -> Result<PathBuf> {
-    let cache = Cache::new(settings.cache.clone());
-    let cached = cache.model(name.to_owned());
-    let at_hand = cached.get(WEIGHTS).map(|file| folder_of(&file).to_owned());
+    let repository = format!("models--{}", name.replace('/', "--"));
+    let repository = settings.cache.join(repository);
+    let cached = fs::read_to_string(repository.join("refs/main"))
+        .ok()
+        .map(|commit| repository.join("snapshots").join(commit.trim()))
+        .filter(|snapshot| snapshot.join(WEIGHTS).exists());
     if settings.offline {
-        return at_hand.ok_or_else(|| {
+        return cached.ok_or_else(|| {
             Error::Failed(format!(
                 "{name} is not in {}, and HF_HUB_OFFLINE forbids a download. Unset it",
                 settings.cache.display()
             ))
         });
     }
-    let failure = |cause: &str| {
-        Error::Failed(format!(
-            "cannot download {name} from {}: {cause}",
-            settings.endpoint
-        ))
-    };
-    let api = ApiBuilder::from_cache(cache)
-        .with_endpoint(settings.endpoint.clone())
-        .with_token(settings.token())
-        .build()
-        .map_err(|error| failure(&explain(&error)))?;
-    let download = Download {
-        api,
-        name,
-        cached,
-        meter: Meter::default(),
-    };
-    let runtime = tokio::runtime::Builder::new_current_thread()
-        .enable_all()
+    let client = Client::builder()
+        .user_agent(concat!("larder/", env!("CARGO_PKG_VERSION")))
+        .redirect(redirect::Policy::none())
+        .timeout(settings.timeout)
         .build();
-    let outcome = runtime
-        .map_err(|error| failure(&error.to_string()))?
-        .block_on(async {
-            tokio::select! {
-                outcome = download.model() => outcome,
-                stop = download.meter.watch(settings.timeout, progress) => Err(stop),
-            }
-        });
-    match (outcome, at_hand) {
+    let outcome = client.map_err(Failure::Request).and_then(|client| {
+        let download = Download {
+            client,
+            base: format!("{}/{name}/resolve/main", settings.endpoint),
+            token: settings.token(),
+            repository,
+            progress,
+        };
+        download.all_files()
+    });
+    match (outcome, cached) {
         (Ok(folder), _) => Ok(folder),
-        (Err(Stop::Hub(_, ApiError::RequestError(error))), Some(folder)) if error.is_connect() => {
+        (Err(Failure::Request(error)), Some(folder)) if error.is_connect() => {
             tracing::warn!("cannot reach the Hub, so the copy of {name} in the cache is used");
             Ok(folder)
         }
-        (Err(Stop::Hub(file, error)), _) => Err(failure(&format!("{file}: {}", explain(&error)))),
-        (Err(Stop::Unfit(cause)), _) => Err(failure(&cause)),
-        (Err(Stop::Cancelled(error)), _) => Err(error),
+        (Err(Failure::Other(Error::Cancelled)), _) => Err(Error::Cancelled),
+        (Err(failure), _) => Err(Error::Failed(format!(
+            "cannot download {name} from {}: {}",
+            settings.endpoint,
+            failure.explain(settings)
+        ))),
     }
 }
 
-enum Stop {
-    Hub(&'static str, ApiError),
+enum Failure {
+    Request(reqwest::Error),
+    Status(&'static str, StatusCode),
+    Cache(io::Error),
     Unfit(String),
-    Cancelled(Error),
+    Other(Error),
+}
+
+impl Failure {
+    /// Gives the cause and the way out.
+    fn explain(&self, settings: &HubSettings) -> String {
+        match self {
+            Self::Request(error) if error.is_timeout() => format!(
+                "nothing arrived for {} s. Try again, or raise HF_HUB_DOWNLOAD_TIMEOUT",
+                settings.timeout.as_secs()
+            ),
+            Self::Request(error) => {
+                let causes =
+                    std::iter::successors(Some(error as &dyn std::error::Error), |e| e.source());
+                let root = causes.last().unwrap_or(error);
+                format!("{root}. Check the connection, HF_ENDPOINT and HTTPS_PROXY, then try again")
+            }
+            Self::Status(file, status) => match status.as_u16() {
+                code @ (401 | 403 | 404) => format!(
+                    "{file}: not found or not open to you (HTTP {code}). Check the name, and set \
+                     HF_TOKEN for a private model"
+                ),
+                _ => format!("{file}: HTTP {status}. Check HF_ENDPOINT, then try again"),
+            },
+            Self::Cache(error) => {
+                format!("{error}. Check that the cache (HF_HOME) is writable and has room")
+            }
+            Self::Unfit(cause) => cause.clone(),
+            Self::Other(error) => error.to_string(),
+        }
+    }
+}
+
+/// A reply's body is read through `io::Read`, which wraps the client's errors.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        error.downcast().map_or_else(Self::Cache, Self::Request)
+    }
 }
 
 struct Download<'a> {
-    api: Api,
-    name: &'a str,
-    cached: CacheRepo,
-    meter: Meter,
+    client: Client,
+    /// The address of the model's files.
+    base: String,
+    token: Option<String>,
+    /// The model's folder in the cache.
+    repository: PathBuf,
+    progress: &'a dyn Progress,
 }
 
 impl Download<'_> {
-    /// The weights come last, so that a folder which has them is complete.
-    async fn model(&self) -> Result<PathBuf, Stop> {
-        let config = self.file(CONFIG).await?;
-        folder::read_config(folder_of(&config)).map_err(|error| Stop::Unfit(error.to_string()))?;
+    /// Fetches the weights last, so that a folder which has them is complete.
+    fn all_files(&self) -> Result<PathBuf, Failure> {
+        let config = self.file(CONFIG)?;
+        folder::read_config(&config).map_err(|error| Failure::Unfit(error.to_string()))?;
         for name in OPTIONAL_FILES {
-            match self.file(name).await {
-                Err(Stop::Hub(_, error)) if status(&error) == Some(404) => {}
+            match self.file(name) {
+                Err(Failure::Status(_, StatusCode::NOT_FOUND)) => {}
                 other => drop(other?),
             }
         }
-        self.file(TOKENIZER).await?;
-        Ok(folder_of(&self.file(WEIGHTS).await?).to_owned())
+        self.file(TOKENIZER)?;
+        let snapshot = self.file(WEIGHTS)?;
+        let commit = snapshot.file_name().unwrap_or_default();
+        fs::create_dir_all(self.repository.join("refs"))?;
+        fs::write(self.repository.join("refs/main"), commit.as_encoded_bytes())?;
+        Ok(snapshot)
     }
 
-    async fn file(&self, name: &'static str) -> Result<PathBuf, Stop> {
-        let failed = |error| Stop::Hub(name, error);
-        let repository = self.api.model(self.name.to_owned());
-        let url = repository.url(name);
-        let published = self.describe(&url).await.map_err(failed)?;
-        // Both become file names in the cache.
-        let is_plain = |text: &str| text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-');
-        if !is_plain(&published.commit) || !is_plain(published.etag.trim_start_matches("W/")) {
-            return Err(Stop::Unfit(format!(
-                "{name}: the answer is not that of a Hub"
-            )));
-        }
-        let snapshot = self.cached.pointer_path(&published.commit);
+    /// Fetches one file unless a sound copy is cached, and returns the folder of its commit.
+    fn file(&self, name: &'static str) -> Result<PathBuf, Failure> {
+        let metadata = Metadata::of(&self.request(Method::HEAD, name, 0)?).ok_or_else(|| {
+            Failure::Unfit(format!(
+                "{name}: the answer is not that of a Hub. Check HF_ENDPOINT"
+            ))
+        })?;
+        let snapshot = self.repository.join("snapshots").join(&metadata.commit);
         let file = snapshot.join(name);
-        if !published.is_in(&snapshot, name) {
-            // The client keeps whatever it finds under this name.
-            let _ = fs::remove_file(&file);
-            let downloaded = if published.is_plain_mirror {
-                self.stream(&url, &file, published.size).await
-            } else {
-                repository
-                    .download_with_progress(name, self.meter.clone())
-                    .await
-                    .map(drop)
-            };
-            downloaded.map_err(failed)?;
-            if !published.is_in(&snapshot, name) {
-                let _ = fs::remove_file(&file);
-                return Err(Stop::Unfit(format!("{name} arrived damaged. Try again")));
+        fs::create_dir_all(folder_of(&file))?;
+        // A second download of the same model waits here, and then finds the file.
+        let _turn = files::lock(&self.repository.join(".larder.lock")).map_err(Failure::Other)?;
+        if !metadata.matches(&snapshot, name) {
+            let partial = format!("{name}.incomplete");
+            self.receive(name, &snapshot.join(&partial), metadata.size)?;
+            if !metadata.matches(&snapshot, &partial) {
+                fs::remove_file(snapshot.join(partial))?;
+                return Err(Failure::Unfit(format!("{name} arrived damaged. Try again")));
             }
+            fs::rename(snapshot.join(partial), file)?;
         }
-        self.cached
-            .create_ref(&published.commit)
-            .map_err(|error| failed(error.into()))?;
-        Ok(file)
+        Ok(snapshot)
     }
 
-    async fn describe(&self, url: &str) -> Result<Published, ApiError> {
-        match self.api.metadata(url).await {
-            Err(ApiError::MissingHeader(_)) => {}
-            other => {
-                return other.map(|metadata| Published {
-                    commit: metadata.commit_hash().to_owned(),
-                    etag: metadata.etag().to_owned(),
-                    size: metadata.size() as u64,
-                    is_plain_mirror: false,
-                });
-            }
+    /// Adds the rest of a file to what an earlier attempt left in `partial`.
+    fn receive(&self, name: &'static str, partial: &Path, size: u64) -> Result<(), Failure> {
+        let kept = fs::metadata(partial).map_or(0, |file| file.len());
+        let mut reply = self.request(Method::GET, name, if kept < size { kept } else { 0 })?;
+        let resumes = reply.status() == StatusCode::PARTIAL_CONTENT;
+        let mut file = OpenOptions::new()
+            .create(true)
+            .write(true)
+            .append(resumes)
+            .truncate(!resumes)
+            .open(partial)?;
+        let mut done = if resumes { kept } else { 0 };
+        let mut buffer = vec![0; 1 << 16];
+        while done < size
+            && let length @ 1.. = reply.read(&mut buffer)?
+        {
+            file.write_all(&buffer[..length])?;
+            done += length as u64;
+            let reported = self.progress.report(done, Some(size));
+            reported.map_err(Failure::Other)?;
         }
-        let answer = self
-            .api
-            .client()
-            .head(url)
-            .send()
-            .await?
-            .error_for_status()?;
-        let header = |name| {
-            let missing = || ApiError::MissingHeader(HeaderName::from_static(name));
-            let value = answer.headers().get(name).ok_or_else(missing)?;
-            Ok::<_, ApiError>(value.to_str()?.replace('"', ""))
-        };
-        Ok(Published {
-            commit: header("x-repo-commit")?,
-            etag: header("x-linked-etag").or_else(|_| header("etag"))?,
-            size: header("content-length")?.parse()?,
-            is_plain_mirror: true,
-        })
-    }
-
-    async fn stream(&self, url: &str, file: &Path, size: u64) -> Result<(), ApiError> {
-        let mut answer = self
-            .api
-            .client()
-            .get(url)
-            .send()
-            .await?
-            .error_for_status()?;
-        fs::create_dir_all(folder_of(file))?;
-        let create = |path: &Path| fs::File::create_new(path);
-        let mut draft = tempfile::Builder::new().make_in(folder_of(file), create)?;
-        self.meter.total.fetch_add(size, Relaxed);
-        while let Some(bytes) = answer.chunk().await? {
-            draft.write_all(&bytes)?;
-            self.meter.done.fetch_add(bytes.len() as u64, Relaxed);
-        }
-        draft.persist(file).map_err(|failure| failure.error)?;
         Ok(())
+    }
+
+    /// Sends a request and follows its redirects. The token goes to the Hub alone.
+    fn request(&self, method: Method, name: &'static str, from: u64) -> Result<Response, Failure> {
+        let unfit = || Failure::Unfit(format!("{name}: no usable address. Check HF_ENDPOINT"));
+        let mut url = Url::parse(&format!("{}/{name}", self.base)).map_err(|_| unfit())?;
+        let hub = url.origin();
+        for _ in 0..MAX_REDIRECTS {
+            let mut request = self.client.request(method.clone(), url.clone());
+            if let Some(token) = self.token.as_ref().filter(|_| url.origin() == hub) {
+                request = request.bearer_auth(token);
+            }
+            if from > 0 {
+                request = request.header(RANGE, format!("bytes={from}-"));
+            }
+            let reply = request.send().map_err(Failure::Request)?;
+            let status = reply.status();
+            // The Hub describes a large file in its redirect to the server that holds it.
+            let is_described = method == Method::HEAD && header(&reply, "x-linked-size").is_some();
+            match header(&reply, LOCATION.as_str()).filter(|_| status.is_redirection()) {
+                Some(_) if is_described => return Ok(reply),
+                Some(location) => url = url.join(location).map_err(|_| unfit())?,
+                None if status.is_success() => return Ok(reply),
+                None => return Err(Failure::Status(name, status)),
+            }
+        }
+        Err(unfit())
     }
 }
 
 /// What the Hub says of one file.
-struct Published {
+struct Metadata {
     commit: String,
     etag: String,
     size: u64,
-    /// Some mirrors describe a file only in answer to HEAD, as the Python client asks. `hf-hub`
-    /// asks with a GET, and so cannot download from them by itself.
-    is_plain_mirror: bool,
 }
 
-impl Published {
+impl Metadata {
+    fn of(reply: &Response) -> Option<Self> {
+        let either = |linked, own| header(reply, linked).or_else(|| header(reply, own));
+        // The commit becomes a folder's name.
+        let is_plain = |text: &&str| {
+            !text.is_empty() && text.chars().all(|c| c.is_ascii_alphanumeric() || c == '-')
+        };
+        Some(Self {
+            commit: header(reply, "x-repo-commit").filter(is_plain)?.to_owned(),
+            etag: either("x-linked-etag", "etag")?.replace('"', ""),
+            size: either("x-linked-size", "content-length")?.parse().ok()?,
+        })
+    }
+
     /// The Hub tags a large file with its SHA-256. The small ones that we need are all JSON.
-    fn is_in(&self, snapshot: &Path, name: &str) -> bool {
+    fn matches(&self, snapshot: &Path, name: &str) -> bool {
         fs::metadata(snapshot.join(name)).is_ok_and(|file| file.len() == self.size)
             && match self.etag.len() {
                 64 => folder::checksum(snapshot, name).is_ok_and(|sum| sum == self.etag),
-                _ => name == WEIGHTS || folder::read_json(snapshot, name).is_ok(),
+                _ => name.starts_with(WEIGHTS) || folder::read_json(snapshot, name).is_ok(),
             }
     }
 }
 
-fn status(error: &ApiError) -> Option<u16> {
-    match error {
-        ApiError::RequestError(error) => error.status().map(|status| status.as_u16()),
-        _ => None,
-    }
-}
-
-fn explain(error: &ApiError) -> String {
-    match (error, status(error)) {
-        (_, Some(status @ (401 | 403 | 404))) => format!(
-            "not found or not open to you (HTTP {status}). Check the name, and set HF_TOKEN for a \
-             private model"
-        ),
-        (ApiError::RequestError(error), _) => {
-            let causes =
-                std::iter::successors(Some(error as &dyn std::error::Error), |e| e.source());
-            let root = causes.last().unwrap_or(error);
-            format!("{root}. Check the connection, HF_ENDPOINT and HTTPS_PROXY, then try again")
-        }
-        (ApiError::IoError(error), _) => {
-            format!("{error}. Check that the cache (HF_HOME) is writable and has room")
-        }
-        (ApiError::LockAcquisition(_), _) => {
-            "another download of it is under way. Wait for that".into()
-        }
-        _ => format!("{error}. Check HF_ENDPOINT and HF_TOKEN"),
-    }
-}
-
-/// The bytes received and expected, over all files so far.
-#[derive(Clone, Default)]
-struct Meter {
-    done: Arc<AtomicU64>,
-    total: Arc<AtomicU64>,
-}
-
-impl Meter {
-    /// Reports progress until it ceases: the client has no time limit of its own.
-    async fn watch(&self, timeout: Duration, progress: &dyn Progress) -> Stop {
-        let (mut before, mut since) = (0, Instant::now());
-        while since.elapsed() <= timeout {
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            let done = self.done.load(Relaxed);
-            if done != before {
-                (before, since) = (done, Instant::now());
-            }
-            if let Err(error) = progress.report(done, Some(self.total.load(Relaxed))) {
-                return Stop::Cancelled(error);
-            }
-        }
-        Stop::Unfit(format!(
-            "nothing arrived for {} s. Try again, or raise HF_HUB_DOWNLOAD_TIMEOUT",
-            timeout.as_secs()
-        ))
-    }
-}
-
-impl hf_hub::api::tokio::Progress for Meter {
-    async fn init(&mut self, size: usize, _name: &str) {
-        self.total.fetch_add(size as u64, Relaxed);
-    }
-
-    async fn update(&mut self, size: usize) {
-        self.done.fetch_add(size as u64, Relaxed);
-    }
-
-    async fn finish(&mut self) {}
+fn header<'a>(reply: &'a Response, name: &str) -> Option<&'a str> {
+    reply.headers().get(name)?.to_str().ok()
 }

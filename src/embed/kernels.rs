@@ -1,95 +1,59 @@
-//! The two loops that compare vectors, with AVX2 and POPCNT where the CPU has them.
+//! The two loops that compare vectors. On x86 each is compiled a second time with the
+//! instructions that speed it up, and the CPU decides which runs. ARM always has its own.
 
-/// How many signs of each of `rows` differ from the probe's.
-pub fn sign_distances(signs: &[u64], probe: &[u64], rows: &[u32]) -> Vec<u32> {
+/// Counts, for each of `rows`, the signs that differ from the query's.
+pub fn sign_distances(signs: &[u64], query: &[u64], rows: &[u32]) -> Vec<u32> {
+    with_best_instructions(
+        #[inline(always)]
+        || {
+            let mut distances = vec![0; rows.len()];
+            for (distance, &row) in distances.iter_mut().zip(rows) {
+                for (a, b) in signs[row as usize * query.len()..].iter().zip(query) {
+                    *distance += (a ^ b).count_ones();
+                }
+            }
+            distances
+        },
+    )
+}
+
+/// Multiplies each of `rows` with the query.
+pub fn dot_products(values: &[i8], query: &[i16], rows: &[u32]) -> Vec<i32> {
+    with_best_instructions(
+        #[inline(always)]
+        || {
+            let mut products = vec![0; rows.len()];
+            for (product, &row) in products.iter_mut().zip(rows) {
+                let pairs = values[row as usize * query.len()..].iter().zip(query);
+                *product = pairs.map(|(&a, &b)| i32::from(a) * i32::from(b)).sum();
+            }
+            products
+        },
+    )
+}
+
+/// Runs `work`, which must be inlined here to be compiled with the wider instructions.
+fn with_best_instructions<T>(work: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("popcnt") {
-        // SAFETY: the feature was detected just above.
-        return each_row(signs, probe.len(), rows, |row| unsafe {
-            x86::distance(row, probe)
-        });
-    }
-    each_row(signs, probe.len(), rows, |row| distance(row, probe))
-}
-
-pub fn dot_products(values: &[i8], probe: &[i16], rows: &[u32]) -> Vec<i32> {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        // SAFETY: the feature was detected just above.
-        return each_row(values, probe.len(), rows, |row| unsafe {
-            x86::dot(row, probe)
-        });
-    }
-    each_row(values, probe.len(), rows, |row| dot(row, probe))
-}
-
-fn each_row<T, R>(matrix: &[T], width: usize, rows: &[u32], compare: impl Fn(&[T]) -> R) -> Vec<R> {
-    rows.iter()
-        .map(|&row| compare(&matrix[row as usize * width..][..width]))
-        .collect()
-}
-
-#[inline(always)]
-fn distance(row: &[u64], probe: &[u64]) -> u32 {
-    let mut differing = 0;
-    for (a, b) in row.iter().zip(probe) {
-        differing += (a ^ b).count_ones();
-    }
-    differing
-}
-
-fn dot(row: &[i8], probe: &[i16]) -> i32 {
-    row.iter()
-        .zip(probe)
-        .map(|(&a, &b)| i32::from(a) * i32::from(b))
-        .sum()
-}
-
-/// Spelt out, since a build that is optimised for size vectorises no loop by itself.
-#[cfg(target_arch = "x86_64")]
-mod x86 {
-    use std::arch::x86_64::*;
-
-    #[target_feature(enable = "popcnt")]
-    pub fn distance(row: &[u64], probe: &[u64]) -> u32 {
-        super::distance(row, probe)
-    }
-
-    #[target_feature(enable = "avx2")]
-    pub fn dot(row: &[i8], probe: &[i16]) -> i32 {
-        let ((row, row_rest), (probe, probe_rest)) =
-            (row.as_chunks::<16>(), probe.as_chunks::<16>());
-        let mut sums = _mm256_setzero_si256();
-        for (a, b) in row.iter().zip(probe) {
-            // SAFETY: each load reads exactly one chunk, and needs no alignment.
-            let (a, b) = unsafe {
-                (
-                    _mm_loadu_si128(a.as_ptr().cast()),
-                    _mm256_loadu_si256(b.as_ptr().cast()),
-                )
-            };
-            sums = _mm256_add_epi32(sums, _mm256_madd_epi16(_mm256_cvtepi8_epi16(a), b));
+    if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
+        #[target_feature(enable = "avx2,popcnt")]
+        fn with_avx2<T>(work: impl FnOnce() -> T) -> T {
+            work()
         }
-        let mut lanes = [0; 8];
-        // SAFETY: the eight lanes are exactly the 32 bytes that are stored.
-        unsafe { _mm256_storeu_si256(lanes.as_mut_ptr().cast(), sums) };
-        lanes.iter().sum::<i32>() + super::dot(row_rest, probe_rest)
+        // SAFETY: both features were detected just above.
+        return unsafe { with_avx2(work) };
     }
+    work()
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    #[rstest::rstest]
-    fn the_vector_kernel_agrees_with_the_plain_loop(#[values(1, 16, 37, 384)] width: usize) {
-        let mut random = fastrand::Rng::with_seed(3);
-        let values: Vec<i8> = (0..width * 3).map(|_| random.i8(..)).collect();
-        let probe: Vec<i16> = (0..width).map(|_| random.i16(-9000..9000)).collect();
-        let expected = [
-            dot(&values[width * 2..], &probe),
-            dot(&values[..width], &probe),
-        ];
-        assert_eq!(dot_products(&values, &probe, &[2, 0]), expected);
+    #[test]
+    fn only_the_given_rows_are_compared_in_their_order() {
+        let values = [1, 2, 3, 4, -5, 6];
+        assert_eq!(dot_products(&values, &[1000, -1], &[2, 0]), [-5006, 998]);
+        assert_eq!(sign_distances(&[0b11, 0, 0b110], &[0b1], &[2, 0]), [3, 1]);
     }
 }

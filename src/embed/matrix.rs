@@ -3,20 +3,20 @@
 //! A passage is kept twice: as a byte a dimension, and as the sign of each dimension. In a big
 //! corpus the signs, an eighth of the size, pick a shortlist, and only that is scored in full.
 
-use super::kernels;
 use std::ops::Range;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::kernels;
 use super::packed::{self, Passage};
 
 /// Up to this many passages, every one is scored in full.
-const EXACT_UP_TO: usize = 16_384;
+const MAX_EXACT_ROWS: usize = 16_384;
 const SHORTLIST: usize = 4_096;
 
 /// An entry's passage that is most like the question.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Likeness {
+pub struct Neighbour {
     pub entry: i64,
     /// The cosine: near 0 for unrelated texts, 1 for the same.
     pub similarity: f32,
@@ -25,13 +25,13 @@ pub struct Likeness {
 }
 
 /// A question's vector in the forms that the kernels take.
-pub struct Probe {
+pub struct QueryVector {
     values: Vec<i16>,
     scale: f32,
     signs: Vec<u64>,
 }
 
-impl Probe {
+impl QueryVector {
     pub fn new(vector: &[f32]) -> Self {
         // Finer than a byte, and coarse enough that no sum of products overflows 32 bits.
         let (scale, values) = packed::quantise(vector, 2047.0);
@@ -73,7 +73,7 @@ impl Matrix {
         }
     }
 
-    /// Takes an entry's packed passages, in place of any that it had.
+    /// Stores an entry's packed passages, in place of any that it had.
     pub fn set(&mut self, entry: i64, packed: &[u8]) {
         let first = self.rows.len() as u32;
         for Passage {
@@ -96,41 +96,42 @@ impl Matrix {
         self.unused_rows += earlier.map_or(0, |rows| rows.len());
     }
 
-    /// How many entries it has held vectors for.
+    /// Counts the entries that it has held vectors for.
     pub fn entries(&self) -> usize {
         self.current.len()
     }
 
-    /// Edits have left more unused rows than there are entries, so it should be loaded afresh.
+    /// Says whether edits have left more unused rows than entries, so that a reload pays.
     pub fn is_wasteful(&self) -> bool {
         self.unused_rows > self.current.len()
     }
 
-    pub fn likeness(&self, probe: &Probe, entry: i64) -> Option<Likeness> {
+    /// Compares the query with one entry, if that has vectors.
+    pub fn compare(&self, query: &QueryVector, entry: i64) -> Option<Neighbour> {
         let rows: Vec<u32> = self.current.get(&entry)?.clone().collect();
-        self.best(probe, &rows, 1).pop()
+        self.best(query, &rows, 1).pop()
     }
 
-    /// The `limit` entries most like the question, best first: of all, or of those `among`.
+    /// Finds the `limit` entries most like the query, best first, of all or of those `among`.
     pub fn nearest(
         &self,
-        probe: &Probe,
+        query: &QueryVector,
         limit: usize,
         among: Option<&FxHashSet<i64>>,
-    ) -> Vec<Likeness> {
+    ) -> Vec<Neighbour> {
         let mut rows: Vec<u32> = (0..self.rows.len() as u32).collect();
         if let Some(among) = among {
             rows.retain(|&row| among.contains(&self.rows[row as usize].entry));
         }
-        if rows.len() > EXACT_UP_TO {
-            rows = self.shortlist(probe, &rows, SHORTLIST.max(limit * 4));
+        if rows.len() > MAX_EXACT_ROWS {
+            rows = self.shortlist(query, &rows, SHORTLIST.max(limit * 4));
         }
-        self.best(probe, &rows, limit)
+        self.best(query, &rows, limit)
     }
 
-    /// The `length` rows whose signs differ least from the question's, with any that tie.
-    fn shortlist(&self, probe: &Probe, rows: &[u32], length: usize) -> Vec<u32> {
-        let distances = kernels::sign_distances(&self.signs, &probe.signs, rows);
+    /// Picks the `length` rows whose signs differ least from the question's, with any that tie.
+    fn shortlist(&self, query: &QueryVector, rows: &[u32], length: usize) -> Vec<u32> {
+        let distances = kernels::sign_distances(&self.signs, &query.signs, rows);
         let mut counts = vec![0; self.dimensions + 1];
         for &distance in &distances {
             counts[distance as usize] += 1;
@@ -145,10 +146,10 @@ impl Matrix {
         close.map(|(&row, _)| row).collect()
     }
 
-    fn best(&self, probe: &Probe, rows: &[u32], limit: usize) -> Vec<Likeness> {
-        let products = kernels::dot_products(&self.values, &probe.values, rows);
+    fn best(&self, query: &QueryVector, rows: &[u32], limit: usize) -> Vec<Neighbour> {
+        let products = kernels::dot_products(&self.values, &query.values, rows);
         let similarity =
-            |row: u32, product: i32| product as f32 * self.rows[row as usize].scale * probe.scale;
+            |row: u32, product: i32| product as f32 * self.rows[row as usize].scale * query.scale;
         let mut scored: Vec<(f32, u32)> = (rows.iter().zip(products))
             .map(|(&row, product)| (similarity(row, product), row))
             .collect();
@@ -167,7 +168,7 @@ impl Matrix {
                 let Row { entry, start, .. } = &self.rows[index as usize];
                 if self.current[entry].contains(&index) && seen.insert(*entry) {
                     let start = *start as usize;
-                    found.push(Likeness {
+                    found.push(Neighbour {
                         entry: *entry,
                         similarity,
                         start,
@@ -221,7 +222,7 @@ mod tests {
     #[test]
     fn quantised_cosines_are_close_to_the_exact_ones() {
         let (matrix, vectors) = filled(600);
-        let found = matrix.nearest(&Probe::new(&vectors[0]), 1000, None);
+        let found = matrix.nearest(&QueryVector::new(&vectors[0]), 1000, None);
         assert_eq!(found.len(), 600);
         assert!(found.is_sorted_by(|a, b| a.similarity >= b.similarity));
         for hit in found {
@@ -232,13 +233,13 @@ mod tests {
 
     #[test]
     fn the_shortlist_keeps_the_nearest_entries() {
-        let (matrix, vectors) = filled(EXACT_UP_TO + 1);
-        let probe = Probe::new(&vectors[5]);
+        let (matrix, vectors) = filled(MAX_EXACT_ROWS + 1);
+        let query = QueryVector::new(&vectors[5]);
         let every_row: Vec<u32> = (0..vectors.len() as u32).collect();
-        assert!(matrix.shortlist(&probe, &every_row, SHORTLIST).len() < every_row.len() / 2);
+        assert!(matrix.shortlist(&query, &every_row, SHORTLIST).len() < every_row.len() / 2);
         assert_eq!(
-            matrix.nearest(&probe, 5, None),
-            matrix.best(&probe, &every_row, 5)
+            matrix.nearest(&query, 5, None),
+            matrix.best(&query, &every_row, 5)
         );
     }
 
@@ -247,9 +248,9 @@ mod tests {
         let (mut matrix, vectors) = filled(3);
         matrix.set(0, &packed(&[&vectors[1], &vectors[2]]));
         let only_the_first = FxHashSet::from_iter([0]);
-        let found = matrix.nearest(&Probe::new(&vectors[2]), 9, Some(&only_the_first));
+        let found = matrix.nearest(&QueryVector::new(&vectors[2]), 9, Some(&only_the_first));
         assert_eq!(found.len(), 1);
         assert_eq!(found[0].start, 1);
-        assert!(matrix.nearest(&Probe::new(&vectors[0]), 1, None)[0].similarity < 0.5);
+        assert!(matrix.nearest(&QueryVector::new(&vectors[0]), 1, None)[0].similarity < 0.5);
     }
 }

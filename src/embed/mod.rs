@@ -14,7 +14,7 @@ use std::fmt::Display;
 pub use baseline::Baseline;
 pub use encoder::Encoder;
 pub use folder::Folder;
-pub use matrix::{Likeness, Matrix, Probe};
+pub use matrix::{Matrix, Neighbour, QueryVector};
 pub use packed::pack;
 
 /// Why a model cannot be used. It is kept and repeated, so it holds only the words.
@@ -27,7 +27,7 @@ impl ModelError {
         Self(cause.into())
     }
 
-    /// For `map_err`. Only the first line is kept: candle may append a backtrace.
+    /// Names the file in an error, for `map_err`. Only the first line is kept: candle may append a backtrace.
     fn in_file<E: Display>(name: &str) -> impl FnOnce(E) -> Self {
         move |error| {
             let cause = error.to_string();

@@ -9,6 +9,7 @@ pub struct Passage<'a> {
     pub values: &'a [u8],
 }
 
+/// Writes passages, each given as its start and its vector.
 pub fn pack(passages: impl Iterator<Item = (usize, Vec<f32>)>) -> Vec<u8> {
     let mut bytes = Vec::new();
     for (start, vector) in passages {
@@ -20,7 +21,7 @@ pub fn pack(passages: impl Iterator<Item = (usize, Vec<f32>)>) -> Vec<u8> {
     bytes
 }
 
-/// Leaves out a passage that is cut short or has a scale that no unit vector could have.
+/// Reads the passages, leaving out one that is cut short or has an impossible scale.
 pub fn unpack(bytes: &[u8], dimensions: usize) -> impl Iterator<Item = Passage<'_>> {
     bytes.chunks_exact(HEADER + dimensions).filter_map(|bytes| {
         let (header, values) = bytes.split_at(HEADER);
@@ -38,7 +39,7 @@ pub fn unpack(bytes: &[u8], dimensions: usize) -> impl Iterator<Item = Passage<'
     })
 }
 
-/// A scale, and whole numbers up to `largest` in size that give the vector when multiplied by it.
+/// Splits a vector into a scale and whole numbers up to `largest` in size.
 pub fn quantise(vector: &[f32], largest: f32) -> (f32, impl Iterator<Item = f32>) {
     let scale = vector.iter().fold(1e-9, |most, x| x.abs().max(most)) / largest;
     (scale, vector.iter().map(move |x| (x / scale).round()))

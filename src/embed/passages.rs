@@ -3,24 +3,24 @@
 use std::ops::Range;
 
 /// A text up to this many tokens is one thought, and is embedded whole.
-const WHOLE_TOKENS: usize = 256;
+const MAX_WHOLE_TOKENS: usize = 256;
 /// A longer one is cut into passages of between half of this and this.
-const PASSAGE_TOKENS: usize = 128;
+const MAX_PASSAGE_TOKENS: usize = 128;
 
-/// The passages of `text`, in bytes, given where each of its tokens starts and how many tokens
+/// Cuts `text` into byte ranges, given where each of its tokens starts and how many tokens
 /// the model has room for. There is always one at least, and together they are the whole text.
 pub fn split(text: &str, token_starts: &[usize], room: usize) -> Vec<Range<usize>> {
-    let size = if token_starts.len() <= room.min(WHOLE_TOKENS) {
+    let size = if token_starts.len() <= room.min(MAX_WHOLE_TOKENS) {
         token_starts.len()
     } else {
-        room.clamp(1, PASSAGE_TOKENS)
+        room.clamp(1, MAX_PASSAGE_TOKENS)
     };
     let mut passages = Vec::new();
     let (mut start, mut rest) = (0, token_starts);
     while rest.len() > size {
         let place = |token: usize| text.floor_char_boundary(rest[token]);
         let cut = (size.div_ceil(2)..=size)
-            .max_by_key(|&token| pause_at(text, place(token)))
+            .max_by_key(|&token| boundary_at(text, place(token)))
             .unwrap_or(size);
         if place(cut) > start {
             passages.push(start..place(cut));
@@ -33,7 +33,7 @@ pub fn split(text: &str, token_starts: &[usize], room: usize) -> Vec<Range<usize
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Pause {
+enum Boundary {
     None,
     Word,
     Line,
@@ -41,18 +41,18 @@ enum Pause {
     Paragraph,
 }
 
-fn pause_at(text: &str, place: usize) -> Pause {
+fn boundary_at(text: &str, place: usize) -> Boundary {
     // Some tokenizers count the space before a word as part of it.
     let before = text[..place].trim_end();
     let gap = &text[before.len()..text.len() - text[place..].trim_start().len()];
     let ends_sentence = before.ends_with(['。', '！', '？'])
         || (!gap.is_empty() && before.ends_with(['.', '!', '?']));
     match gap.matches('\n').count() {
-        2.. => Pause::Paragraph,
-        _ if ends_sentence => Pause::Sentence,
-        1 => Pause::Line,
-        0 if gap.is_empty() => Pause::None,
-        0 => Pause::Word,
+        2.. => Boundary::Paragraph,
+        _ if ends_sentence => Boundary::Sentence,
+        1 => Boundary::Line,
+        0 if gap.is_empty() => Boundary::None,
+        0 => Boundary::Word,
     }
 }
 

@@ -6,7 +6,7 @@ use rmcp::model::ClientJsonRpcMessage;
 use serde_json::{Value, json};
 
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
-/// A parsed value takes far more memory than its text.
+/// The values in a message are limited too, since a parsed value takes far more memory than its text.
 const MAX_VALUES: usize = 100_000;
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
@@ -18,7 +18,7 @@ pub enum Frame {
     Blank,
 }
 
-/// `None` at the end of the input. A last line needs no line end.
+/// Reads one line, or returns `None` at the end of the input. A last line needs no line end.
 pub fn read_frame(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
     let (mut line, mut size, mut finder) = (Vec::new(), 0, IdFinder::default());
     loop {

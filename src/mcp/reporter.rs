@@ -1,3 +1,5 @@
+//! Progress and cancellation of one call.
+
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -10,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::platform::lock;
 use crate::progress::Progress;
 
-const PROGRESS_EVERY: Duration = Duration::from_millis(200);
+const PROGRESS_INTERVAL: Duration = Duration::from_millis(200);
 
 /// Passes progress to the client, and its cancellation back.
 pub struct Reporter {
@@ -45,7 +47,7 @@ impl Progress for Reporter {
         };
         let mut last = lock(&self.last);
         if last.is_none_or(|(at, before)| {
-            done > before && (at.elapsed() >= PROGRESS_EVERY || total == Some(done))
+            done > before && (at.elapsed() >= PROGRESS_INTERVAL || total == Some(done))
         }) {
             *last = Some((Instant::now(), done));
             let mut report = wire::ProgressNotificationParam::new(token.clone(), done as f64);

@@ -8,15 +8,16 @@ use rmcp::service::Peer;
 
 use crate::platform::Platform;
 
-const WAIT_FOR_ROOTS: Duration = Duration::from_secs(10);
+const ROOTS_TIMEOUT: Duration = Duration::from_secs(10);
 
+/// Asks the client for its roots, and returns the first that is a folder here.
 #[expect(
     deprecated,
     reason = "clients of the older revisions name their folder only so"
 )]
 pub async fn first_root(peer: &Peer<RoleServer>) -> Option<PathBuf> {
     peer.peer_info()?.capabilities.roots.as_ref()?;
-    let listed = tokio::time::timeout(WAIT_FOR_ROOTS, peer.list_roots()).await;
+    let listed = tokio::time::timeout(ROOTS_TIMEOUT, peer.list_roots()).await;
     let silent = |_: &_| {
         tracing::warn!("the client did not name its folder, so the working directory is used")
     };

@@ -9,6 +9,7 @@ use super::tool::Object;
 /// Marks an argument whose explicit `null` means something. Never sent to clients.
 pub const NULLABLE: &str = "x-nullable";
 
+/// Derives a tool's schema from its request type.
 pub fn flat_schema<Request: JsonSchema>() -> Object {
     let settings = SchemaSettings::draft07().with(|settings| settings.inline_subschemas = true);
     let root = settings.into_generator().into_root_schema_for::<Request>();
@@ -19,7 +20,7 @@ pub fn flat_schema<Request: JsonSchema>() -> Object {
     schema
 }
 
-/// The schema as clients see it.
+/// Returns the schema as clients see it.
 pub fn published(schema: &Object) -> Object {
     let mut schema = schema.clone();
     if let Some(Value::Object(properties)) = schema.get_mut("properties") {

@@ -18,7 +18,7 @@ use crate::error::{Error, Result};
 type Answer<T> = std::result::Result<T, ErrorData>;
 type Context = RequestContext<RoleServer>;
 
-/// Clones share one `Larder`.
+/// The MCP handler. Clones share one `Larder`.
 #[derive(Clone)]
 pub struct Server(Arc<Shared>);
 
@@ -32,13 +32,13 @@ struct Shared {
 }
 
 impl Server {
-    /// For one client, whose roots may name the project.
+    /// Makes a server for one client, whose roots may name the project.
     pub fn for_one_client(flags: &Flags, settings: Settings) -> Self {
         let flags = (!config::project_is_named(flags)).then(|| flags.clone());
         Self::new(settings, flags, true)
     }
 
-    /// For any number of clients, on the project and toolsets of `settings`.
+    /// Makes a server for any number of clients, on the project and toolsets of `settings`.
     pub fn for_many_clients(settings: Settings) -> Self {
         Self::new(settings, None, false)
     }
@@ -48,7 +48,7 @@ impl Server {
         self.0.session.start_upkeep();
     }
 
-    /// Call it before the process exits.
+    /// Takes the last snapshots. Call it before the process exits.
     pub fn finish(&self) {
         self.0.session.finish();
     }

@@ -1,4 +1,4 @@
-//! A server's `Larder`: opened once the project is known, and tended in the background.
+//! A server's `Larder`: opened once the project is known, and maintained in the background.
 
 use std::collections::HashSet;
 use std::path::PathBuf;
@@ -13,7 +13,7 @@ use crate::platform::footprint;
 use crate::platform::lock;
 use crate::promote::Rounds;
 
-const UPKEEP_EVERY: Duration = Duration::from_secs(1);
+const UPKEEP_INTERVAL: Duration = Duration::from_secs(1);
 
 pub struct Session {
     /// Set when the client's roots may name another project.
@@ -49,6 +49,7 @@ impl Session {
             .store(self.flags.is_none(), Ordering::Release);
     }
 
+    /// Fixes the project, at the client's root if it named one.
     pub fn settle(&self, root: Option<PathBuf>) {
         if let (Some(flags), Some(root)) = (&self.flags, root) {
             match Settings::resolve(flags, Some(&root)) {
@@ -64,7 +65,7 @@ impl Session {
         self.is_settled.store(true, Ordering::Release);
     }
 
-    /// A failure is not remembered, so the next call works once its cause is mended.
+    /// Opens the `Larder` on first use. A failure is not kept, so the next call tries again.
     pub fn larder(&self) -> Result<Arc<Larder>> {
         let mut state = lock(&self.state);
         if let Some(larder) = &state.larder {
@@ -82,8 +83,8 @@ impl Session {
         std::thread::spawn(move || {
             let (mut reported, mut rounds) = (HashSet::new(), Rounds::default());
             loop {
-                std::thread::sleep(UPKEEP_EVERY);
-                while !session.needs_roots() && session.tend(&mut reported, &mut rounds) {}
+                std::thread::sleep(UPKEEP_INTERVAL);
+                while !session.needs_roots() && session.run_upkeep(&mut reported, &mut rounds) {}
                 footprint::release_free_memory();
             }
         });
@@ -97,8 +98,8 @@ impl Session {
         }
     }
 
-    /// Says whether there is more to do at once. Each fault is logged once.
-    fn tend(&self, reported: &mut HashSet<String>, rounds: &mut Rounds) -> bool {
+    /// Runs one round of upkeep, and says whether there is more to do. Each fault is logged once.
+    fn run_upkeep(&self, reported: &mut HashSet<String>, rounds: &mut Rounds) -> bool {
         let outcomes = self.larder().map_or_else(
             |error| vec![Err(error)],
             |larder| {

@@ -5,13 +5,13 @@
 
 use std::collections::HashSet;
 use std::io::{self, Write};
-use std::sync::mpsc as sync_channel;
+use std::sync::mpsc;
 use std::time::Duration;
 
 use rmcp::model::{ClientJsonRpcMessage, ClientNotification, RequestId, ServerJsonRpcMessage};
 use rmcp::transport::Transport;
 use rmcp::{RoleServer, ServiceExt};
-use tokio::sync::{mpsc, watch};
+use tokio::sync::{mpsc as async_mpsc, watch};
 
 use super::Server;
 use super::frames::{Frame, read_frame};
@@ -20,13 +20,13 @@ use crate::error::{Error, Result};
 /// Reading stops while this many requests are unanswered, which bounds the memory that they take.
 const MAX_IN_FLIGHT: usize = 64;
 /// How long cancelled work may take to notice.
-const WIND_DOWN: Duration = Duration::from_secs(2);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(2);
 
 struct Stdio {
-    incoming: mpsc::Receiver<Box<ClientJsonRpcMessage>>,
-    outgoing: sync_channel::Sender<Outgoing>,
+    incoming: async_mpsc::Receiver<Box<ClientJsonRpcMessage>>,
+    outgoing: mpsc::Sender<Outgoing>,
     unanswered: watch::Sender<HashSet<RequestId>>,
-    has_asked: bool,
+    has_sent_request: bool,
 }
 
 enum Outgoing {
@@ -44,8 +44,8 @@ pub fn serve(server: Server) -> Result<()> {
         action: "start the server".into(),
         source,
     })?;
-    let (outgoing, to_write) = sync_channel::channel();
-    let (received, incoming) = mpsc::channel(1);
+    let (outgoing, to_write) = mpsc::channel();
+    let (received, incoming) = async_mpsc::channel(1);
     let writer = std::thread::spawn(move || write_lines(&to_write));
     let refusals = outgoing.clone();
     std::thread::spawn(move || read_lines(&received, &refusals));
@@ -53,7 +53,7 @@ pub fn serve(server: Server) -> Result<()> {
         incoming,
         outgoing: outgoing.clone(),
         unanswered: Default::default(),
-        has_asked: false,
+        has_sent_request: false,
     };
 
     server.start_upkeep();
@@ -69,7 +69,7 @@ pub fn serve(server: Server) -> Result<()> {
             () = crate::platform::asked_to_stop() => {}
         }
     });
-    runtime.shutdown_timeout(WIND_DOWN);
+    runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
     server.finish();
     let _ = outgoing.send(Outgoing::End);
     let _ = writer.join();
@@ -77,25 +77,25 @@ pub fn serve(server: Server) -> Result<()> {
 }
 
 fn read_lines(
-    received: &mpsc::Sender<Box<ClientJsonRpcMessage>>,
-    refusals: &sync_channel::Sender<Outgoing>,
+    received: &async_mpsc::Sender<Box<ClientJsonRpcMessage>>,
+    refusals: &mpsc::Sender<Outgoing>,
 ) {
     let mut stdin = io::BufReader::with_capacity(1 << 16, io::stdin().lock());
     while let Ok(Some(frame)) = read_frame(&mut stdin) {
-        let is_heard = match frame {
+        let is_open = match frame {
             Frame::Message(message) => received.blocking_send(message).is_ok(),
             Frame::Refused(reply) => refusals
                 .send(Outgoing::Line(reply.to_string().into_bytes()))
                 .is_ok(),
             Frame::Blank => true,
         };
-        if !is_heard {
+        if !is_open {
             return;
         }
     }
 }
 
-fn write_lines(lines: &sync_channel::Receiver<Outgoing>) {
+fn write_lines(lines: &mpsc::Receiver<Outgoing>) {
     while let Ok(Outgoing::Line(mut line)) = lines.recv() {
         line.push(b'\n');
         let mut stdout = io::stdout().lock();
@@ -118,7 +118,7 @@ impl Stdio {
             .await;
     }
 
-    fn settle(&self, id: Option<&RequestId>) {
+    fn mark_answered(&self, id: Option<&RequestId>) {
         self.unanswered
             .send_if_modified(|ids| id.is_some_and(|id| ids.remove(id)));
     }
@@ -138,9 +138,9 @@ impl Transport<RoleServer> for Stdio {
                 .map_err(|_| io::ErrorKind::BrokenPipe.into())
         });
         match &message {
-            ServerJsonRpcMessage::Response(response) => self.settle(Some(&response.id)),
-            ServerJsonRpcMessage::Error(error) => self.settle(error.id.as_ref()),
-            ServerJsonRpcMessage::Request(_) => self.has_asked = true,
+            ServerJsonRpcMessage::Response(response) => self.mark_answered(Some(&response.id)),
+            ServerJsonRpcMessage::Error(error) => self.mark_answered(error.id.as_ref()),
+            ServerJsonRpcMessage::Request(_) => self.has_sent_request = true,
             ServerJsonRpcMessage::Notification(_) => {}
         }
         std::future::ready(sent)
@@ -160,11 +160,11 @@ impl Transport<RoleServer> for Stdio {
                 ClientJsonRpcMessage::Notification(note) => {
                     if let ClientNotification::CancelledNotification(cancelled) = &note.notification
                     {
-                        self.settle(cancelled.params.request_id.as_ref());
+                        self.mark_answered(cancelled.params.request_id.as_ref());
                     }
                 }
                 // rmcp ends the session over a reply that comes before the handshake.
-                _ if !self.has_asked => continue,
+                _ if !self.has_sent_request => continue,
                 _ => {}
             }
             return Some(*message);

@@ -42,7 +42,7 @@ pub struct Reply {
 }
 
 impl Tool {
-    /// The schema comes from `Request`, and the doc comments of its fields describe them.
+    /// Makes a tool whose schema comes from `Request`, described by the doc comments of its fields.
     /// A `null` argument reaches serde as it is for a field of type `Option<Option<_>>`
     /// marked `#[schemars(extend("x-nullable" = true))]`, and counts as omitted for any other.
     pub fn new<Request: DeserializeOwned + JsonSchema + 'static, Answer: Serialize + 'static>(
@@ -56,7 +56,7 @@ impl Tool {
         })
     }
 
-    /// A tool that reports progress and can be cancelled.
+    /// Makes a tool that reports progress and can be cancelled.
     pub fn with_progress<Request: DeserializeOwned + JsonSchema, Answer: Serialize>(
         name: &'static str,
         description: &'static str,
@@ -92,6 +92,7 @@ impl Tool {
         self
     }
 
+    /// Checks the arguments, runs the tool, and renders its result.
     pub fn call(&self, larder: &Larder, given: Object, progress: &dyn Progress) -> Result<Reply> {
         let arguments = arguments::conform(given, &self.schema, &self.aliases)?;
         let structured = (self.handler)(larder, Value::Object(arguments), progress)?;

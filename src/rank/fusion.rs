@@ -10,7 +10,7 @@ const MEANING_WEIGHT: f64 = 4.0;
 const LONG_LIST: usize = 50;
 /// A text less similar than this is not found by its meaning alone. The similarity of unrelated
 /// texts has a standard deviation of 0.06.
-pub const LEAST_SIMILARITY: f64 = 0.12;
+pub const MIN_SIMILARITY: f64 = 0.12;
 /// Fewer than one unrelated text in a hundred reaches this.
 const UNLIKELY_SIMILARITY: f64 = 0.16;
 /// A text this similar is related, however many it was picked from.
@@ -35,6 +35,7 @@ pub struct Meanings {
     pub compared: usize,
 }
 
+/// Adds a part for meaning to each score, and a hit for each text that only its meaning found.
 pub fn fuse(mut hits: Vec<Hit>, meanings: Meanings) -> Vec<Hit> {
     let by_words = |hit: &Hit| hit.score - hit.parts.exact;
     let best_words = hits.iter().map(by_words).fold(0.0, f64::max);

@@ -46,7 +46,7 @@ impl Db {
         Ok(self.column::<i64>(sql, [])? == [2])
     }
 
-    /// `None` when the model has never been used on this file.
+    /// Returns the model's baseline, or `None` when it has never been used on this file.
     pub fn vector_baseline(&self, model: &str) -> Result<Option<Vec<u8>>> {
         if !self.has_vector_tables()? {
             return Ok(None);
@@ -59,7 +59,7 @@ impl Db {
             .pop())
     }
 
-    /// Whether another process is at work on the same backlog.
+    /// Says whether another process is at work on the same backlog.
     pub fn is_being_embedded(&self, model: &str, now: Timestamp) -> Result<bool> {
         // A claim far in the future is from a clock that has been set back since.
         let sql = "SELECT 1 FROM vector_models
@@ -70,7 +70,7 @@ impl Db {
                 .is_empty())
     }
 
-    /// The number and size in bytes of each searchable memory that lacks vectors, oldest first.
+    /// Lists the number and size in bytes of each searchable memory that lacks vectors, oldest first.
     pub fn unembedded(&self, model: &str) -> Result<Vec<(i64, u32)>> {
         let is_embedded = if self.has_vector_tables()? {
             IS_EMBEDDED
@@ -85,7 +85,7 @@ impl Db {
         self.rows(&sql, [model], |row| row.try_into())
     }
 
-    /// Those of `numbers` that are searchable and whose vectors are of their present text.
+    /// Returns those of `numbers` that are searchable and whose vectors are of their present text.
     pub fn embedded_among(&self, model: &str, numbers: &[i64]) -> Result<NumberSet> {
         let (is_searchable, _) = Filter::default().to_sql();
         let sql = format!(
@@ -111,7 +111,7 @@ impl Db {
         Ok(self.rows(sql, [number], read)?.pop())
     }
 
-    /// The highest position that was ever given out. It falls only when the tables are replaced.
+    /// Returns the highest position ever given out. It falls only when the tables are replaced.
     pub fn last_vector_position(&self) -> Result<i64> {
         let sql = "SELECT seq FROM sqlite_sequence WHERE name = 'vectors'";
         Ok(self.column(sql, [])?.pop().unwrap_or(0))
@@ -145,7 +145,7 @@ impl Tx<'_> {
         Ok(())
     }
 
-    /// Does nothing when the memory was changed or erased while it was being embedded.
+    /// Stores vectors, unless the memory was changed or erased while it was being embedded.
     pub fn put_vectors(&self, model: &str, text: &Text, passages: &[u8]) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO vectors (number, model, content_hash, title, passages)
                    SELECT number, ?, content_hash, title, ? FROM memories

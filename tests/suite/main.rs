@@ -13,6 +13,7 @@ mod import;
 mod install;
 mod kb;
 mod limits;
+#[cfg_attr(not(feature = "meaning"), path = "meaning/absent.rs")]
 mod meaning;
 mod memory_tools;
 mod model_check;

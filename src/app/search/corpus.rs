@@ -52,16 +52,6 @@ impl Corpus {
 }
 
 impl Larder {
-    /// Every store, and each readable source's cache, brought up to date.
-    pub(in crate::app) fn searched_files(&self) -> Result<Vec<Arc<Store>>> {
-        let stores = self.stores.all()?.into_iter().map(|(_, store)| store);
-        let caches = self
-            .sources()
-            .into_iter()
-            .filter_map(|source| self.note_cache(source, &mut Vec::new()));
-        Ok(stores.chain(caches).collect())
-    }
-
     pub(super) fn corpora(
         &self,
         search: &Search,

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 const DEFAULT_HOST: &str = "127.0.0.1";
 const DEFAULT_PORT: u16 = 7464;
 
-/// The host as it was written, and the address that it stands for.
+/// Returns the host as it was written, and the address that it stands for.
 pub fn resolve(given: &str) -> Result<(String, SocketAddr)> {
     let refusal = || {
         Error::Usage(format!(

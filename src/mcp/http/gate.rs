@@ -22,7 +22,7 @@ pub struct Gate {
 pub type Refusal = (StatusCode, String);
 
 impl Gate {
-    /// `name` is the host as the user wrote it, and `address` what that stands for.
+    /// Makes the gate for the host `name`, as the user wrote it, which stands for `address`.
     pub fn new(name: &str, address: SocketAddr, settings: &HttpSettings) -> Result<Self> {
         let is_local = address.ip().to_canonical().is_loopback();
         if !is_local && settings.token.is_none() {

@@ -29,7 +29,7 @@ use crate::platform;
 
 const PATH: &str = "/mcp";
 /// How long requests that are under way get to finish when the server is told to stop.
-const GRACE: Duration = Duration::from_secs(10);
+const SHUTDOWN_TIMEOUT: Duration = Duration::from_secs(10);
 
 /// A port that is ours, and not yet served.
 pub struct Endpoint {
@@ -67,7 +67,7 @@ impl Endpoint {
                 .build()?;
             server.start_upkeep();
             let served = runtime.block_on(self.answer(server.clone()));
-            runtime.shutdown_timeout(GRACE);
+            runtime.shutdown_timeout(SHUTDOWN_TIMEOUT);
             server.finish();
             served
         };
@@ -103,7 +103,7 @@ impl Endpoint {
         let stopping = async {
             platform::asked_to_stop().await;
             stop.cancel();
-            tokio::time::sleep(GRACE).await;
+            tokio::time::sleep(SHUTDOWN_TIMEOUT).await;
         };
         tokio::select! {
             served = serving => served,

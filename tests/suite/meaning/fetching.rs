@@ -77,7 +77,7 @@ fn answer(head: &str, root: &Path) -> Vec<u8> {
     {
         let (first, last) = range.split_once('-').unwrap();
         let first: usize = first.parse().unwrap();
-        let last = last.parse::<usize>().unwrap().min(file.len() - 1);
+        let last = last.parse().unwrap_or(usize::MAX).min(file.len() - 1);
         headers += &format!("content-range: bytes {first}-{last}/{}\r\n", file.len());
         (status, body) = ("206 Partial Content", &file[first..=last]);
     }
@@ -152,8 +152,29 @@ fn fetching_again_downloads_only_what_is_damaged() {
     fetch(&sandbox);
     assert_eq!(fs::read(&weights).unwrap(), sound);
     let mut downloads = hub.take_requests();
-    downloads.retain(|head| !head.contains("bytes=0-0\n"));
+    downloads.retain(|head| head.starts_with("GET"));
     assert!(matches!(&downloads[..], [only] if only.contains("model.safetensors")));
+}
+
+#[rstest]
+#[case::sound(0)]
+#[case::damaged(1)]
+fn an_interrupted_download_goes_on_where_it_stopped(#[case] flip: u8) {
+    let mut sandbox = Sandbox::new();
+    let hub = Hub::start(&mut sandbox);
+    let weights = fetch(&sandbox).join("model.safetensors");
+    let sound = fs::read(&weights).unwrap();
+    fs::remove_file(&weights).unwrap();
+    let start: Vec<u8> = sound[..100].iter().map(|byte| byte ^ flip).collect();
+    fs::write(weights.with_extension("safetensors.incomplete"), start).unwrap();
+
+    if flip != 0 {
+        let fetched = sandbox.run(&["model", "fetch", NAME]);
+        assert!(fetched.stderr.contains("Try again"), "{fetched:?}");
+    }
+    fetch(&sandbox);
+    assert_eq!(fs::read(&weights).unwrap(), sound);
+    assert!(hub.take_requests().concat().contains("range: bytes=100-"));
 }
 
 #[test]

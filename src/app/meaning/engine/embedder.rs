@@ -1,16 +1,17 @@
-//! The model in use: opened in stages, each when it is first needed, and given up at its first fault.
+//! The embedding model in use. It is opened in stages, each when it is first needed, and given
+//! up at its first fault.
 
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use crate::embed::{Baseline, Encoder, Folder, ModelError, Probe};
+use crate::embed::{Baseline, Encoder, Folder, ModelError, QueryVector};
 use crate::error::{Error, Result};
 use crate::store::Db;
 
-pub const WAY_OUT: &str = "Run `larder model fetch`, or correct LARDER_MODEL";
+pub const FIX: &str = "Run `larder model fetch`, or correct LARDER_MODEL";
 
-pub struct Model {
+pub struct Embedder {
     path: PathBuf,
     folder: Result<Folder, ModelError>,
     encoder: OnceLock<Result<Encoder, ModelError>>,
@@ -18,7 +19,7 @@ pub struct Model {
     fault: OnceLock<String>,
 }
 
-impl Model {
+impl Embedder {
     pub fn at(path: PathBuf) -> Self {
         let model = Self {
             folder: Folder::read(&path),
@@ -33,12 +34,12 @@ impl Model {
         model
     }
 
-    /// Why the model has been given up.
+    /// Says why the model has been given up.
     pub fn fault(&self) -> Option<&str> {
         self.fault.get().map(String::as_str)
     }
 
-    /// Empty for a folder that could not be read, which no vectors belong to.
+    /// Returns the name that its vectors are stored under. It is empty for an unreadable folder.
     pub fn identity(&self) -> &str {
         self.folder.as_ref().map_or("", |folder| &folder.identity)
     }
@@ -58,7 +59,7 @@ impl Model {
         self.with_encoder(|_| Ok(()))
     }
 
-    /// The baseline that `db` keeps, or else a new measurement.
+    /// Returns the baseline that `db` keeps, or else measures one.
     pub fn baseline(&self, db: &Db) -> Result<&Baseline> {
         if let Some(known) = self.baseline.get() {
             return Ok(known);
@@ -77,15 +78,15 @@ impl Model {
         let vectors = self.with_encoder(|encoder| encoder.passages(texts))?;
         Ok(vectors
             .into_iter()
-            .map(|vector| baseline.of_passage(vector))
+            .map(|vector| baseline.centre_passage(vector))
             .collect())
     }
 
-    pub fn probe(&self, query: &str, baseline: &Baseline) -> Result<Probe> {
+    pub fn query(&self, query: &str, baseline: &Baseline) -> Result<QueryVector> {
         let vector = self
             .with_encoder(|encoder| encoder.queries(&[query]))?
             .concat();
-        Ok(Probe::new(&baseline.of_question(vector)))
+        Ok(QueryVector::new(&baseline.centre_query(vector)))
     }
 
     fn with_encoder<T>(&self, work: impl FnOnce(&Encoder) -> Result<T, ModelError>) -> Result<T> {
@@ -97,7 +98,7 @@ impl Model {
             .map_err(Clone::clone);
         encoder
             .and_then(work)
-            .map_err(|cause| Error::Failed(format!("{}. {WAY_OUT}", self.give_up(&cause))))
+            .map_err(|cause| Error::Failed(format!("{}. {FIX}", self.give_up(&cause))))
     }
 
     fn give_up(&self, cause: &ModelError) -> &str {

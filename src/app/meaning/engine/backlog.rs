@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use super::model::Model;
+use super::embedder::Embedder;
 use crate::embed::pack;
 use crate::error::Result;
 use crate::model::Timestamp;
@@ -14,7 +14,7 @@ use crate::store::vectors::Text;
 /// About a second of work: this much of short texts, or this many passages of a long one.
 const STEP_BYTES: u32 = 4096;
 const STEP_PASSAGES: usize = 8;
-/// A memory's limit. Of a note that is longer still, the rest is found by its words alone.
+/// The size limit of a memory. The rest of a longer note is found by its words alone.
 const MAX_BYTES: usize = 1 << 20;
 /// How long other processes keep off a backlog after a step on it.
 const CLAIM_DAYS: f64 = 10.0 / 86_400.0;
@@ -27,7 +27,7 @@ pub(super) struct Backlog {
     /// Numbers and sizes, to be taken from the end: short texts first, and the newest of those.
     waiting: Vec<(i64, u32)>,
     /// A long text, part done, which short ones may overtake.
-    begun: Option<Job>,
+    in_progress: Option<Job>,
     /// When `waiting` was listed, and the file's count of changes then.
     listed: Option<(Instant, i64)>,
 }
@@ -44,10 +44,10 @@ struct Job {
 
 impl Backlog {
     pub fn len(&self) -> usize {
-        self.waiting.len() + usize::from(self.begun.is_some())
+        self.waiting.len() + usize::from(self.in_progress.is_some())
     }
 
-    /// Costs next to nothing while the file is unchanged.
+    /// Lists what lacks vectors. This costs next to nothing while the file is unchanged.
     pub fn refresh(&mut self, store: &Arc<Store>, identity: &str) -> Result<()> {
         let db = store.reader()?;
         let changes = db.changes()?;
@@ -56,13 +56,13 @@ impl Backlog {
         };
         if !self.listed.is_some_and(is_fresh) {
             let mut waiting = db.unembedded(identity)?;
-            if let Some(job) = &self.begun {
+            if let Some(job) = &self.in_progress {
                 match waiting
                     .iter()
                     .position(|(number, _)| *number == job.source.number)
                 {
                     Some(place) => drop(waiting.remove(place)),
-                    None => self.begun = None,
+                    None => self.in_progress = None,
                 }
             }
             waiting.sort_by_key(|(_, size)| *size <= STEP_BYTES);
@@ -72,15 +72,15 @@ impl Backlog {
     }
 
     /// Embeds a little, outside any transaction, and says how many texts that finished.
-    pub fn step(&mut self, store: &Arc<Store>, model: &Model) -> Result<usize> {
+    pub fn step(&mut self, store: &Arc<Store>, embedder: &Embedder) -> Result<usize> {
         // After a failure the texts that were in hand must be listed again.
-        self.try_step(store, model)
+        self.try_step(store, embedder)
             .inspect_err(|_| *self = Self::default())
     }
 
-    fn try_step(&mut self, store: &Arc<Store>, model: &Model) -> Result<usize> {
-        let baseline = model.baseline(&*store.reader()?)?;
-        let mut jobs = self.next_jobs(store, model)?;
+    fn try_step(&mut self, store: &Arc<Store>, embedder: &Embedder) -> Result<usize> {
+        let baseline = embedder.baseline(&*store.reader()?)?;
+        let mut jobs = self.next_jobs(store, embedder)?;
         let share = |job: &Job| {
             job.spans.len().min(if job.is_long() {
                 STEP_PASSAGES
@@ -96,18 +96,18 @@ impl Backlog {
                     .map(|span| &job.text[span.clone()])
             })
             .collect();
-        let mut vectors = model.passages(&passages, baseline)?.into_iter();
+        let mut vectors = embedder.passages(&passages, baseline)?.into_iter();
         for job in &mut jobs {
             let spans = job.spans.drain(..share(job));
             let starts = spans.map(|span| span.start.saturating_sub(job.content_start));
             job.packed.extend(pack(starts.zip(&mut vectors)));
         }
         if let Some(unfinished) = jobs.pop_if(|job| !job.spans.is_empty()) {
-            self.begun = Some(unfinished);
+            self.in_progress = Some(unfinished);
         }
 
         let claim = if self.len() > 0 { CLAIM_DAYS } else { 0.0 };
-        let identity = model.identity();
+        let identity = embedder.identity();
         store.write(|tx| {
             tx.claim_embedding(
                 identity,
@@ -121,7 +121,7 @@ impl Backlog {
     }
 
     /// Several short texts, or else one long one.
-    fn next_jobs(&mut self, store: &Arc<Store>, model: &Model) -> Result<Vec<Job>> {
+    fn next_jobs(&mut self, store: &Arc<Store>, embedder: &Embedder) -> Result<Vec<Job>> {
         let mut numbers = Vec::new();
         let mut room = STEP_BYTES;
         while let Some((number, size)) = self.waiting.pop_if(|(_, size)| *size <= room) {
@@ -130,7 +130,7 @@ impl Backlog {
             room = room.saturating_sub(size.max(64));
         }
         if numbers.is_empty() {
-            if let Some(job) = self.begun.take() {
+            if let Some(job) = self.in_progress.take() {
                 return Ok(vec![job]);
             }
             numbers.extend(self.waiting.pop().map(|(number, _)| number));
@@ -138,7 +138,7 @@ impl Backlog {
         let mut jobs = Vec::new();
         for number in numbers {
             if let Some(source) = store.read(|db| db.text_to_embed(number))? {
-                jobs.push(Job::new(source, model)?);
+                jobs.push(Job::new(source, embedder)?);
             }
         }
         Ok(jobs)
@@ -146,7 +146,7 @@ impl Backlog {
 }
 
 impl Job {
-    fn new(source: Text, model: &Model) -> Result<Self> {
+    fn new(source: Text, embedder: &Embedder) -> Result<Self> {
         let content = &source.content[..source.content.floor_char_boundary(MAX_BYTES)];
         let opening = content.trim_start_matches(['#', ' ']);
         let title = source
@@ -156,7 +156,7 @@ impl Job {
         let mut text = title.map(|title| format!("{title}\n")).unwrap_or_default();
         let content_start = text.len();
         text.push_str(content);
-        let spans = model.split(&text)?;
+        let spans = embedder.split(&text)?;
         Ok(Self {
             source,
             text,
