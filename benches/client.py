@@ -108,6 +108,11 @@ class Client:
         kilobytes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(self.process.pid)])
         return int(kilobytes) / 1024
 
+    def private_mb(self) -> float:
+        """The memory that only this server holds: `RssAnon`, which needs Linux."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return int(status.split("RssAnon:")[1].split()[0]) / 1024
+
     def close(self) -> None:
         """Close stdin, as a client does, and wait for the server to leave."""
         with suppress(BrokenPipeError):

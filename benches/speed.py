@@ -27,7 +27,7 @@ START = "start to `tools/list`, ms"
 KEYWORD = "keyword search, ms"
 QUESTION = "12-word question, ms"
 WRITE = "write, ms"
-MEMORY = "resident after 1,000 searches, MB"
+MEMORY = "private memory after 1,000 searches, MB"
 IMPORT = "import, s"
 
 # A server's name and the size of its store.
@@ -71,11 +71,11 @@ def find(server: Server, client: Client, query: str) -> None:
     assert server.search(client, query), f"{server.name} found nothing for {query!r}"
 
 
-def resident_after(server: Server, queries: Sequence[str]) -> float:
+def private_after(server: Server, queries: Sequence[str]) -> float:
     with server.start() as client:
         for query in queries:
             find(server, client, query)
-        return client.resident_mb()
+        return client.private_mb()
 
 
 def measure(servers: Mapping[Slot, Server], corpus: Corpus, common: Sequence[Json]) -> Figures:
@@ -90,7 +90,7 @@ def measure(servers: Mapping[Slot, Server], corpus: Corpus, common: Sequence[Jso
         START: lambda: start_times(servers),
         KEYWORD: lambda: call_times(servers, lambda s, client, n: find(s, client, keywords[n])),
         QUESTION: lambda: call_times(larders, lambda s, client, n: find(s, client, questions[n])),
-        MEMORY: lambda: {slot: resident_after(s, keywords) for slot, s in medium.items()},
+        MEMORY: lambda: {slot: private_after(s, keywords) for slot, s in medium.items()},
         WRITE: lambda: call_times(servers, lambda s, client, n: s.write(client, fresh[n])),
         IMPORT: lambda: {slot: server.import_seconds for slot, server in larders.items()},
     }
@@ -125,7 +125,7 @@ def print_targets(figures: Figures, *, with_peers: bool) -> None:
     if with_peers:
         for label, least, ratio in (
             ("start: faster peer ÷ Larder, at worst", 20, min(lead(START, n) for n in SIZES)),
-            ("memory at 10,000: smaller peer ÷ Larder", 4, lead(MEMORY, MEDIUM)),
+            ("private memory at 10,000: smaller peer ÷ Larder", 10, lead(MEMORY, MEDIUM)),
             ("keyword search at 10,000: faster peer ÷ Larder", 2, lead(KEYWORD, MEDIUM)),
         ):
             rows.append([label, f"≥ {least}", f"{ratio:.2f}", "yes" if ratio >= least else "no"])

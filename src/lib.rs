@@ -23,6 +23,7 @@ mod mcp;
 mod model;
 mod notes;
 mod obsidian;
+mod paging;
 mod platform;
 mod progress;
 mod promote;

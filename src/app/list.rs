@@ -48,7 +48,7 @@ pub enum Sort {
     Importance,
     Recent,
     Strength,
-    /// For the opening block.
+    /// The opening block uses this order.
     #[serde(skip)]
     #[value(skip)]
     PinnedThenStrength,
@@ -62,10 +62,11 @@ pub struct Listed {
     pub warnings: Vec<String>,
 }
 
-/// Sorts highest first: the order's own value, then the newer.
-type Place = (f64, Timestamp, i64);
+/// A memory's position in a list. It sorts highest first: the order's own value, then the newer.
+type SortKey = (f64, Timestamp, i64);
 
 impl Larder {
+    /// Lists the memories that pass the filters.
     pub fn list(&self, request: ListRequest) -> Result<Listed> {
         let paging = Paging::new(request.limit, request.offset, DEFAULT_LIMIT)?;
         let filter = Filter {
@@ -104,7 +105,7 @@ impl Larder {
         })
     }
 
-    /// One page across the stores, and whether more follow.
+    /// Returns one page across the stores, and whether more follow.
     pub fn in_order<T>(
         &self,
         only: Option<StoreKind>,
@@ -113,21 +114,21 @@ impl Larder {
         paging: Paging,
         mut show: impl FnMut(StoreKind, Memory) -> T,
     ) -> Result<(Vec<T>, bool)> {
-        let (mut readers, mut places) = (Vec::new(), Vec::new());
+        let (mut readers, mut sort_keys) = (Vec::new(), Vec::new());
         let now = Timestamp::now();
         for (kind, store) in self.stores.selected(only)? {
             let db = store.reader()?;
             let index = readers.len();
-            places.extend(
-                self.places(&db, filter, sort, paging.reach(), now)?
+            sort_keys.extend(
+                self.sort_keys(&db, filter, sort, paging.reach(), now)?
                     .into_iter()
-                    .map(|place| (place, index)),
+                    .map(|key| (key, index)),
             );
             readers.push((kind, db));
         }
-        places
+        sort_keys
             .sort_by(|(a, _), (b, _)| b.0.total_cmp(&a.0).then(b.1.cmp(&a.1)).then(b.2.cmp(&a.2)));
-        let (page, has_more) = paging.cut(places);
+        let (page, has_more) = paging.cut(sort_keys);
         let mut shown = Vec::new();
         for ((_, _, number), index) in page {
             let (kind, db) = &readers[index];
@@ -136,15 +137,15 @@ impl Larder {
         Ok((shown, has_more))
     }
 
-    fn places(
+    fn sort_keys(
         &self,
         db: &Db,
         filter: &Filter,
         sort: Sort,
         reach: usize,
         now: Timestamp,
-    ) -> Result<Vec<Place>> {
-        /// More than any number of uses can give.
+    ) -> Result<Vec<SortKey>> {
+        /// A pin adds more than any number of uses can give.
         const PINNED: f64 = 1e7;
         let strength = |usage: Usage| usage.strength(now, self.settings.half_life_days);
         let by_usage = |value: &dyn Fn(Usage) -> f64| {

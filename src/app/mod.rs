@@ -10,7 +10,6 @@ pub mod list;
 pub mod locate;
 pub mod meaning;
 pub mod notes;
-pub mod paging;
 pub mod project_files;
 pub mod redact;
 pub mod relate;
@@ -26,10 +25,10 @@ mod upkeep;
 pub mod write;
 
 pub use locate::Located;
-pub use paging::Paging;
 
 use crate::config::Settings;
 use crate::error::{Error, Result};
+pub use crate::paging::Paging;
 
 /// The core of the program. It is shared between threads, so every method takes `&self`.
 pub struct Larder {

@@ -14,7 +14,7 @@ const PROBES: usize = 6;
 const NEWEST_PER_PROBE: usize = 24;
 const COMPARED: usize = 6;
 const NAMED: usize = 3;
-/// The share of their words that two memories have in common.
+/// Two memories are close when they have this share of their words in common.
 pub const CLOSE: f64 = 0.6;
 const CHARS_COMPARED: usize = 4000;
 
@@ -26,7 +26,7 @@ pub struct Similar {
 }
 
 impl Larder {
-    /// Current memories close to this one, closest first.
+    /// Returns the current memories close to this one, closest first.
     pub fn similar_to(&self, memory: &Memory) -> Result<Vec<Similar>> {
         let stems = stems_of(memory);
         let mut close = Vec::new();

@@ -36,7 +36,7 @@ pub struct Summary {
     pub score: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub strength: Option<f64>,
-    /// Present, if only as `null`, in every hit of a search across sources.
+    /// The link. It is present, if only as `null`, in every hit of a search across sources.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub url: Option<Option<String>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -52,6 +52,7 @@ pub struct Summary {
 }
 
 impl Larder {
+    /// Makes a memory's entry, with an excerpt around what `query` matches.
     pub fn summarise(
         &self,
         store: StoreKind,
@@ -84,7 +85,7 @@ impl Larder {
     }
 }
 
-/// The payload, when the query matches it and not the content.
+/// Returns the payload, when the query matches it and not the content.
 pub fn matching_data<'a>(fields: &'a Fields, query: &Query) -> Option<&'a str> {
     let matches = |text: &str| !query.is_empty() && !query.matches_in(text).is_empty();
     fields
@@ -93,10 +94,10 @@ pub fn matching_data<'a>(fields: &'a Fields, query: &Query) -> Option<&'a str> {
         .filter(|data| !matches(&fields.content) && matches(data))
 }
 
-/// Shortens the longest entries until `usual_count` of them fit a page beside `other_chars`.
-pub fn fit_page(entries: &mut [Summary], query: &Query, usual_count: usize, other_chars: usize) {
+/// Shortens the longest entries until `default_count` of them fit a page beside `other_chars`.
+pub fn fit_page(entries: &mut [Summary], query: &Query, default_count: usize, other_chars: usize) {
     let room =
-        PAGE_CHARS.saturating_sub(other_chars) * entries.len().max(usual_count) / usual_count;
+        PAGE_CHARS.saturating_sub(other_chars) * entries.len().max(default_count) / default_count;
     for chars in [200, 140, 100, 70, 45, 24, 12] {
         let sizes: Vec<usize> = entries.iter().map(Summary::size).collect();
         if sizes.iter().sum::<usize>() <= room {

@@ -183,9 +183,6 @@ fn filter(ns: Option<String>) -> Filter {
 
 /// Clamps the limit and the offset, since mcp-kb-sqlite accepts any number.
 fn paging(limit: Option<i64>, offset: Option<i64>, default_limit: usize) -> Paging {
-    let limit = limit.map_or(default_limit, |limit| limit.try_into().unwrap_or(MAX_PAGE));
-    Paging {
-        limit: limit.min(MAX_PAGE),
-        offset: offset.unwrap_or(0).clamp(0, i32::MAX.into()) as usize,
-    }
+    let limit = limit.unwrap_or(default_limit as i64);
+    Paging::clamped(limit, offset.unwrap_or(0), MAX_PAGE)
 }

@@ -32,7 +32,7 @@ impl Usage {
     }
 }
 
-/// A factor so close to 1 that strength reorders near-ties and never hides the better match.
+/// Returns a factor so close to 1 that strength only reorders near-ties.
 pub fn tie_break(strength: f64) -> f64 {
     1.0 + 0.04 * (strength / (1.0 + strength) - 0.5)
 }

@@ -9,7 +9,7 @@ const WEIGHT: f64 = 0.4;
 /// The start of a long text says enough about it.
 const TOKENS_READ: usize = 400;
 
-/// What to add to each text's score. Rarity is judged among these texts alone.
+/// Returns what to add to each text's score. Rarity is judged among these texts alone.
 pub fn likeness_to_best(texts: &[Tokens], scores: &[f64]) -> Vec<f64> {
     let mut ids = FxHashMap::<&str, usize>::default();
     let mut holders = Vec::<f64>::new();

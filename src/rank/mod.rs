@@ -34,11 +34,11 @@ pub struct Hit {
 pub struct Parts {
     /// BM25, as a share of what a text with every word once would get.
     pub words: f64,
-    /// For having code or a phrase as it was typed.
+    /// The bonus for having code or a phrase as it was typed.
     pub exact: f64,
-    /// For related forms of the words, stop words, and words that stand close together.
+    /// The bonus for related forms, stop words, and words that stand close together.
     pub phrasing: f64,
-    /// For being like the best hits.
+    /// The bonus for being like the best hits.
     pub feedback: f64,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub meaning: Option<f64>,
@@ -48,7 +48,7 @@ pub struct Parts {
     pub coverage: f64,
 }
 
-/// Best first. Ties go to the earlier corpus and then the newer memory, so pages are stable.
+/// Orders hits best first. Ties go to the earlier corpus and then the newer memory, so pages are stable.
 pub fn by_rank(a: &Hit, b: &Hit) -> std::cmp::Ordering {
     let by_score = b
         .is_exact

@@ -10,7 +10,7 @@ const CLOSENESS_WEIGHT: f64 = 0.25;
 /// How many words of substance apart two terms may stand.
 const CLOSE: usize = 3;
 
-/// What to add to each text's score. Rarity is judged among these texts alone.
+/// Returns what to add to each text's score. Rarity is judged among these texts alone.
 pub fn phrasing(query: &Query, scorer: &Scorer, texts: &[Tokens], matches: &[Matches]) -> Vec<f64> {
     let (terms, stop_words) = (query.terms.len(), query.stop_words.len());
     let mut scores = Vec::new();

@@ -59,7 +59,7 @@ impl Matches {
 }
 
 impl<'a> Scorer<'a> {
-    /// `with_term` and `with_exact` say how many of the `documents` have each.
+    /// Makes a scorer for one query. `with_term` and `with_exact` say how many of the `documents` have each.
     pub fn new(
         query: &'a Query,
         documents: f64,
@@ -98,7 +98,7 @@ impl<'a> Scorer<'a> {
         }
     }
 
-    /// A term's score in a text of which only the length is known.
+    /// Estimates a term's score in a text of which only the length is known.
     pub fn estimate(&self, term: usize, length: f64, is_emphasised: bool) -> f64 {
         let count = if is_emphasised { EMPHASISED_COUNT } else { 1.0 };
         self.term_worth[term] * saturated(count / self.length_factor(length))
@@ -118,7 +118,7 @@ impl<'a> Scorer<'a> {
         all.any(|(index, exact)| exact.is_decisive && exacts & (1 << index) != 0)
     }
 
-    /// The parts of the score, and whether the match is strong.
+    /// Returns the parts of the score, and whether the match is strong.
     pub fn judge(&self, matches: &Matches) -> (Parts, bool) {
         let mut parts = Parts {
             exact: self.exact_score(matches.exacts),
@@ -151,7 +151,7 @@ impl<'a> Scorer<'a> {
         (parts, is_strong)
     }
 
-    /// 1 for one occurrence in a body of usual length, and never more than `K1 + 1`.
+    /// Returns 1 for one occurrence in a body of usual length, and never more than `K1 + 1`.
     pub(super) fn weighted_count(&self, in_head: u32, in_body: u32, length: f64) -> f64 {
         saturated(
             HEAD_WEIGHT * f64::from(in_head) + f64::from(in_body) / self.length_factor(length),
@@ -177,4 +177,48 @@ pub(super) fn rarity(documents: f64, holders: f64) -> f64 {
 
 fn saturated(count: f64) -> f64 {
     count * (K1 + 1.0) / (count + K1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Scores a text for "heron cache" among 1,000 of length 50: 2 have `heron` and 400 `cache`.
+    fn judge(in_head: [u32; 2], in_body: [u32; 2], length: f64) -> (f64, bool) {
+        let query = Query::parse("heron cache");
+        let scorer = Scorer::new(&query, 1000.0, 50.0, &[2.0, 400.0], &[]);
+        let (parts, is_strong) = scorer.judge(&Matches {
+            in_head: in_head.into(),
+            in_body: in_body.into(),
+            length,
+            exacts: 0,
+        });
+        (parts.words, is_strong)
+    }
+
+    fn score(in_body: [u32; 2], length: f64) -> f64 {
+        judge([0, 0], in_body, length).0
+    }
+
+    #[test]
+    fn every_word_once_in_a_text_of_average_length_scores_one() {
+        assert!((score([1, 1], 50.0) - 1.0).abs() < 1e-9);
+    }
+
+    #[test]
+    fn a_rare_word_outweighs_any_number_of_a_common_one() {
+        assert!(score([1, 0], 50.0) > score([0, 1000], 50.0));
+    }
+
+    #[test]
+    fn a_mention_counts_for_less_in_a_long_text_and_for_more_in_a_title() {
+        assert!(score([1, 0], 500.0) < score([1, 0], 50.0));
+        assert!(judge([1, 0], [0, 0], 500.0).0 > score([2, 0], 50.0));
+    }
+
+    #[test]
+    fn only_the_rare_word_makes_a_strong_match() {
+        assert!(judge([0, 0], [1, 0], 50.0).1);
+        assert!(!judge([0, 0], [0, 1], 50.0).1);
+    }
 }

@@ -20,7 +20,7 @@ pub enum Status {
     Any,
 }
 
-/// Its names are in normal form.
+/// Which memories to take. The scope, tags and kind must already be in normal form.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Filter {
     pub scope: Option<String>,
@@ -58,7 +58,7 @@ impl Filter {
         }
     }
 
-    /// A condition on `memories`, and the values of its placeholders.
+    /// Returns a condition on `memories`, and the values of its placeholders.
     pub fn to_sql(&self) -> (String, Vec<&str>) {
         let mut sql = String::from(match self.status {
             Status::Current => "deleted_at IS NULL AND superseded_by IS NULL",
@@ -129,7 +129,7 @@ impl Db {
             .collect())
     }
 
-    /// The importance, time of change and number of the first memories in an order.
+    /// Returns the importance, time of change and number of the first memories in an order.
     pub fn top(
         &self,
         filter: &Filter,
@@ -149,7 +149,7 @@ impl Db {
         self.rows(&sql, params_from_iter(values), |row| row.try_into())
     }
 
-    /// The memories that a search may find, or `None` when that is all in the index.
+    /// Returns the memories that a search may find, or `None` when that is all in the index.
     pub fn allowed(&self, filter: &Filter) -> Result<Option<NumberSet>> {
         if *filter == Filter::default() {
             return Ok(None);

@@ -42,7 +42,7 @@ const IRREGULAR_FORMS: &str = "
 
 static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
 
-/// The token under which a folded word is indexed and looked up.
+/// Returns the token under which a folded word is indexed and looked up.
 pub fn stem(word: &str) -> String {
     static BASES: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
         let groups = IRREGULAR_FORMS
@@ -76,7 +76,7 @@ pub fn is_light_stem(token: &str) -> bool {
     STEMS.contains(token)
 }
 
-/// `1 memory`, `2 memories`, `3 notes`.
+/// Writes a count with its noun: `1 memory`, `2 memories`, `3 notes`.
 pub fn counted(count: impl std::fmt::Display, noun: &str) -> String {
     match (count.to_string().as_str(), noun.strip_suffix('y')) {
         ("1", _) => format!("1 {noun}"),

@@ -21,7 +21,7 @@ enum MatchMode {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Exact {
     needle: String,
-    manner: MatchMode,
+    mode: MatchMode,
     /// Tokens that any text with it has. Empty for `::`.
     pub tokens: Vec<String>,
     /// Its words not split at capitals, which a text may have in place of `tokens`.
@@ -46,7 +46,7 @@ impl Exact {
     }
 
     pub fn is_literal(&self) -> bool {
-        self.manner == MatchMode::Literal
+        self.mode == MatchMode::Literal
     }
 
     pub(super) fn phrase(text: &str) -> Self {
@@ -59,7 +59,7 @@ impl Exact {
     }
 
     pub fn is_in(&self, text: &str) -> bool {
-        match self.manner {
+        match self.mode {
             MatchMode::Folded if self.needle.contains(' ') => {
                 self.position(&super::one_line(&fold(text))).is_some()
             }
@@ -71,16 +71,16 @@ impl Exact {
         }
     }
 
-    /// Where it stands in the text, when folding has not moved it.
+    /// Returns where it stands in the text, when folding has not moved it.
     pub(super) fn span_in(&self, text: &str) -> Option<Range<usize>> {
-        let start = match self.manner {
+        let start = match self.mode {
             MatchMode::Cased => self.position(text),
             _ => self.position(&text.to_ascii_lowercase()),
         }?;
         Some(start..start + self.needle.len())
     }
 
-    fn new(text: &str, needle: String, manner: MatchMode, is_decisive: bool) -> Self {
+    fn new(text: &str, needle: String, mode: MatchMode, is_decisive: bool) -> Self {
         let words = words(text);
         let in_order = words
             .iter()
@@ -88,7 +88,7 @@ impl Exact {
         let tokens: Vec<String> = in_order.map(|word| stem(&word.text)).collect();
         let joined: Vec<String> = plain_words(text).split_whitespace().map(stem).collect();
         Self {
-            joined: if joined == tokens && manner != MatchMode::Phrase {
+            joined: if joined == tokens && mode != MatchMode::Phrase {
                 Vec::new()
             } else {
                 joined
@@ -96,7 +96,7 @@ impl Exact {
             tokens,
             is_contiguous: !text.contains(is_unspaced),
             needle,
-            manner,
+            mode,
             is_decisive,
         }
     }
@@ -122,7 +122,7 @@ impl Exact {
     }
 }
 
-/// In lower case first, so that `GitHub` and `github` are the same one word.
+/// Splits after lowering the case, so that `GitHub` and `github` are the same one word.
 fn plain_words(text: &str) -> String {
     split_words(&text.to_lowercase())
 }

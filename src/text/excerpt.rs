@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Query, shorten};
 
-/// At most `max_chars` characters around the best cluster of matches, with `…` at the cuts.
+/// Returns at most `max_chars` characters around the best cluster of matches, with `…` at the cuts.
 pub fn excerpt(text: &str, query: &Query, max_chars: usize) -> String {
     let text = text.trim();
     if text.chars().nth(max_chars).is_none() {

@@ -7,16 +7,16 @@ const MAX_WORDS: usize = 12;
 pub struct NearWords<'a> {
     typed: &'a str,
     length: usize,
-    most_edits: usize,
-    /// Each with how far off it is.
+    max_edits: usize,
+    /// The near words, each with its distance.
     found: Vec<(usize, String)>,
 }
 
 impl<'a> NearWords<'a> {
-    /// `None` for a word so short that anything is near it.
+    /// Starts a search for words near `typed`. Returns `None` for a word so short that anything is near it.
     pub fn to(typed: &'a str) -> Option<Self> {
         let length = typed.chars().count();
-        let most_edits = match length {
+        let max_edits = match length {
             // `8080` and `8081`, or `E0502` and `E0503`, are different things.
             _ if typed.contains(char::is_numeric) => 0,
             ..=3 => 0,
@@ -27,7 +27,7 @@ impl<'a> NearWords<'a> {
         (length >= 3 && !is_number).then_some(Self {
             typed,
             length,
-            most_edits,
+            max_edits,
             found: Vec::new(),
         })
     }
@@ -42,7 +42,7 @@ impl<'a> NearWords<'a> {
         self.found.is_empty()
     }
 
-    /// The stems of the closest words.
+    /// Returns the stems of the closest words.
     pub fn into_tokens(mut self) -> Vec<String> {
         self.found
             .sort_by(|a, b| (a.0, a.1.len(), &a.1).cmp(&(b.0, b.1.len(), &b.1)));
@@ -76,13 +76,13 @@ impl<'a> NearWords<'a> {
 
     fn edits_to(&self, word: &str) -> Option<usize> {
         let length = word.chars().count();
-        if length.abs_diff(self.length) > self.most_edits || word.contains(char::is_numeric) {
+        if length.abs_diff(self.length) > self.max_edits || word.contains(char::is_numeric) {
             return None;
         }
         let edits = strsim::osa_distance(self.typed, word);
         // In a short word, any other letter most likely makes another word.
         let keeps_its_letters =
             || length >= self.length && self.typed.chars().all(|c| word.contains(c));
-        (edits <= self.most_edits && (self.length > 4 || keeps_its_letters())).then_some(edits)
+        (edits <= self.max_edits && (self.length > 4 || keeps_its_letters())).then_some(edits)
     }
 }

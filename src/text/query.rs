@@ -64,7 +64,7 @@ impl Term {
             || (self.is_prefix && token.starts_with(&self.word))
     }
 
-    /// A longer form (`photograph` for `photo`) or a clipped one (`dict` for `dictionary`).
+    /// Tells whether a token is a longer form (`photograph` for `photo`) or a clipped one (`dict` for `dictionary`).
     pub fn is_related_to(&self, token: &str) -> bool {
         let is_longer = |own: &String| own.len() >= 4 && token.starts_with(own);
         token.as_bytes().first() == self.word.as_bytes().first()
@@ -73,7 +73,7 @@ impl Term {
             && !self.word.contains(char::is_numeric)
     }
 
-    /// What the word's forms start with, for matching without an index.
+    /// Returns what the word's forms start with, for matching without an index.
     pub fn root(&self) -> &str {
         let token = self.tokens.first().map_or("", String::as_str);
         let shared = self
@@ -88,7 +88,7 @@ impl Term {
             .unwrap_or(&self.word)
     }
 
-    /// Fits any subject, like `use` or `thing`.
+    /// Tells whether the word fits any subject, like `use` or `thing`.
     pub fn is_light(&self) -> bool {
         self.tokens
             .first()
@@ -97,6 +97,7 @@ impl Term {
 }
 
 impl Query {
+    /// Reads any text as a query.
     pub fn parse(text: &str) -> Self {
         let mut query = Self {
             text: text.to_owned(),
@@ -156,7 +157,7 @@ impl Query {
         typed.all(|(index, _)| matches.iter().any(|(_, matched)| *matched == index))
     }
 
-    /// The places that match, in order, each with the index of its term or, counted on from
+    /// Returns the places that match, in order, each with the index of its term or, counted on from
     /// the terms, of its exact text.
     pub fn matches_in(&self, text: &str) -> Vec<(Range<usize>, usize)> {
         let mut matches = Vec::new();
@@ -309,4 +310,59 @@ fn looks_like_code(chunk: &str, is_alone: bool) -> bool {
     let is_identifier = words(chunk).iter().any(|word| word.role == Role::Whole);
     let is_long_run = chunk.chars().filter(|c| is_unspaced(*c)).count() > 2;
     chunk.contains(is_symbol) || has_letters_and_digits || is_identifier || is_long_run
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::Query;
+
+    fn tokens(query: &Query) -> String {
+        let tokens = query.terms.iter().flat_map(|term| term.tokens.clone());
+        tokens.collect::<Vec<_>>().join(" ")
+    }
+
+    #[rstest]
+    #[case::stop_words_go("why did we drop the caches?", "drop cach")]
+    #[case::only_stop_words_stay("to be or not to be", "to be or not")]
+    #[case::forms_are_one_term("deploy deployed deploying", "deploy")]
+    #[case::identifier("getUserById", "get user id getuserbyid")]
+    #[case::pairs("连接池", "连接 接池")]
+    #[case::operators_are_words("heron NEAR(otter", "heron near otter")]
+    fn a_query_is_read_into_terms(#[case] text: &str, #[case] expected: &str) {
+        assert_eq!(tokens(&Query::parse(text)), expected);
+    }
+
+    #[rstest]
+    #[case::phrase_alone(r#""connection pool""#, true, Some(true))]
+    #[case::curly_quotes("“connection pool”", true, Some(true))]
+    #[case::phrase_beside_words(r#"size of the "connection pool""#, false, Some(true))]
+    #[case::unclosed_quote(r#""connection pool"#, false, None)]
+    #[case::code_alone("src/main.rs", false, Some(true))]
+    #[case::code_in_a_sentence("why is it that --no-verify fails?", false, Some(false))]
+    #[case::grammar("don't touch the user's files", false, None)]
+    fn phrases_and_code_are_exact(
+        #[case] text: &str,
+        #[case] needs_exact: bool,
+        #[case] is_decisive: Option<bool>,
+    ) {
+        let query = Query::parse(text);
+        let first = query.exacts.first().map(|exact| exact.is_decisive);
+        assert_eq!((query.needs_exact, first), (needs_exact, is_decisive));
+    }
+
+    #[test]
+    fn a_star_makes_a_prefix() {
+        let query = Query::parse("migr* now");
+        assert!(query.terms[0].matches("migrat") && !query.terms[1].matches("nowher"));
+    }
+
+    #[test]
+    fn a_pasted_page_keeps_its_first_and_last_words() {
+        let page: Vec<String> = (0..1000).map(|n| format!("w{n}")).collect();
+        let query = Query::parse(&page.join(" "));
+        let has = |word: &str| query.terms.iter().any(|term| term.word == word);
+        assert!(has("w0") && has("w999") && !has("w500"));
+    }
 }

@@ -2,7 +2,7 @@
 
 use unicode_segmentation::UnicodeSegmentation;
 
-/// At most `max_chars` characters, cut between whole letters, with `…` where it was cut.
+/// Returns at most `max_chars` characters, cut between whole letters, with `…` where it was cut.
 pub fn shorten(text: &str, max_chars: usize) -> String {
     if text.chars().nth(max_chars).is_none() {
         return text.to_owned();
@@ -20,7 +20,7 @@ pub fn shorten(text: &str, max_chars: usize) -> String {
     }
 }
 
-/// Each run of white space becomes one space.
+/// Turns each run of white space into one space.
 pub fn one_line(text: &str) -> String {
     text.split_whitespace().collect::<Vec<_>>().join(" ")
 }

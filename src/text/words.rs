@@ -30,6 +30,7 @@ pub struct Word {
     pub role: Role,
 }
 
+/// Visits the words of a text in reading order.
 pub fn each_word(text: &str, mut visit: impl FnMut(Word)) {
     let mut rest = 0;
     while let Some(offset) = text[rest..].find(char::is_alphanumeric) {
@@ -57,6 +58,7 @@ pub fn words(text: &str) -> Vec<Word> {
     words
 }
 
+/// Tells whether a letter is of a script that is indexed by pairs of characters:
 /// Chinese, Japanese, Korean, Thai, Lao, Myanmar and Khmer.
 pub fn is_unspaced(c: char) -> bool {
     matches!(c,
@@ -141,7 +143,7 @@ fn parts_of(run: &str) -> Vec<Range<usize>> {
     parts
 }
 
-/// Where `sha256` or `500ms` divides. Codes such as `E0502` and hashes do not.
+/// Finds where `sha256` or `500ms` divides. Codes such as `E0502` and hashes do not.
 fn letter_digit_boundary(word: &str) -> Option<usize> {
     let is_digit = |c: char| c.is_ascii_digit();
     let starts_with_digit = word.starts_with(is_digit);

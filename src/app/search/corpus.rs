@@ -30,10 +30,10 @@ pub struct Corpus {
 }
 
 impl Corpus {
-    /// What a memory's use and decay do to its score.
+    /// Returns the factor that a memory's use and decay put on its score.
     pub(super) fn strength_factor(&self, number: i64) -> Result<f64> {
         const HOUR: i64 = 3_600_000;
-        // By the hour, so that the pages of one search agree.
+        // Time moves by the hour, so that the pages of one search agree.
         let now = Timestamp::from_millis(Timestamp::now().millis() / HOUR * HOUR);
         let usage = match self.origin {
             Origin::Memories(_) => self.db.usage(number)?,
@@ -107,7 +107,7 @@ impl Larder {
     }
 }
 
-/// A promoted note stands for its memory when that is among the hits too.
+/// Loads a hit's memory or note. A promoted note stands for its memory when that is among the hits too.
 pub(super) fn load(corpora: &[Corpus], hit: &Hit, all: &[Hit]) -> Result<Option<Found>> {
     let corpus = &corpora[hit.corpus];
     let document = match corpus.origin {

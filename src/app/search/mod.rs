@@ -23,12 +23,13 @@ use crate::text::Query;
 
 const MAX_QUERY_CHARS: usize = 10_000;
 
+/// What to search for, where, and which page of it.
 pub struct Search<'a> {
     pub query: &'a str,
     pub paging: Paging,
     pub filter: Filter,
     pub store: Option<StoreKind>,
-    /// 0 leaves the memories out.
+    /// A weight of 0 leaves the memories out.
     pub memory_weight: f64,
     /// The note sources to search, if they are set up, each with its weight.
     pub sources: Vec<(SourceKind, f64)>,
@@ -41,25 +42,26 @@ pub struct Search<'a> {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Mode {
+pub enum SearchMode {
     Fts,
     Like,
     Hybrid,
 }
 
+/// A hit with its memory or note loaded.
 pub struct Found {
     pub origin: Origin,
-    /// For a note: its title, text, tags and time.
+    /// The memory. A note fills in only its title, text, tags and time.
     pub memory: Memory,
-    /// For a note: its id and link.
+    /// A note's id and link.
     pub document: Option<Document>,
     pub hit: Hit,
 }
 
-pub struct Page {
-    /// With the words that typos were taken for.
+pub struct SearchPage {
+    /// The parsed query, including the words that typos were taken for.
     pub query: Query,
-    pub mode: Mode,
+    pub mode: SearchMode,
     pub found: Vec<Found>,
     pub has_more: bool,
     pub warnings: Vec<String>,
@@ -67,12 +69,12 @@ pub struct Page {
 
 struct Ranking {
     query: Query,
-    mode: Mode,
+    mode: SearchMode,
     hits: Vec<Hit>,
 }
 
 impl<'a> Search<'a> {
-    /// Of the memories in both stores.
+    /// Makes a search of the memories in both stores.
     pub fn new(query: &'a str, paging: Paging) -> Self {
         Self {
             query,
@@ -96,8 +98,8 @@ impl<'a> Search<'a> {
 }
 
 impl Larder {
-    /// One page of the hits that `keep` accepts. It may be asked about a hit more than once.
-    pub fn find(&self, search: &Search, keep: &dyn Fn(&Found) -> bool) -> Result<Page> {
+    /// Returns one page of the hits that `keep` accepts. `keep` may be asked about a hit more than once.
+    pub fn find(&self, search: &Search, keep: &dyn Fn(&Found) -> bool) -> Result<SearchPage> {
         let length = search.query.chars().count();
         if length > MAX_QUERY_CHARS {
             return Err(Error::over_limit(
@@ -117,7 +119,7 @@ impl Larder {
             let is_all = hits.len() < depth || search.strong_only;
             let (found, has_more) = take_page(search, &corpora, hits, keep)?;
             if has_more || is_all {
-                return Ok(Page {
+                return Ok(SearchPage {
                     query,
                     mode,
                     found,
@@ -129,7 +131,7 @@ impl Larder {
         }
     }
 
-    /// At least the best `depth` hits, in an order that does not depend on `depth`.
+    /// Returns at least the best `depth` hits, in an order that does not depend on `depth`.
     fn rank(
         &self,
         search: &Search,
@@ -154,7 +156,7 @@ impl Larder {
         append_below(&mut hits, in_data);
         Ok(Ranking {
             query,
-            mode: Mode::Like,
+            mode: SearchMode::Like,
             hits,
         })
     }
@@ -170,14 +172,14 @@ impl Larder {
         corpora.iter().try_for_each(Corpus::require_index)?;
         near::widen(corpora, &mut query)?;
         let (mut hits, rest) = words::find(corpora, &query, Part::Text, depth)?;
-        let mut mode = Mode::Fts;
+        let mut mode = SearchMode::Fts;
         if search.by_meaning && !query.needs_exact {
             let fused = by_meaning::fuse(self, &query, corpora, hits)?;
             hits = fused.hits;
             mode = if fused.used_model {
-                Mode::Hybrid
+                SearchMode::Hybrid
             } else {
-                Mode::Fts
+                SearchMode::Fts
             };
             warnings.extend(fused.warning);
         }

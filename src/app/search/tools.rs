@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Found, Mode, Origin, Page, Search};
+use super::{Found, Origin, Search, SearchMode, SearchPage};
 use crate::app::summary::{Summary, fit_page};
 use crate::app::{Larder, Paging};
 use crate::config::sources::SourceWeights;
@@ -71,17 +71,18 @@ pub struct UnifiedRequest {
 #[derive(Debug, Serialize)]
 pub struct Results {
     pub query: String,
-    pub mode: Mode,
+    pub mode: SearchMode,
     pub has_more: bool,
     pub results: Vec<Summary>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
-    /// For marking the matches.
+    /// The parsed query, with which a front marks the matches.
     #[serde(skip)]
     pub parsed: Query,
 }
 
 impl Larder {
+    /// Searches the memories of both stores.
     pub fn search(&self, request: SearchRequest) -> Result<Results> {
         let kind = request
             .kind
@@ -104,6 +105,7 @@ impl Larder {
         Ok(self.results(self.find(&search, &|_| true)?, false, request.explain))
     }
 
+    /// Searches memories and notes in one ranking.
     pub fn search_unified(&self, request: UnifiedRequest) -> Result<Results> {
         let named = request
             .sources
@@ -149,8 +151,8 @@ impl Larder {
         !self.sources().is_empty()
     }
 
-    fn results(&self, page: Page, across_sources: bool, explain: bool) -> Results {
-        let Page {
+    fn results(&self, page: SearchPage, across_sources: bool, explain: bool) -> Results {
+        let SearchPage {
             query,
             mode,
             found,
@@ -211,7 +213,7 @@ impl Larder {
 }
 
 impl Found {
-    /// The content from the later passage on that matched, when no word of the query did.
+    /// Returns the content from the later passage on that matched, when no word of the query did.
     fn passage(&self) -> Option<&str> {
         let start = self
             .hit
@@ -220,7 +222,7 @@ impl Found {
         self.memory.fields.content.get(start..)
     }
 
-    /// What `memory_get` takes.
+    /// Returns the id that `memory_get` takes.
     pub fn id(&self) -> String {
         match (self.origin, &self.document) {
             (Origin::Notes(source), Some(note)) => source.id(&note.id),

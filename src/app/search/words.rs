@@ -15,14 +15,14 @@ use crate::text::{Exact, Query, Term};
 const NEWEST_PER_TERM: usize = 3000;
 const NEWEST_PER_EXACT: usize = 20_000;
 const RESCORED: usize = 100;
-/// No more than `Rough::terms` has bits.
+/// A query keeps this many terms, which must fit the bits of `RoughScore::terms`.
 pub(super) const MAX_TERMS: usize = 48;
 
-/// A memory on a corpus.
-type Place = (usize, i64);
+/// The index of a corpus, and the number of a memory in it.
+type EntryKey = (usize, i64);
 
 #[derive(Default, Clone, Copy)]
-struct Rough {
+struct RoughScore {
     score: f64,
     /// Bit `i` is set once term `i` is in the score.
     terms: u64,
@@ -30,7 +30,7 @@ struct Rough {
 }
 
 /// What one corpus's index lists for the query.
-struct Lists {
+struct CorpusPostings {
     by_term: Vec<Postings>,
     emphasised: Vec<Postings>,
     /// Older memories that have several of the common terms, with those terms' indices.
@@ -77,7 +77,7 @@ pub(super) fn lookup_of(term: &Term) -> Lookup<'_> {
     }
 }
 
-fn read_lists(corpus: &Corpus, query: &Query, part: Part, cap: usize) -> Result<Lists> {
+fn read_lists(corpus: &Corpus, query: &Query, part: Part, cap: usize) -> Result<CorpusPostings> {
     let read = |lookup, part| {
         corpus
             .db
@@ -129,9 +129,9 @@ fn read_lists(corpus: &Corpus, query: &Query, part: Part, cap: usize) -> Result<
     let by_exact = query
         .exacts
         .iter()
-        .map(|exact| having(corpus, query, exact, part))
+        .map(|exact| memories_with_exact(corpus, query, exact, part))
         .collect::<Result<_>>()?;
-    Ok(Lists {
+    Ok(CorpusPostings {
         by_term,
         emphasised,
         together,
@@ -140,7 +140,12 @@ fn read_lists(corpus: &Corpus, query: &Query, part: Part, cap: usize) -> Result<
 }
 
 /// The index narrows the search down, and the text itself decides.
-fn having(corpus: &Corpus, query: &Query, exact: &Exact, part: Part) -> Result<Vec<i64>> {
+fn memories_with_exact(
+    corpus: &Corpus,
+    query: &Query,
+    exact: &Exact,
+    part: Part,
+) -> Result<Vec<i64>> {
     let mut numbers = Vec::new();
     if exact.tokens.is_empty() {
         // Symbols are not indexed. Reading every memory is worth it only when they are the query.
@@ -197,7 +202,11 @@ fn having(corpus: &Corpus, query: &Query, exact: &Exact, part: Part) -> Result<V
     Ok(numbers)
 }
 
-fn pooled_scorer<'a>(corpora: &[Corpus], query: &'a Query, lists: &[Lists]) -> Result<Scorer<'a>> {
+fn pooled_scorer<'a>(
+    corpora: &[Corpus],
+    query: &'a Query,
+    lists: &[CorpusPostings],
+) -> Result<Scorer<'a>> {
     let (mut searched, mut indexed, mut length) = (0, 0, 0);
     for corpus in corpora {
         let (documents, total_length) = corpus.db.index_size()?;
@@ -208,7 +217,7 @@ fn pooled_scorer<'a>(corpora: &[Corpus], query: &'a Query, lists: &[Lists]) -> R
         indexed += documents;
         length += total_length;
     }
-    let pool = |count: usize, in_corpus: &dyn Fn(&Lists, usize) -> f64| -> Vec<f64> {
+    let pool = |count: usize, in_corpus: &dyn Fn(&CorpusPostings, usize) -> f64| -> Vec<f64> {
         (0..count)
             .map(|index| lists.iter().map(|lists| in_corpus(lists, index)).sum())
             .collect()
@@ -233,7 +242,7 @@ fn rough_hits(
     corpora: &[Corpus],
     query: &Query,
     scorer: &Scorer,
-    lists: &[Lists],
+    lists: &[CorpusPostings],
     depth: usize,
 ) -> Vec<(Hit, u32)> {
     let lengths: Vec<f64> = (0..=u8::MAX).map(length_of_class).collect();
@@ -242,7 +251,8 @@ fn rough_hits(
         .flat_map(|lists| &lists.by_term)
         .map(|postings| postings.numbers().len())
         .sum();
-    let mut all = FxHashMap::<Place, Rough>::with_capacity_and_hasher(listed, Default::default());
+    let mut all =
+        FxHashMap::<EntryKey, RoughScore>::with_capacity_and_hasher(listed, Default::default());
     for (corpus, lists) in lists.iter().enumerate() {
         let mut add = |term: usize, postings: &Postings, is_emphasised: bool| {
             for (number, class) in postings.entries() {
@@ -277,7 +287,7 @@ fn rough_hits(
     let wanted = all
         .into_iter()
         .filter(|(_, rough)| !query.needs_exact || rough.exacts != 0);
-    let total = |corpus: usize, rough: Rough| {
+    let total = |corpus: usize, rough: RoughScore| {
         let exact = if rough.exacts == 0 {
             0.0
         } else {
@@ -288,7 +298,7 @@ fn rough_hits(
     let mut ranked: Vec<_> = wanted
         .map(|(place, rough)| (total(place.0, rough), place, rough))
         .collect();
-    let order = |a: &(f64, Place, Rough), b: &(f64, Place, Rough)| {
+    let order = |a: &(f64, EntryKey, RoughScore), b: &(f64, EntryKey, RoughScore)| {
         b.0.total_cmp(&a.0)
             .then(a.1.0.cmp(&b.1.0))
             .then(b.1.1.cmp(&a.1.1))
@@ -298,7 +308,7 @@ fn rough_hits(
         ranked.truncate(depth);
     }
     ranked.sort_unstable_by(order);
-    let to_hit = |(score, (corpus, number), rough): (f64, Place, Rough)| {
+    let to_hit = |(score, (corpus, number), rough): (f64, EntryKey, RoughScore)| {
         let parts = Parts {
             words: rough.score,
             exact: scorer.exact_score(rough.exacts),
