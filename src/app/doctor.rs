@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::{Larder, meaning};
 use crate::error::Result;
-use crate::heptabase::tools as heptabase;
 use crate::model::{Check, StoreKind};
 use crate::progress::Progress;
 use crate::store::{FORMAT_VERSION, Filter, Status, Store};
@@ -28,9 +27,8 @@ impl Larder {
             self.discard_damaged_note_caches();
         }
         checks.extend(self.source_checks());
-        for more in [heptabase::checks, meaning::checks] {
-            checks.extend(more(self));
-        }
+        checks.extend(self.heptabase.checks());
+        checks.extend(meaning::checks(self));
         checks
     }
 

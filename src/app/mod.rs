@@ -38,7 +38,7 @@ pub struct Larder {
     file_hashes: project_files::Hashes,
     pub bear: crate::bear::Bear,
     pub obsidian: crate::obsidian::Obsidian,
-    pub heptabase: crate::heptabase::tools::State,
+    pub heptabase: crate::heptabase::Heptabase,
     meaning: meaning::State,
 }
 
@@ -49,10 +49,10 @@ impl Larder {
             stores: stores::Stores::new(&settings),
             bear: crate::bear::Bear::new(&settings),
             obsidian: crate::obsidian::Obsidian::new(&settings),
+            heptabase: crate::heptabase::Heptabase::new(&settings),
             settings,
             note_caches: Default::default(),
             file_hashes: Default::default(),
-            heptabase: Default::default(),
             meaning: Default::default(),
         }
     }

@@ -7,7 +7,6 @@ use std::sync::{Arc, Mutex};
 use super::Larder;
 use super::get::NoteView;
 use crate::error::{Error, Result};
-use crate::heptabase::tools as heptabase;
 use crate::model::{Check, Document, digest};
 use crate::notes::SourceKind;
 use crate::notes::source::{Entry, Source};
@@ -37,7 +36,7 @@ impl Larder {
         Some(match kind {
             SourceKind::Bear => Box::new(self.bear.source()?),
             SourceKind::Obsidian => Box::new(self.obsidian.source()?),
-            SourceKind::Heptabase => heptabase::sources(self).pop()?,
+            SourceKind::Heptabase => Box::new(self.heptabase.source()?),
         })
     }
 

@@ -2,7 +2,6 @@
 
 use super::{Larder, meaning};
 use crate::error::Result;
-use crate::heptabase::tools as heptabase;
 use crate::model::StoreKind;
 
 /// Copying a store larger than this would keep the client waiting for the server to exit.
@@ -11,7 +10,11 @@ const MAX_PARTING_SNAPSHOT: u64 = 64 << 20;
 impl Larder {
     /// Runs one round of every chore. Each says whether it has more to do at once.
     pub fn upkeep(&self) -> Vec<Result<bool>> {
-        let chores = [maintain_stores, heptabase::upkeep, meaning::upkeep];
+        let chores = [
+            maintain_stores,
+            |larder: &Larder| larder.heptabase.upkeep(),
+            meaning::upkeep,
+        ];
         chores.iter().map(|chore| chore(self)).collect()
     }
 

@@ -5,13 +5,13 @@ use std::process::ExitCode;
 
 use super::output::Bar;
 use super::{Invocation, output};
-use crate::app::Larder;
 use crate::error::{Error, Result};
 use crate::files::{self, Readers};
-use crate::heptabase::tools::backups::{BackupOrder, ListRequest, LoadRequest};
-use crate::heptabase::tools::compare::{Change, CompareRequest, CompareType, Comparison};
-use crate::heptabase::tools::export::{ExportFormat, ExportRequest};
-use crate::heptabase::tools::paging::Paging;
+use crate::heptabase::Heptabase;
+use crate::heptabase::tools::backups::{BackupOrder, ListBackupsRequest, LoadRequest};
+use crate::heptabase::tools::compare::{CompareRequest, CompareType, Comparison, ObjectChange};
+use crate::heptabase::tools::export::{ExportBoardRequest, ExportFormat};
+use crate::heptabase::tools::paging::PageRequest;
 use crate::heptabase::tools::search::{CardSearch, WhiteboardSearch};
 use crate::text::one_line;
 
@@ -108,15 +108,15 @@ struct DiffArgs {
 }
 
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
-    let larder = invocation.larder()?;
+    let heptabase = &invocation.larder()?.heptabase;
     match args.command {
         Command::List(args) if args.whiteboards || args.choice.backup.is_some() => {
-            list_whiteboards(args, &larder, invocation)
+            list_whiteboards(args, heptabase, invocation)
         }
-        Command::List(args) => list_backups(args, &larder, invocation),
-        Command::Search(args) => search(args, &larder, invocation),
-        Command::Export(args) => export(args, &larder, invocation),
-        Command::Diff(args) => diff(args, &larder, invocation),
+        Command::List(args) => list_backups(args, heptabase, invocation),
+        Command::Search(args) => search(args, heptabase, invocation),
+        Command::Export(args) => export(args, heptabase, invocation),
+        Command::Diff(args) => diff(args, heptabase, invocation),
     }
 }
 
@@ -128,7 +128,7 @@ fn as_path(typed: &str) -> Option<String> {
 }
 
 impl Choice {
-    fn load(self, larder: &Larder) -> Result<()> {
+    fn load(self, heptabase: &Heptabase) -> Result<()> {
         let Some(typed) = self.backup else {
             return Ok(());
         };
@@ -138,7 +138,7 @@ impl Choice {
             backup_path: path,
             extract: Some(false),
         };
-        larder.load_backup(request, &Bar::new(READING)).map(drop)
+        heptabase.load_backup(request, &Bar::new(READING)).map(drop)
     }
 }
 
@@ -149,13 +149,17 @@ fn rows<T>(items: &[T], none: &str, row: impl Fn(&T) -> String) -> String {
     }
 }
 
-fn list_backups(args: ListArgs, larder: &Larder, invocation: &Invocation) -> Result<ExitCode> {
-    let page = larder.list_backups(ListRequest {
+fn list_backups(
+    args: ListArgs,
+    heptabase: &Heptabase,
+    invocation: &Invocation,
+) -> Result<ExitCode> {
+    let page = heptabase.list_backups(ListBackupsRequest {
         path: args.path,
         sort_by: args.sort_by,
-        paging: Paging {
+        paging: PageRequest {
             limit: args.limit,
-            ..Paging::WHOLE
+            ..PageRequest::WHOLE
         },
     })?;
     invocation.show(&page, |page| {
@@ -170,16 +174,20 @@ fn list_backups(args: ListArgs, larder: &Larder, invocation: &Invocation) -> Res
     })
 }
 
-fn list_whiteboards(args: ListArgs, larder: &Larder, invocation: &Invocation) -> Result<ExitCode> {
-    args.choice.load(larder)?;
+fn list_whiteboards(
+    args: ListArgs,
+    heptabase: &Heptabase,
+    invocation: &Invocation,
+) -> Result<ExitCode> {
+    args.choice.load(heptabase)?;
     let request = WhiteboardSearch {
-        paging: Paging {
+        paging: PageRequest {
             limit: args.limit,
-            ..Paging::WHOLE
+            ..PageRequest::WHOLE
         },
         ..Default::default()
     };
-    let answer = larder.search_whiteboards(request, &Bar::new(READING))?;
+    let answer = heptabase.search_whiteboards(request, &Bar::new(READING))?;
     output::warnings(&answer.warnings);
     invocation.show(&answer, |answer| {
         rows(&answer.body.body.whiteboards, "No whiteboards.", |each| {
@@ -193,17 +201,17 @@ fn list_whiteboards(args: ListArgs, larder: &Larder, invocation: &Invocation) ->
     })
 }
 
-fn search(args: SearchArgs, larder: &Larder, invocation: &Invocation) -> Result<ExitCode> {
-    args.choice.load(larder)?;
+fn search(args: SearchArgs, heptabase: &Heptabase, invocation: &Invocation) -> Result<ExitCode> {
+    args.choice.load(heptabase)?;
     let request = CardSearch {
         query: Some(args.query.join(" ")),
-        paging: Paging {
+        paging: PageRequest {
             limit: args.limit,
-            ..Paging::default()
+            ..PageRequest::default()
         },
         ..Default::default()
     };
-    let answer = larder.search_cards(request, &Bar::new(READING))?;
+    let answer = heptabase.search_cards(request, &Bar::new(READING))?;
     output::warnings(&answer.warnings);
     invocation.show(&answer, |answer| {
         rows(&answer.body.body.cards, "No cards match.", |card| {
@@ -219,15 +227,15 @@ fn search(args: SearchArgs, larder: &Larder, invocation: &Invocation) -> Result<
     })
 }
 
-fn export(args: ExportArgs, larder: &Larder, invocation: &Invocation) -> Result<ExitCode> {
-    args.choice.load(larder)?;
-    let request = ExportRequest {
+fn export(args: ExportArgs, heptabase: &Heptabase, invocation: &Invocation) -> Result<ExitCode> {
+    args.choice.load(heptabase)?;
+    let request = ExportBoardRequest {
         whiteboard_id: args.whiteboard,
         format: args.format,
         include_images: args.include_images,
-        paging: Paging::WHOLE,
+        paging: PageRequest::WHOLE,
     };
-    let answer = larder.export_whiteboard(request, &Bar::new(READING))?;
+    let answer = heptabase.export_whiteboard(request, &Bar::new(READING))?;
     output::warnings(&answer.warnings);
     let text = answer.body.body.text();
     if let Some(file) = &args.output {
@@ -241,14 +249,14 @@ fn export(args: ExportArgs, larder: &Larder, invocation: &Invocation) -> Result<
     Ok(ExitCode::SUCCESS)
 }
 
-fn diff(args: DiffArgs, larder: &Larder, invocation: &Invocation) -> Result<ExitCode> {
+fn diff(args: DiffArgs, heptabase: &Heptabase, invocation: &Invocation) -> Result<ExitCode> {
     let choose = |typed: Option<String>, age: usize| match typed {
         Some(typed) => Ok(as_path(&typed).unwrap_or(typed)),
         None => {
-            let listed = larder.list_backups(ListRequest {
+            let listed = heptabase.list_backups(ListBackupsRequest {
                 path: None,
                 sort_by: None,
-                paging: Paging::WHOLE,
+                paging: PageRequest::WHOLE,
             })?;
             let path = listed
                 .body
@@ -271,9 +279,9 @@ fn diff(args: DiffArgs, larder: &Larder, invocation: &Invocation) -> Result<Exit
         } else {
             args.compare_type
         },
-        paging: Paging::WHOLE,
+        paging: PageRequest::WHOLE,
     };
-    let comparison = larder.compare_backups(request, &Bar::new("Comparing"))?;
+    let comparison = heptabase.compare_backups(request, &Bar::new("Comparing"))?;
     output::warnings(&comparison.warnings);
     invocation.show(&comparison, describe)
 }
@@ -301,7 +309,7 @@ fn describe(comparison: &Comparison) -> String {
     lines.join("\n")
 }
 
-fn describe_change(change: &Change) -> String {
+fn describe_change(change: &ObjectChange) -> String {
     let what = format!("{:?} {:?}", change.change, change.group).to_lowercase();
     let mut line = format!("{what:20} {}  {}", change.id, one_line(&change.title));
     if let Some(previous) = &change.previous_title {

@@ -3,3 +3,5 @@
 pub mod format;
 pub mod index;
 pub mod tools;
+
+pub use tools::Heptabase;

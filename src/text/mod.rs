@@ -5,6 +5,7 @@ mod entry;
 mod exact;
 mod excerpt;
 mod fold;
+pub mod html;
 mod near;
 mod query;
 pub mod secrets;

@@ -19,7 +19,7 @@ use crate::app::get::{GetReply, GetRequest};
 use crate::app::review::{KnownWords, ReviewRequest};
 use crate::error::Result;
 
-/// As for a message of the protocol.
+/// A request may be as large as a message of the protocol.
 const MAX_BODY_BYTES: usize = 16 << 20;
 
 type Route = MethodRouter<Arc<Larder>>;
@@ -31,7 +31,7 @@ impl<Q, R, F: Fn(&Larder, Q) -> Result<R> + Clone + Send + Sync + 'static> Metho
 pub fn routes() -> Router<Arc<Larder>> {
     let known = Arc::new(KnownWords::default());
     let review = move |larder: &Larder, request: ReviewRequest| larder.review(request, &known);
-    let overview = |larder: &Larder, _: Nothing| larder.overview();
+    let overview = |larder: &Larder, _: NoArguments| larder.overview();
     Router::new()
         .route("/api/overview", read(overview))
         .route("/api/search", read(Larder::rows))
@@ -52,41 +52,41 @@ pub fn routes() -> Router<Arc<Larder>> {
 }
 
 #[derive(Deserialize)]
-struct Nothing {}
+struct NoArguments {}
 
 #[derive(Serialize)]
-struct Rendered<T> {
+struct WithHtml<T> {
     #[serde(flatten)]
     item: T,
     html: String,
 }
 
 #[derive(Serialize, Deserialize)]
-struct Draft {
+struct Preview {
     #[serde(skip_serializing)]
     content: String,
 }
 
-fn memory(larder: &Larder, request: DetailRequest) -> Result<Rendered<Detail>> {
+fn memory(larder: &Larder, request: DetailRequest) -> Result<WithHtml<Detail>> {
     let item = larder.detail(request)?;
     let fields = &item.memory.fields;
-    Ok(Rendered {
+    Ok(WithHtml {
         html: markdown::to_html(&fields.content, &fields.shown_title()),
         item,
     })
 }
 
-fn note(larder: &Larder, request: GetRequest) -> Result<Rendered<GetReply>> {
+fn note(larder: &Larder, request: GetRequest) -> Result<WithHtml<GetReply>> {
     let item = larder.peek(request)?;
     let html = match &item {
         GetReply::Note(note) => markdown::to_html(&note.content, &note.title),
         GetReply::Memory(memory) => markdown::to_html(&memory.fields.content, ""),
     };
-    Ok(Rendered { item, html })
+    Ok(WithHtml { item, html })
 }
 
-fn preview(_: &Larder, draft: Draft) -> Result<Rendered<Draft>> {
-    Ok(Rendered {
+fn preview(_: &Larder, draft: Preview) -> Result<WithHtml<Preview>> {
+    Ok(WithHtml {
         html: markdown::to_html(&draft.content, ""),
         item: draft,
     })

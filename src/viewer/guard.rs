@@ -91,7 +91,7 @@ impl Guard {
 pub async fn check(State(guard): State<Arc<Guard>>, request: Request, next: Next) -> Response {
     let mut response = match guard.admit(&request) {
         Ok(()) => next.run(request).await,
-        Err(refusal) if request.uri().path() == "/" => refusal.for_a_person(),
+        Err(refusal) if request.uri().path() == "/" => refusal.into_plain_text(),
         Err(refusal) => refusal.into_response(),
     };
     for (name, value) in HEADERS {

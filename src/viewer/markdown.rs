@@ -1,13 +1,10 @@
 //! Markdown to HTML that is safe to put in the page, whoever wrote the Markdown.
 
-use pulldown_cmark::{
-    Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd, html,
-};
+use pulldown_cmark::{Alignment, CodeBlockKind, Event, LinkType, Options, Parser, Tag, TagEnd};
 
-/// Schemes that a link may have. Any other link shows its words and its address as text.
-const SCHEMES: [&str; 3] = ["https://", "http://", "mailto:"];
+use crate::text::html;
 
-/// Raw HTML is shown as text, and an image becomes a link, so nothing runs and nothing is fetched.
+/// Renders Markdown. Raw HTML is shown as text, and an image becomes a link, so nothing is fetched.
 /// A first heading that only repeats `title` is left out, since the page shows the title above it.
 pub fn to_html(markdown: &str, title: &str) -> String {
     let options =
@@ -52,18 +49,14 @@ pub fn to_html(markdown: &str, title: &str) -> String {
             other => events.push(other),
         }
     }
-    let mut rendered = String::new();
-    html::push_html(&mut rendered, events.into_iter());
-    rendered
+    html::sanitized(events)
 }
 
 /// Starts a link to `url` if that is safe, and returns what ends it.
 fn open_link<'a>(url: &str, events: &mut Vec<Event<'a>>) -> Event<'a> {
-    let has_scheme = |scheme: &&str| {
-        url.get(..scheme.len())
-            .is_some_and(|start| start.eq_ignore_ascii_case(scheme))
-    };
-    if !SCHEMES.iter().any(has_scheme) {
+    // A relative address leads nowhere from this page, and no browser opens `heptabase:`.
+    let leads_out = html::scheme(url).is_some_and(|scheme| scheme != "heptabase");
+    if !leads_out || !html::is_safe_address(url) {
         return Event::Text(format!(" ({url})").into());
     }
     events.push(Event::Start(Tag::Link {

@@ -22,7 +22,7 @@ use crate::app::Larder;
 use crate::error::{Error, Result};
 use crate::platform;
 
-/// Tried first, so that the browser keeps the viewer's theme from one run to the next.
+/// This port is tried first, so that the browser keeps the viewer's theme from one run to the next.
 const DEFAULT_PORT: u16 = 7373;
 
 /// A viewer that has its port, so that its address can be told before it serves.
@@ -43,12 +43,12 @@ impl Viewer {
         Ok(Self { listener, guard })
     }
 
-    /// With the token.
+    /// Returns the page's address, with the token.
     pub fn url(&self) -> String {
         self.guard.url()
     }
 
-    /// Until the process is asked to stop.
+    /// Serves until the process is asked to stop.
     pub fn serve(self, larder: Larder) -> Result<()> {
         let router = api::routes()
             .route("/", get(assets::page))

@@ -8,7 +8,7 @@ use crate::store::values::Json;
 use crate::store::{Db, Filter};
 
 impl Db {
-    /// The newest links with an end that passes `filter`.
+    /// Returns the newest links with an end that passes `filter`.
     pub fn newest_relations(&self, filter: &Filter, limit: usize) -> Result<Vec<Relation>> {
         let (condition, values) = filter.to_sql();
         let sql = format!(
@@ -26,7 +26,7 @@ impl Db {
         })
     }
 
-    /// Up to `limit` earlier revisions that are older than `before`, newest first.
+    /// Returns up to `limit` earlier revisions that are older than `before`, newest first.
     pub fn revisions_before(&self, number: i64, before: u32, limit: u32) -> Result<Vec<Revision>> {
         let sql = "SELECT revision, updated_at, fields FROM revisions
                    WHERE number = ? AND revision < ? ORDER BY revision DESC LIMIT ?";
@@ -40,7 +40,7 @@ impl Db {
         })
     }
 
-    /// The importance that a memory last had below 1.
+    /// Returns the importance that a memory last had below 1.
     pub fn importance_before_pinning(&self, number: i64) -> Result<Option<f64>> {
         let sql = "SELECT fields ->> 'importance' AS importance FROM revisions
                    WHERE number = ? AND importance < 1 ORDER BY revision DESC LIMIT 1";

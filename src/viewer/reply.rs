@@ -19,8 +19,8 @@ impl Refusal {
         }
     }
 
-    /// Plain text, for an address that was opened in a browser.
-    pub fn for_a_person(self) -> Response {
+    /// Answers in plain text, for an address that was opened in a browser.
+    pub fn into_plain_text(self) -> Response {
         (self.status, format!("Error: {}.\n", self.message)).into_response()
     }
 }

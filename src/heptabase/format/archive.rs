@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use zip::ZipArchive;
 
-use super::backup::{DATA_FILE, Format};
+use super::backup::{Container, DATA_FILE};
 use super::limits::{GIB, MAX_EXTRACTED_BYTES, MAX_RATIO, MAX_ZIP_ENTRIES, RATIO_FLOOR_BYTES};
-use super::{Backup, Fault};
+use super::{Backup, ReadError};
 use crate::error::Error;
 use crate::platform;
 use crate::progress::Progress;
@@ -21,13 +21,13 @@ pub(super) struct Archive {
 }
 
 impl Archive {
-    /// Refuses the whole zip for one bad entry: Heptabase writes none.
-    pub fn open(path: &Path) -> Result<Self, Fault> {
+    /// Opens and checks a zip. One bad entry refuses the whole of it: Heptabase writes none.
+    pub fn open(path: &Path) -> Result<Self, ReadError> {
         let file = File::open(path)?;
         let packed_bytes = file.metadata()?.len();
         let zip = ZipArchive::new(BufReader::new(file))?;
         if zip.len() > MAX_ZIP_ENTRIES {
-            return Err(Fault::PastLimit(format!(
+            return Err(ReadError::PastLimit(format!(
                 "the zip has {} entries, and the limit is {MAX_ZIP_ENTRIES}",
                 zip.len()
             )));
@@ -43,7 +43,7 @@ impl Archive {
             data_files.extend(data_depth(&name).map(|depth| (depth, index)));
         }
         check_ratio(unpacked_bytes, packed_bytes)?;
-        let (_, data) = data_files.into_iter().min().ok_or(Fault::NoData)?;
+        let (_, data) = data_files.into_iter().min().ok_or(ReadError::NoData)?;
         Ok(Self {
             zip,
             data,
@@ -51,20 +51,20 @@ impl Archive {
         })
     }
 
-    /// The JSON and its size. It ends at the size that was checked, whatever the entry unpacks to.
-    pub fn data(&mut self) -> Result<(impl Read + '_, u64), Fault> {
+    /// Returns the JSON and its size. It ends at the checked size, whatever the entry unpacks to.
+    pub fn data(&mut self) -> Result<(impl Read + '_, u64), ReadError> {
         let entry = self.zip.by_index(self.data)?;
         let size = entry.size();
         Ok((entry.take(size.saturating_add(1)), size))
     }
 
-    fn unpack(&mut self, folder: &Path, progress: &dyn Progress) -> Result<(), Fault> {
+    fn unpack(&mut self, folder: &Path, progress: &dyn Progress) -> Result<(), ReadError> {
         const STEP_BYTES: u64 = 1 << 20;
         let mut done = 0;
         for index in 0..self.zip.len() {
             let entry = self.zip.by_index(index)?;
             let name = entry.enclosed_name().ok_or_else(|| {
-                Fault::Unsafe("a zip entry leads out of the extraction folder".into())
+                ReadError::Unsafe("a zip entry leads out of the extraction folder".into())
             })?;
             let path = folder.join(name);
             if entry.is_dir() {
@@ -81,7 +81,9 @@ impl Archive {
                 progress.report(done, Some(self.unpacked_bytes))?;
             }
             if bytes.limit() == 0 {
-                return Err(Fault::Unsafe("a zip entry is larger than it claims".into()));
+                return Err(ReadError::Unsafe(
+                    "a zip entry is larger than it claims".into(),
+                ));
             }
         }
         Ok(())
@@ -89,7 +91,7 @@ impl Archive {
 }
 
 /// Whether a file is a sound zip with no backup in it.
-pub(super) fn is_something_else(path: &Path) -> bool {
+pub(super) fn has_no_backup(path: &Path) -> bool {
     let zip = File::open(path)
         .ok()
         .and_then(|file| ZipArchive::new(BufReader::new(file)).ok());
@@ -100,14 +102,15 @@ pub(super) fn is_something_else(path: &Path) -> bool {
     })
 }
 
-/// The data is at the root, or inside the one folder that zipping an export by hand adds.
+/// Returns how deep an entry lies if it is the data file: at the root, or inside the one folder
+/// that zipping an export by hand adds.
 fn data_depth(entry: &str) -> Option<usize> {
     let mut parts = entry.trim_start_matches("./").rsplit(['/', '\\']);
     let is_data = parts.next()?.eq_ignore_ascii_case(DATA_FILE);
     Some(parts.count()).filter(|depth| is_data && *depth <= 1)
 }
 
-fn check_entry(name: &str, is_link: bool) -> Result<(), Fault> {
+fn check_entry(name: &str, is_link: bool) -> Result<(), ReadError> {
     let has_drive =
         matches!(name.as_bytes(), [letter, b':', b'/' | b'\\', ..] if letter.is_ascii_alphabetic());
     let problem = if is_link {
@@ -119,15 +122,15 @@ fn check_entry(name: &str, is_link: bool) -> Result<(), Fault> {
     } else {
         return Ok(());
     };
-    Err(Fault::Unsafe(format!(
+    Err(ReadError::Unsafe(format!(
         "the zip entry {name:.200?} {problem}"
     )))
 }
 
-fn check_ratio(unpacked: u64, packed: u64) -> Result<(), Fault> {
+fn check_ratio(unpacked: u64, packed: u64) -> Result<(), ReadError> {
     let ratio = unpacked / packed.max(1);
     if unpacked > RATIO_FLOOR_BYTES && ratio > MAX_RATIO {
-        return Err(Fault::PastLimit(format!(
+        return Err(ReadError::PastLimit(format!(
             "the zip unpacks to {ratio} times its size, and the limit on that ratio is {MAX_RATIO}"
         )));
     }
@@ -141,8 +144,8 @@ impl Backup {
         &self,
         parent: &Path,
         progress: &dyn Progress,
-    ) -> Result<Option<PathBuf>, Fault> {
-        if self.format != Format::Zip {
+    ) -> Result<Option<PathBuf>, ReadError> {
+        if self.format != Container::Zip {
             return Ok(None);
         }
         // A zip named `...zip` has the id `..`.
@@ -152,14 +155,14 @@ impl Backup {
             &self.id
         });
         if target.is_symlink() {
-            return Err(Fault::Unsafe(format!("{} is a link", target.display())));
+            return Err(ReadError::Unsafe(format!("{} is a link", target.display())));
         }
         if target.exists() {
             return Ok(Some(target));
         }
         let mut archive = Archive::open(&self.file)?;
         if archive.unpacked_bytes > MAX_EXTRACTED_BYTES {
-            return Err(Fault::PastLimit(format!(
+            return Err(ReadError::PastLimit(format!(
                 "the zip unpacks to {} bytes, and the limit is {} GiB",
                 archive.unpacked_bytes,
                 MAX_EXTRACTED_BYTES / GIB

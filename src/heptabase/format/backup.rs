@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use super::{Fault, archive};
+use super::{ReadError, archive};
 use crate::error::{Error, Result};
 use crate::model::Timestamp;
 use crate::platform;
@@ -15,7 +15,7 @@ pub(super) const DATA_FILE: &str = "All-Data.json";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Format {
+pub enum Container {
     Zip,
     Folder,
     Json,
@@ -27,12 +27,12 @@ pub struct Backup {
     pub id: String,
     #[serde(serialize_with = "lossy")]
     pub path: PathBuf,
-    /// Of the zip or the JSON file, in bytes.
+    /// The size of the zip or the JSON file, in bytes.
     pub size: u64,
-    /// From the name, or else when the file was last written.
+    /// The date in the name, or else when the file was last written.
     pub date: Timestamp,
-    pub format: Format,
-    /// Changes whenever the data does.
+    pub format: Container,
+    /// A value that changes whenever the data does.
     #[serde(skip)]
     pub stamp: String,
     /// The zip or the JSON file.
@@ -45,7 +45,7 @@ fn lossy<S: serde::Serializer>(path: &Path, serializer: S) -> Result<S::Ok, S::E
 }
 
 impl Backup {
-    /// The backup at a path that someone named.
+    /// Returns the backup at a path that someone named.
     pub fn at(path: &Path) -> Result<Self> {
         fs::metadata(path).map_err(Error::io("read", path))?;
         Self::describe(path).ok_or_else(|| {
@@ -56,7 +56,7 @@ impl Backup {
         })
     }
 
-    /// The backups in a folder, newest first. A path that is itself a backup gives that one.
+    /// Lists the backups in a folder, newest first. A path that is itself a backup gives that one.
     pub fn list(root: &Path) -> Result<Vec<Self>> {
         // The folder that its owner named may be a link. What is in it may not lead out.
         let root = dunce::canonicalize(root).map_err(Error::io("read the backup folder", root))?;
@@ -82,20 +82,20 @@ impl Backup {
         let name = path.file_name()?.to_string_lossy();
         let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
         let (format, file) = match extension.to_str() {
-            _ if path.is_dir() => (Format::Folder, data_file_in(path)),
-            Some("zip") => (Format::Zip, path.to_owned()),
-            Some("json") => (Format::Json, path.to_owned()),
+            _ if path.is_dir() => (Container::Folder, data_file_in(path)),
+            Some("zip") => (Container::Zip, path.to_owned()),
+            Some("json") => (Container::Json, path.to_owned()),
             _ => return None,
         };
         let metadata = match fs::metadata(&file) {
             Ok(metadata) if metadata.is_file() => Some(metadata),
             // An export that has only just begun.
-            Err(_) if format == Format::Folder && date_in(&name).is_some() => None,
+            Err(_) if format == Container::Folder && date_in(&name).is_some() => None,
             _ => return None,
         };
         let folder_name = || Some(path.parent()?.file_name()?.to_string_lossy());
         let id = match format {
-            Format::Folder => name,
+            Container::Folder => name,
             _ if name.eq_ignore_ascii_case(DATA_FILE) => folder_name().unwrap_or(name),
             _ => path.file_stem()?.to_string_lossy(),
         };
@@ -125,19 +125,19 @@ impl Backup {
         let is_named = name.starts_with("heptabase") || name.starts_with("all-data");
         match self.format {
             _ if name.starts_with('.') => false,
-            Format::Folder => true,
-            Format::Json => is_named,
-            Format::Zip => is_named || !archive::is_something_else(&self.file),
+            Container::Folder => true,
+            Container::Json => is_named,
+            Container::Zip => is_named || !archive::has_no_backup(&self.file),
         }
     }
 
-    pub fn check_links(&self) -> Result<(), Fault> {
+    pub fn check_links(&self) -> Result<(), ReadError> {
         for path in [&self.path, &self.file] {
             if path.is_symlink() {
                 let folder = dunce::canonicalize(crate::files::folder_of(path))?;
                 if !dunce::canonicalize(path)?.starts_with(folder) {
                     let name = path.file_name().unwrap_or_default();
-                    return Err(Fault::Unsafe(format!(
+                    return Err(ReadError::Unsafe(format!(
                         "{name:?} is a link that leads out of its folder"
                     )));
                 }
@@ -146,7 +146,7 @@ impl Backup {
         Ok(())
     }
 
-    /// The same for a folder and for the JSON file in it, however the path is spelt.
+    /// Returns a path that is the same for a folder and for the JSON file in it, however spelt.
     pub fn identity(&self) -> PathBuf {
         dunce::canonicalize(&self.file).unwrap_or_else(|_| self.file.clone())
     }

@@ -80,14 +80,14 @@ pub struct Line<End = usize> {
 
 #[derive(Debug)]
 pub struct Board {
-    /// In reading order: a section comes right before what it holds.
+    /// The items in reading order: a section comes right before what it holds.
     pub items: Vec<Item>,
-    /// In the order of the items that they start at.
+    /// The lines, in the order of the items that they start at.
     pub lines: Vec<Line>,
 }
 
 impl Board {
-    /// `members` pairs placements with the sections that the app says they are in.
+    /// Puts a board in reading order. `members` pairs placements with their stated sections.
     pub fn arrange(
         items: Vec<Item>,
         members: &[(String, String)],
@@ -132,7 +132,7 @@ impl Board {
         }
     }
 
-    /// Each object once, at its first place.
+    /// Returns each object once, at its first place.
     pub fn objects(&self) -> impl Iterator<Item = &Item> {
         let mut seen = HashSet::new();
         self.items.iter().filter(move |item| seen.insert(&item.id))
@@ -142,7 +142,7 @@ impl Board {
         self.lines.iter().filter(|line| !line.is_branch)
     }
 
-    /// The sections around an item, innermost first.
+    /// Returns the sections around an item, innermost first.
     pub fn sections_around(&self, index: usize) -> impl Iterator<Item = usize> {
         std::iter::successors(self.items[index].section, |section| {
             self.items[*section].section

@@ -10,7 +10,7 @@ pub struct Version {
     pub title: String,
     /// Named values whose difference makes it modified.
     pub fields: Vec<(&'static str, String)>,
-    /// In a fixed order.
+    /// Where it is placed, in a fixed order.
     pub places: Vec<Place>,
 }
 
@@ -22,7 +22,7 @@ pub struct Place {
     pub y: f64,
 }
 
-/// By id.
+/// A backup's versions by id.
 pub type Versions = BTreeMap<String, Version>;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -54,7 +54,7 @@ impl Difference<'_> {
     }
 }
 
-/// A thing that was both edited and moved differs twice.
+/// Lists the differences. An object that was both edited and moved differs twice.
 pub fn differences<'a>(old: &'a Versions, new: &'a Versions) -> Vec<Difference<'a>> {
     let added = new.keys().filter(|id| !old.contains_key(*id));
     let mut differences = Vec::new();

@@ -6,12 +6,12 @@ use std::ops::Range;
 use super::board::{Board, Direction, Item, Line};
 use super::{Kind, or_untitled};
 
-/// Mermaid refuses a chart with more, unless its host raises `maxEdges`.
+/// Mermaid refuses a chart with more edges, unless its host raises `maxEdges`.
 pub const MERMAID_MAX_EDGES: usize = 500;
 const MAX_LABEL_CHARS: usize = 300;
 
 /// A range of a board's items, the lines that start there, and whatever those need to be drawn.
-pub struct Drawing<'a> {
+pub struct Diagram<'a> {
     board: &'a Board,
     shown: BTreeSet<usize>,
     pub lines: Vec<&'a Line>,
@@ -23,7 +23,7 @@ enum Step<'a> {
     Close,
 }
 
-impl<'a> Drawing<'a> {
+impl<'a> Diagram<'a> {
     pub fn of(board: &'a Board, range: Range<usize>) -> Self {
         let lines: Vec<_> = board
             .lines
@@ -147,7 +147,7 @@ fn label_text(title: &str) -> String {
     }
 }
 
-/// Even inside quotes Mermaid reads HTML, Markdown, TeX, directives, icons and `direction TB`.
+/// Quotes a title. Even in quotes Mermaid reads HTML, Markdown, TeX, directives and icons.
 fn mermaid_label(title: &str) -> String {
     let text = label_text(title);
     let mut label = String::from('"');

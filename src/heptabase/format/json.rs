@@ -10,7 +10,7 @@ use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Fault;
+use super::ReadError;
 use super::limits::{MAX_NESTING, MAX_RECORD_BYTES, MIB};
 
 /// Parses JSON as JavaScript writes it, where text may be cut in the middle of a character.
@@ -38,7 +38,7 @@ pub(super) enum Piece {
     Item(Value),
 }
 
-enum Place {
+enum Position {
     Start,
     BeforeKey,
     BeforeItem,
@@ -48,7 +48,7 @@ enum Place {
 
 pub(super) struct Splitter<R> {
     reader: R,
-    place: Place,
+    place: Position,
     offset: u64,
     value: Vec<u8>,
 }
@@ -57,62 +57,62 @@ impl<R: BufRead> Splitter<R> {
     pub fn new(reader: R) -> Self {
         Self {
             reader,
-            place: Place::Start,
+            place: Position::Start,
             offset: 0,
             value: Vec::new(),
         }
     }
 
-    /// How many bytes have been read.
+    /// Returns how many bytes have been read.
     pub fn offset(&self) -> u64 {
         self.offset
     }
 
-    pub fn next_piece(&mut self) -> Result<Option<Piece>, Fault> {
+    pub fn next_piece(&mut self) -> Result<Option<Piece>, ReadError> {
         loop {
-            let byte = self.peek()?.ok_or(Fault::CutShort)?;
+            let byte = self.peek()?.ok_or(ReadError::CutShort)?;
             self.place = match (&self.place, byte) {
-                (Place::Start, 0xEF | 0xBB | 0xBF) if self.offset < 3 => Place::Start,
-                (Place::Start, 0xFF | 0xFE) => return Err(Fault::Utf16),
-                (Place::Start, b'{') | (Place::AfterValue, b',') => Place::BeforeKey,
-                (Place::Start, _) => return Err(Fault::NotABackup),
-                (Place::BeforeKey, b'"') => return self.key().map(Some),
-                (Place::BeforeKey | Place::AfterValue, b'}') => return self.end(),
-                (Place::BeforeItem | Place::AfterItem, b']') => Place::AfterValue,
-                (Place::AfterItem, b',') => Place::BeforeItem,
-                (Place::BeforeItem, _) => {
-                    self.place = Place::AfterItem;
+                (Position::Start, 0xEF | 0xBB | 0xBF) if self.offset < 3 => Position::Start,
+                (Position::Start, 0xFF | 0xFE) => return Err(ReadError::Utf16),
+                (Position::Start, b'{') | (Position::AfterValue, b',') => Position::BeforeKey,
+                (Position::Start, _) => return Err(ReadError::NotABackup),
+                (Position::BeforeKey, b'"') => return self.key().map(Some),
+                (Position::BeforeKey | Position::AfterValue, b'}') => return self.end(),
+                (Position::BeforeItem | Position::AfterItem, b']') => Position::AfterValue,
+                (Position::AfterItem, b',') => Position::BeforeItem,
+                (Position::BeforeItem, _) => {
+                    self.place = Position::AfterItem;
                     return self.value().map(|item| Some(Piece::Item(item)));
                 }
-                _ => return Err(Fault::Syntax(self.offset)),
+                _ => return Err(ReadError::Syntax(self.offset)),
             };
             self.skip(1);
         }
     }
 
-    fn key(&mut self) -> Result<Piece, Fault> {
+    fn key(&mut self) -> Result<Piece, ReadError> {
         let name = self.value()?;
-        if self.peek()?.ok_or(Fault::CutShort)? != b':' {
-            return Err(Fault::Syntax(self.offset));
+        if self.peek()?.ok_or(ReadError::CutShort)? != b':' {
+            return Err(ReadError::Syntax(self.offset));
         }
         self.skip(1);
         let is_list = self.peek()? == Some(b'[');
         if is_list {
             self.skip(1);
-            self.place = Place::BeforeItem;
+            self.place = Position::BeforeItem;
         } else {
             self.value::<serde::de::IgnoredAny>()?;
-            self.place = Place::AfterValue;
+            self.place = Position::AfterValue;
         }
         Ok(Piece::Key { name, is_list })
     }
 
     /// Reading on to the very end is also what makes a zip check its checksum.
-    fn end(&mut self) -> Result<Option<Piece>, Fault> {
+    fn end(&mut self) -> Result<Option<Piece>, ReadError> {
         self.skip(1);
         match self.peek()? {
             None => Ok(None),
-            Some(_) => Err(Fault::Syntax(self.offset)),
+            Some(_) => Err(ReadError::Syntax(self.offset)),
         }
     }
 
@@ -122,7 +122,7 @@ impl<R: BufRead> Splitter<R> {
     }
 
     /// The next byte that is not white space, left unread.
-    fn peek(&mut self) -> Result<Option<u8>, Fault> {
+    fn peek(&mut self) -> Result<Option<u8>, ReadError> {
         loop {
             let buffer = self.reader.fill_buf()?;
             let rest = buffer.trim_ascii_start();
@@ -134,27 +134,27 @@ impl<R: BufRead> Splitter<R> {
         }
     }
 
-    fn value<T: DeserializeOwned>(&mut self) -> Result<T, Fault> {
+    fn value<T: DeserializeOwned>(&mut self) -> Result<T, ReadError> {
         let start = self.offset;
         let mut scan = Scan::default();
         self.value.clear();
         loop {
             let buffer = self.reader.fill_buf()?;
             if buffer.is_empty() {
-                return Err(Fault::CutShort);
+                return Err(ReadError::CutShort);
             }
             let end = scan.find_end(buffer)?;
             let taken = end.unwrap_or(buffer.len());
             self.value.extend_from_slice(&buffer[..taken]);
             self.skip(taken);
             if self.value.len() > MAX_RECORD_BYTES {
-                return Err(Fault::PastLimit(format!(
+                return Err(ReadError::PastLimit(format!(
                     "the record at byte {start} is larger than the limit of {} MiB",
                     MAX_RECORD_BYTES as u64 / MIB
                 )));
             }
             if end.is_some() {
-                return parse(&self.value).ok_or(Fault::Syntax(start));
+                return parse(&self.value).ok_or(ReadError::Syntax(start));
             }
         }
     }
@@ -169,7 +169,7 @@ struct Scan {
 }
 
 impl Scan {
-    fn find_end(&mut self, bytes: &[u8]) -> Result<Option<usize>, Fault> {
+    fn find_end(&mut self, bytes: &[u8]) -> Result<Option<usize>, ReadError> {
         for (index, byte) in bytes.iter().enumerate() {
             match (self.in_string, byte) {
                 (true, _) if self.escaped => self.escaped = false,
@@ -177,7 +177,7 @@ impl Scan {
                 (true, b'"') if self.depth == 0 => return Ok(Some(index + 1)),
                 (_, b'"') => self.in_string = !self.in_string,
                 (false, b'{' | b'[') if self.depth == MAX_NESTING => {
-                    return Err(Fault::PastLimit(format!(
+                    return Err(ReadError::PastLimit(format!(
                         "its JSON is nested deeper than the limit of {MAX_NESTING} levels"
                     )));
                 }

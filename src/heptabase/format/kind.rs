@@ -21,7 +21,7 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// In the order of the numbers that caches hold. The cards come first.
+    /// Every kind, in the order of the numbers that caches hold. The cards come first.
     pub const ALL: [Self; 11] = [
         Self::Note,
         Self::Journal,
@@ -45,7 +45,8 @@ impl Kind {
         }
     }
 
-    /// Opens the thing in Heptabase, whose addresses need the space that early backups lack.
+    /// Returns the address that opens an object in Heptabase. It needs the space, which early
+    /// backups lack.
     pub fn url(self, id: &str, space: Option<&str>) -> String {
         let page = if self == Self::Whiteboard {
             "whiteboard"

@@ -5,7 +5,7 @@ pub(super) const GIB: u64 = 1 << 30;
 
 pub(super) const MAX_JSON_BYTES: u64 = 2 * GIB;
 pub(super) const MAX_RECORD_BYTES: usize = 64 << 20;
-/// Levels within one record.
+/// How many levels one record may nest.
 pub(super) const MAX_NESTING: usize = 100;
 pub(super) const MAX_ZIP_ENTRIES: usize = 500_000;
 pub(super) const MAX_EXTRACTED_BYTES: u64 = 32 * GIB;

@@ -6,7 +6,7 @@ pub mod board;
 pub mod compare;
 pub mod content;
 pub mod diagram;
-mod fault;
+mod error;
 mod json;
 mod kind;
 mod limits;
@@ -14,6 +14,6 @@ mod reader;
 pub mod record;
 
 pub use backup::Backup;
-pub use fault::Fault;
+pub use error::ReadError;
 pub use kind::{Kind, or_untitled};
-pub use reader::Notes;
+pub use reader::ReadReport;

@@ -5,12 +5,12 @@ use std::fs::File;
 use std::io::{BufReader, ErrorKind, Read};
 
 use super::archive::Archive;
-use super::backup::Format;
+use super::backup::Container;
 use super::json::{Piece, Splitter};
 use super::limits::{GIB, MAX_JSON_BYTES};
 use super::record;
 use super::record::Record;
-use super::{Backup, Fault};
+use super::{Backup, ReadError};
 use crate::error::Result;
 use crate::progress::Progress;
 
@@ -18,14 +18,14 @@ const BUFFER_BYTES: usize = 64 << 10;
 
 /// What reading found out about the file as a whole.
 #[derive(Debug, Default)]
-pub struct Notes {
+pub struct ReadReport {
     lists: BTreeSet<String>,
     not_lists: BTreeSet<String>,
     /// How many records of each list lack a field that they need.
     unreadable: BTreeMap<String, usize>,
 }
 
-impl Notes {
+impl ReadReport {
     pub fn has_list(&self, name: &str) -> bool {
         self.lists.contains(name)
     }
@@ -62,14 +62,14 @@ impl Backup {
         &self,
         progress: &dyn Progress,
         take: &mut dyn FnMut(Record) -> Result<()>,
-    ) -> Result<Notes, Fault> {
-        if self.format == Format::Zip {
+    ) -> Result<ReadReport, ReadError> {
+        if self.format == Container::Zip {
             let mut archive = Archive::open(&self.file)?;
             let (json, size) = archive.data()?;
             return read_json(json, size, progress, take);
         }
         let file = File::open(&self.file).map_err(|error| match error.kind() {
-            ErrorKind::NotFound if self.format == Format::Folder => Fault::NoData,
+            ErrorKind::NotFound if self.format == Container::Folder => ReadError::NoData,
             _ => error.into(),
         })?;
         read_json(file.take(self.size), self.size, progress, take)
@@ -81,15 +81,15 @@ fn read_json(
     size: u64,
     progress: &dyn Progress,
     take: &mut dyn FnMut(Record) -> Result<()>,
-) -> Result<Notes, Fault> {
+) -> Result<ReadReport, ReadError> {
     if size > MAX_JSON_BYTES {
-        return Err(Fault::PastLimit(format!(
+        return Err(ReadError::PastLimit(format!(
             "its JSON is too large: {size} bytes, and the size limit is {} GiB",
             MAX_JSON_BYTES / GIB
         )));
     }
     let mut splitter = Splitter::new(BufReader::with_capacity(BUFFER_BYTES, json));
-    let mut notes = Notes::default();
+    let mut notes = ReadReport::default();
     let mut list = String::new();
     while let Some(piece) = splitter.next_piece()? {
         progress.report(splitter.offset(), Some(size))?;
@@ -110,12 +110,12 @@ fn read_json(
         }
     }
     if splitter.offset() > size {
-        return Err(Fault::Unsafe(
+        return Err(ReadError::Unsafe(
             "its JSON is larger than the zip claims".into(),
         ));
     }
     if !notes.has_list("cardList") && !notes.has_list("whiteBoardList") {
-        return Err(Fault::NotABackup);
+        return Err(ReadError::NotABackup);
     }
     Ok(notes)
 }

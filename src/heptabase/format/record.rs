@@ -7,7 +7,7 @@ use super::content::{Content, Target};
 use super::{Kind, json};
 use crate::model::Timestamp;
 
-/// For a title that is made of a thing's first line.
+/// The length of a title that is made of an object's first line.
 const FIRST_LINE_CHARS: usize = 80;
 
 pub enum Record {
@@ -63,7 +63,7 @@ pub struct Object {
     pub owner: Option<String>,
 }
 
-type Interpreter = fn(Fields) -> Option<Vec<Record>>;
+type Interpreter = fn(ItemFields) -> Option<Vec<Record>>;
 
 #[rustfmt::skip]
 const LISTS: &[(&str, Interpreter)] = &[
@@ -97,15 +97,15 @@ const LISTS: &[(&str, Interpreter)] = &[
     ("objectPropertyRelations", property_values),
 ];
 
-/// The usual spelling of a list that is read.
+/// Returns the canonical name of a list, if it is one that is read.
 pub(super) fn known_list(name: &str) -> Option<&'static str> {
     let mut names = LISTS.iter().map(|(known, _)| *known);
     names.find(|known| known.eq_ignore_ascii_case(name))
 }
 
-/// `None` when the item lacks a field that it needs.
+/// Turns a list's item into records. Returns `None` when it lacks a field that it needs.
 pub(super) fn interpret(list: &str, item: &Value) -> Option<Vec<Record>> {
-    let fields = Fields(item);
+    let fields = ItemFields(item);
     match LISTS.iter().find(|(known, _)| *known == list) {
         _ if item.is_null() => Some(Vec::new()),
         Some((_, interpreter)) => interpreter(fields),
@@ -119,9 +119,9 @@ pub(super) fn interpret(list: &str, item: &Value) -> Option<Vec<Record>> {
 }
 
 #[derive(Clone, Copy)]
-struct Fields<'a>(&'a Value);
+struct ItemFields<'a>(&'a Value);
 
-impl Fields<'_> {
+impl ItemFields<'_> {
     fn text(self, name: &str) -> Option<String> {
         match self.0.get(name)? {
             Value::String(text) if !text.trim().is_empty() => Some(text.clone()),
@@ -300,7 +300,7 @@ fn leaves(value: &Value, fields: &[&str]) -> Vec<String> {
     }
 }
 
-fn journal(fields: Fields) -> Option<Vec<Record>> {
+fn journal(fields: ItemFields) -> Option<Vec<Record>> {
     let date = fields.text("date")?;
     let mut journal = fields.object(date.clone(), Kind::Journal, String::new());
     journal.content = fields.document("content");
@@ -309,12 +309,12 @@ fn journal(fields: Fields) -> Option<Vec<Record>> {
     Some(vec![Record::Object(journal)])
 }
 
-fn highlight(fields: Fields) -> Option<Vec<Record>> {
+fn highlight(fields: ItemFields) -> Option<Vec<Record>> {
     let quote = json!({"type": "blockquote", "content": [fields.node("highlight")]});
     fields.single(Kind::Highlight, wrap(vec![quote, fields.node("note")]))
 }
 
-fn nested_whiteboard(fields: Fields) -> Option<Vec<Record>> {
+fn nested_whiteboard(fields: ItemFields) -> Option<Vec<Record>> {
     match fields.text("containerId") {
         Some(parent) if fields.0["containerType"] != "map" => {
             fields.placement(parent, fields.text("whiteboardId")?)
@@ -323,7 +323,7 @@ fn nested_whiteboard(fields: Fields) -> Option<Vec<Record>> {
     }
 }
 
-fn connection(fields: Fields) -> Option<Vec<Record>> {
+fn connection(fields: ItemFields) -> Option<Vec<Record>> {
     let has_arrow = |end| fields.text(end).map(|style| style != "none");
     let (begin, end) = (fields.text("beginId")?, fields.text("endId")?);
     let arrows = (
@@ -346,7 +346,7 @@ fn connection(fields: Fields) -> Option<Vec<Record>> {
     }))
 }
 
-fn mind_map_node(fields: Fields) -> Option<Vec<Record>> {
+fn mind_map_node(fields: ItemFields) -> Option<Vec<Record>> {
     let mut records = fields.pair(Pairing::NodeInMindMap, &["id"], "mindMapId")?;
     records.extend(
         fields
@@ -357,14 +357,14 @@ fn mind_map_node(fields: Fields) -> Option<Vec<Record>> {
 }
 
 /// A select property's values are the ids of options that its settings name.
-fn property(fields: Fields) -> Option<Vec<Record>> {
+fn property(fields: ItemFields) -> Option<Vec<Record>> {
     let lists = [&fields.0["options"], &fields.0["settings"]["options"]];
     let options = lists.into_iter().filter_map(Value::as_array).flatten();
-    let names = options.filter_map(|option| Fields(option).name());
+    let names = options.filter_map(|option| ItemFields(option).name());
     Some(fields.name().into_iter().chain(names).collect())
 }
 
-fn property_values(fields: Fields) -> Option<Vec<Record>> {
+fn property_values(fields: ItemFields) -> Option<Vec<Record>> {
     let (object, property) = (fields.text("objectId")?, fields.text("propertyId")?);
     let values = leaves(
         &fields.0["value"],

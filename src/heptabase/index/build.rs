@@ -1,20 +1,20 @@
-//! Turns a backup into a snapshot, with one record in memory at a time.
+//! Parses a backup into SQLite, with one record in memory at a time.
 
 use std::path::Path;
 
 use rusqlite::{Connection, Params};
 use serde::{Deserialize, Serialize};
 
-use super::render::Flaws;
+use super::render::RenderProblems;
 use super::{SubProgress, kind_list};
 use crate::error::{Error, Result};
 use crate::heptabase::format::record::{Pairing, Record};
-use crate::heptabase::format::{Backup, Fault, Kind, Notes};
+use crate::heptabase::format::{Backup, Kind, ReadError, ReadReport};
 use crate::model::Timestamp;
 use crate::progress::Progress;
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Summary {
+pub struct ParseSummary {
     pub counts: Counts,
     pub skipped: Skipped,
     pub warnings: Vec<String>,
@@ -22,7 +22,7 @@ pub struct Summary {
     pub has_tag_lists: bool,
 }
 
-/// Of what is live.
+/// How many objects are live.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Counts {
@@ -48,7 +48,11 @@ pub struct Skipped {
     tags: u32,
 }
 
-pub(super) fn build(backup: &Backup, file: &Path, progress: &dyn Progress) -> Result<(), Fault> {
+pub(super) fn build(
+    backup: &Backup,
+    file: &Path,
+    progress: &dyn Progress,
+) -> Result<(), ReadError> {
     let mut builder = Builder::create(file)?;
     let (reading, rendering) = (
         SubProgress(progress, 0..300),
@@ -164,7 +168,7 @@ impl Builder {
         Ok(self.db.query_row(sql, [], |row| row.get(0))?)
     }
 
-    fn finish(self, notes: &Notes, flaws: &Flaws) -> Result<()> {
+    fn finish(self, notes: &ReadReport, flaws: &RenderProblems) -> Result<()> {
         let skipped =
             |what| self.count(&format!("SELECT count FROM skipped WHERE what = '{what}'"));
         let of = |kinds: &[Kind]| {
@@ -206,7 +210,7 @@ impl Builder {
                 flaws.damaged
             ));
         }
-        let summary = Summary {
+        let summary = ParseSummary {
             counts,
             skipped: dangling,
             warnings,

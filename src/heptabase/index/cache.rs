@@ -1,26 +1,25 @@
-//! The folder of snapshots, shared by every process.
+//! The folder of parsed backups, shared by every process.
 
 use std::cmp::Reverse;
-use std::fs::{self, File, TryLockError};
+use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, SystemTime};
 
 use super::build::build;
-use super::{Snapshot, WHOLE};
+use super::{ParsedBackup, WHOLE};
 use crate::error::{Error, Result};
-use crate::heptabase::format::{Backup, Fault};
+use crate::heptabase::format::{Backup, ReadError};
 use crate::model::digest;
-use crate::platform;
 use crate::progress::Progress;
+use crate::{files, platform};
 
-/// Raise it when the tables, or the way that a backup is read, change between releases.
+/// The cache's version. Raise it when the tables, or how a backup is read, change in a release.
 const FORMAT: u32 = 1;
-/// Snapshots beyond these, the least recently used, are removed.
-const KEPT: usize = 6;
-const LOCK_POLL: Duration = Duration::from_millis(20);
-const SNAPSHOT: &str = "db";
-/// Holds why a backup cannot be read, so that no process tries the same bytes again.
+/// How many parsed backups are kept. The least recently used are removed.
+const MAX_KEPT: usize = 6;
+const PARSED: &str = "db";
+/// A file with this extension says why a backup cannot be read, so that no process tries again.
 const REFUSAL: &str = "refused";
 
 /// How far this process's build has come, for its other threads that wait on it.
@@ -31,14 +30,14 @@ pub struct Cache {
 }
 
 pub enum Cached {
-    Ready(Snapshot),
+    Ready(ParsedBackup),
     /// Why the backup cannot be read.
     Unreadable(String),
 }
 
-struct Shared<'a>(&'a dyn Progress);
+struct SharedProgress<'a>(&'a dyn Progress);
 
-impl Progress for Shared<'_> {
+impl Progress for SharedProgress<'_> {
     fn report(&self, done: u64, total: Option<u64>) -> Result<()> {
         BUILT.store(done, Ordering::Relaxed);
         self.0.report(done, total)
@@ -52,7 +51,7 @@ impl Cache {
         }
     }
 
-    /// The backup's snapshot, built now unless some process has done so.
+    /// Returns the backup parsed, and parses it now unless some process has done so.
     pub fn load(&self, backup: &Backup, progress: &dyn Progress) -> Result<Cached> {
         if let Err(fault) = backup.check_links() {
             return Ok(Cached::Unreadable(fault.to_string()));
@@ -75,23 +74,23 @@ impl Cache {
 
     /// What is known of a backup without reading it.
     fn find(&self, backup: &Backup) -> Option<Cached> {
-        let file = self.file(backup, SNAPSHOT);
+        let file = self.file(backup, PARSED);
         let _ = mark_used(&file);
         let refusal = || fs::read_to_string(self.file(backup, REFUSAL)).ok();
-        let snapshot = Snapshot::open(&file).ok().map(Cached::Ready);
-        snapshot.or_else(|| {
+        let parsed = ParsedBackup::open(&file).ok().map(Cached::Ready);
+        parsed.or_else(|| {
             refusal()
                 .filter(|why| !why.is_empty())
                 .map(Cached::Unreadable)
         })
     }
 
-    /// The snapshot of a file as it was before it was written over.
-    pub fn earlier(&self, backup: &Backup) -> Option<Snapshot> {
-        let files = self.files(SNAPSHOT).into_iter();
+    /// Returns a file as it was parsed before it was written over.
+    pub fn earlier(&self, backup: &Backup) -> Option<ParsedBackup> {
+        let files = self.files(PARSED).into_iter();
         files
             .filter(|file| is_of(file, backup))
-            .find_map(|file| Snapshot::open(&file).ok())
+            .find_map(|file| ParsedBackup::open(&file).ok())
     }
 
     fn file(&self, backup: &Backup, extension: &str) -> PathBuf {
@@ -99,7 +98,7 @@ impl Cache {
         self.folder.join(name)
     }
 
-    /// Most recently used first.
+    /// Lists the cache's files of one kind, most recently used first.
     fn files(&self, extension: &str) -> Vec<PathBuf> {
         let entries = fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let mut files: Vec<_> = entries.map(|entry| entry.path()).collect();
@@ -108,22 +107,11 @@ impl Cache {
         files
     }
 
-    /// One backup is read at a time, whatever the number of threads and processes.
+    /// Takes the lock that lets one backup be read at a time, across threads and processes.
     fn lock(&self, progress: &dyn Progress) -> Result<File> {
-        let path = self.folder.join("lock");
-        let file = platform::create_private_dir(&self.folder)
-            .and_then(|()| platform::private_file().create(true).open(&path))
-            .map_err(Error::io("write to the cache folder", &self.folder))?;
-        loop {
-            match file.try_lock() {
-                Ok(()) => return Ok(file),
-                Err(TryLockError::Error(error)) => return Err(Error::io("lock", &path)(error)),
-                Err(TryLockError::WouldBlock) => {
-                    progress.report(BUILT.load(Ordering::Relaxed), Some(WHOLE))?;
-                    std::thread::sleep(LOCK_POLL);
-                }
-            }
-        }
+        files::lock_polling(&self.folder.join("lock"), || {
+            progress.report(BUILT.load(Ordering::Relaxed), Some(WHOLE))
+        })
     }
 
     fn build(&self, backup: &Backup, progress: &dyn Progress) -> Result<Cached> {
@@ -136,28 +124,28 @@ impl Cache {
                 .open(path)
         };
         let handle = create(&draft).map_err(Error::io("create", &draft))?;
-        let built = build(backup, &draft, &Shared(progress));
+        let built = build(backup, &draft, &SharedProgress(progress));
         BUILT.store(0, Ordering::Relaxed);
         if let Err(fault) = built {
             let _ = fs::remove_file(&draft);
             return self.refuse(backup, fault);
         }
-        let file = self.file(backup, SNAPSHOT);
-        (handle.sync_all().and_then(|()| fs::rename(&draft, &file)))
+        let file = self.file(backup, PARSED);
+        (platform::sync_file(&handle).and_then(|()| fs::rename(&draft, &file)))
             .map_err(Error::io("write", &file))?;
-        self.prune(backup, &file, SNAPSHOT);
-        Snapshot::open(&file).map(Cached::Ready)
+        self.prune(backup, &file, PARSED);
+        ParsedBackup::open(&file).map(Cached::Ready)
     }
 
-    fn refuse(&self, backup: &Backup, fault: Fault) -> Result<Cached> {
+    fn refuse(&self, backup: &Backup, fault: ReadError) -> Result<Cached> {
         match fault {
-            Fault::Stopped(Error::Sqlite(error)) => {
+            ReadError::Stopped(Error::Sqlite(error)) => {
                 return Err(Error::Failed(format!(
                     "cannot write to the cache folder {}: {error}. Free some space there, or set XDG_CACHE_HOME",
                     self.folder.display()
                 )));
             }
-            Fault::Stopped(error) => return Err(error),
+            ReadError::Stopped(error) => return Err(error),
             _ if fault.is_lasting() => {
                 let file = self.file(backup, REFUSAL);
                 let _ = fs::write(&file, fault.to_string());
@@ -170,14 +158,14 @@ impl Cache {
 
     fn prune(&self, backup: &Backup, newest: &Path, extension: &str) {
         for (rank, file) in self.files(extension).iter().enumerate() {
-            if file != newest && (rank >= KEPT || is_of(file, backup)) {
+            if file != newest && (rank >= MAX_KEPT || is_of(file, backup)) {
                 let _ = fs::remove_file(file);
             }
         }
     }
 }
 
-/// Keeps a snapshot that is in use ahead of the others when the folder is pruned.
+/// Keeps a parsed backup that is in use ahead of the others when the folder is pruned.
 fn mark_used(file: &Path) -> std::io::Result<()> {
     const HOUR: Duration = Duration::from_secs(3600);
     if file

@@ -2,17 +2,17 @@
 
 mod build;
 mod cache;
+mod parsed;
 mod render;
 mod search;
-mod snapshot;
 mod versions;
 mod words;
 
-pub use build::{Counts, Skipped, Summary};
+pub use build::{Counts, ParseSummary, Skipped};
 pub use cache::{Cache, Cached};
+pub use parsed::{Card, Edge, EdgeKind, Object, ParsedBackup};
 pub use search::{BoardFilter, CardFilter, ContentType, Period};
-pub use snapshot::{Card, Edge, EdgeKind, Object, Snapshot};
-pub use words::Query;
+pub use words::CardQuery;
 
 use std::ops::Range;
 
@@ -26,7 +26,7 @@ use crate::progress::Progress;
 /// A job's progress is counted in thousandths.
 const WHOLE: u64 = 1000;
 
-/// Reports one part of a job as a stretch of the whole.
+/// Reports one part of a job as a range of the whole.
 pub struct SubProgress<'a>(pub &'a dyn Progress, pub Range<u64>);
 
 impl Progress for SubProgress<'_> {

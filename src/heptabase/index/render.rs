@@ -7,7 +7,7 @@ use rusqlite::OptionalExtension;
 use serde_json::json;
 
 use super::build::Builder;
-use super::snapshot::OBJECT;
+use super::parsed::OBJECT;
 use super::words::{fold_tag, index_text};
 use super::{EdgeKind, Object};
 use crate::error::Result;
@@ -18,15 +18,15 @@ use crate::model::digest;
 use crate::progress::Progress;
 
 #[derive(Default)]
-pub(super) struct Flaws {
+pub(super) struct RenderProblems {
     pub dangling_links: u32,
     pub damaged: u32,
     pub first_damaged: Option<String>,
 }
 
 impl Builder {
-    pub fn render_all(&self, progress: &dyn Progress) -> Result<Flaws> {
-        let mut flaws = Flaws::default();
+    pub fn render_all(&self, progress: &dyn Progress) -> Result<RenderProblems> {
+        let mut flaws = RenderProblems::default();
         let mut statement = self.db.prepare(&format!(
             "SELECT {OBJECT}, content FROM objects o CROSS JOIN contents USING (number) ORDER BY o.number"
         ))?;

@@ -7,9 +7,9 @@ use rusqlite::types::Value;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::snapshot::OBJECT;
-use super::words::{Word, fold_tag};
-use super::{Object, Query, Snapshot, kind_list};
+use super::parsed::OBJECT;
+use super::words::{QueryWord, fold_tag};
+use super::{CardQuery, Object, ParsedBackup, kind_list};
 use crate::error::Result;
 use crate::heptabase::format::Kind;
 use crate::model::Timestamp;
@@ -27,7 +27,7 @@ pub enum ContentType {
     Link,
 }
 
-/// Of creation, with both ends included.
+/// A range of creation times, with both ends included.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Period {
     pub start: Option<Timestamp>,
@@ -36,17 +36,17 @@ pub struct Period {
 
 #[derive(Default)]
 pub struct CardFilter<'a> {
-    pub query: Option<&'a Query>,
+    pub query: Option<&'a CardQuery>,
     pub kinds: &'a [Kind],
     pub tags: &'a [String],
     pub whiteboard: Option<&'a str>,
-    pub holding: Option<ContentType>,
+    pub content_type: Option<ContentType>,
     pub period: Period,
 }
 
 #[derive(Default)]
 pub struct BoardFilter<'a> {
-    pub query: Option<&'a Query>,
+    pub query: Option<&'a CardQuery>,
     pub has_cards: Option<bool>,
     pub space: Option<&'a str>,
     pub period: Period,
@@ -83,7 +83,7 @@ impl Conditions {
         }
     }
 
-    fn holding_symbols(&mut self, query: &Query) {
+    fn holding_symbols(&mut self, query: &CardQuery) {
         for word in query.words.iter().filter(|word| word.needs_text()) {
             self.add(
                 "(SELECT instr(lower(o.title || ' ' || text), ?) FROM bodies WHERE number = o.number)",
@@ -102,8 +102,8 @@ impl Conditions {
     }
 }
 
-impl Snapshot {
-    /// Best first for a query, and otherwise last edited first.
+impl ParsedBackup {
+    /// Finds cards: best first for a query, and otherwise last edited first.
     pub fn find_cards(&self, filter: &CardFilter, range: Range<usize>) -> Result<Vec<Object>> {
         self.by_words(filter.query, range, |words, range| {
             let mut wanted = Conditions::default();
@@ -115,8 +115,8 @@ impl Snapshot {
             if let Some(id) = filter.whiteboard {
                 wanted.add("o.id IN (SELECT object FROM placements WHERE whiteboard = ?)", id.to_owned());
             }
-            wanted.tests.extend(filter.holding.map(|holding| {
-                let column = match holding {
+            wanted.tests.extend(filter.content_type.map(|content_type| {
+                let column = match content_type {
                     ContentType::Text => "has_text",
                     ContentType::Image => "has_image",
                     ContentType::Link => "has_link",
@@ -147,7 +147,7 @@ impl Snapshot {
         })
     }
 
-    /// For a query, those that it names first, then those with the most things that match.
+    /// Finds whiteboards: those that a query names first, then those with the most that matches.
     pub fn find_boards(&self, filter: &BoardFilter, range: Range<usize>) -> Result<Vec<Object>> {
         self.by_words(filter.query, range, |words, range| {
             let mut wanted = Conditions::default();
@@ -200,7 +200,7 @@ impl Snapshot {
     /// Searches for words that start as typed, and if there are none, for words that hold it.
     fn by_words(
         &self,
-        query: Option<&Query>,
+        query: Option<&CardQuery>,
         range: Range<usize>,
         search: impl Fn(Option<&str>, Range<usize>) -> Result<Vec<Object>>,
     ) -> Result<Vec<Object>> {
@@ -227,7 +227,7 @@ impl Snapshot {
         )
     }
 
-    fn holding(&self, word: &Word) -> Result<String> {
+    fn holding(&self, word: &QueryWord) -> Result<String> {
         let mut choices = vec![starting_with(word)];
         if let [fragment] = word.terms.as_slice() {
             choices.extend(self.rows(
@@ -253,7 +253,7 @@ impl Snapshot {
 }
 
 /// Terms hold only letters and digits, so quoting them is all the escaping that they need.
-fn starting_with(word: &Word) -> String {
+fn starting_with(word: &QueryWord) -> String {
     let is_whole = word
         .terms
         .last()

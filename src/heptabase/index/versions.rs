@@ -1,12 +1,12 @@
-//! A snapshot's things in the form that they are compared in.
+//! A parsed backup's things in the form that they are compared in.
 
-use super::{Snapshot, kind_list};
+use super::{ParsedBackup, kind_list};
 use crate::error::Result;
 use crate::heptabase::format::board::Direction;
 use crate::heptabase::format::compare::{Place, Version, Versions};
 use crate::heptabase::format::{Kind, or_untitled};
 
-impl Snapshot {
+impl ParsedBackup {
     pub fn versions(&self, kinds: &[Kind]) -> Result<Versions> {
         let kinds = kind_list(kinds);
         let sql = format!(

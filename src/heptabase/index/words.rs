@@ -12,7 +12,7 @@ const AROUND_WORDS: &[char] = &[
     '"', '\'', '(', ')', ',', '.', ':', ';', '!', '?', '*', '“', '”', '。', '、', '「', '」',
 ];
 
-/// Text as FTS5's `ascii` tokenizer should see it: folded, with spaces around every term.
+/// Prepares text for FTS5's `ascii` tokenizer: folded, with spaces around every term.
 pub(super) fn index_text(text: &str) -> String {
     let folded = fold(text);
     if folded.is_ascii() {
@@ -34,13 +34,13 @@ pub(super) fn fold_tag(tag: &str) -> String {
 }
 
 #[derive(Debug)]
-pub(super) struct Word {
+pub(super) struct QueryWord {
     pub folded: String,
     /// What the index holds for it, in order. None for a word of symbols.
     pub terms: Vec<String>,
 }
 
-impl Word {
+impl QueryWord {
     fn new(typed: &str) -> Self {
         let whole = fold(typed);
         let bare = whole.trim_matches(AROUND_WORDS);
@@ -55,7 +55,7 @@ impl Word {
         }
     }
 
-    /// The index cannot tell `c++` from `c`, so such a word is also looked for in the text itself.
+    /// Whether the word is also looked for in the text: the index cannot tell `c++` from `c`.
     pub fn needs_text(&self) -> bool {
         let is_symbol = |c: char| !c.is_alphanumeric();
         self.terms.is_empty() || self.folded.is_ascii() && self.folded.ends_with(is_symbol)
@@ -64,14 +64,14 @@ impl Word {
 
 /// Words that must all occur.
 #[derive(Debug)]
-pub struct Query {
-    pub(super) words: Vec<Word>,
+pub struct CardQuery {
+    pub(super) words: Vec<QueryWord>,
 }
 
-impl Query {
-    /// `None` for a blank one.
+impl CardQuery {
+    /// Parses a query. Returns `None` for a blank one.
     pub fn parse(typed: &str) -> Option<Self> {
-        let mut words: Vec<_> = typed.split_whitespace().map(Word::new).collect();
+        let mut words: Vec<_> = typed.split_whitespace().map(QueryWord::new).collect();
         // The dash in "plan – draft" is not worth a miss when it was typed as "-".
         if words.iter().any(|word| !word.terms.is_empty()) {
             words.retain(|word| !word.terms.is_empty());
@@ -79,7 +79,8 @@ impl Query {
         (!words.is_empty()).then_some(Self { words })
     }
 
-    /// The sentence of `text` with the most of the words, cut down around the first of them.
+    /// Returns the sentence of `text` with the most of the words, cut around the first of them.
+    /// `text::excerpt` matches stems, so it would miss a fragment that this search finds.
     pub fn excerpt(&self, text: &str, max_chars: usize) -> Option<String> {
         let hits = |piece: &str| {
             let folded = fold(piece);

@@ -8,14 +8,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Answer;
-use super::paging::{Page, Paging, slice};
-use crate::app::Larder;
+use super::paging::{Page, PageRequest, slice};
 use crate::config::heptabase::{EXTRACT_KEY, OTHER_PATH_VARIABLE, PATH_KEY, WATCH_KEY};
 use crate::config::{save_setting, variable};
 use crate::error::{Error, Result};
-use crate::heptabase::format::{Backup, Fault};
+use crate::heptabase::Heptabase;
+use crate::heptabase::format::{Backup, ReadError};
 use crate::heptabase::index::{Counts, Skipped, SubProgress};
 use crate::progress::Progress;
+use crate::text::non_blank;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -49,13 +50,13 @@ pub enum BackupOrder {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct ListRequest {
+pub struct ListBackupsRequest {
     /// A folder other than the configured one.
     pub path: Option<String>,
     /// Newest first by default, or largest first.
     pub sort_by: Option<BackupOrder>,
     #[serde(flatten)]
-    pub paging: Paging,
+    pub paging: PageRequest,
 }
 
 #[derive(Debug, Serialize)]
@@ -77,7 +78,7 @@ pub struct LoadRequest {
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Loaded {
+pub struct LoadedBackup {
     backup: Backup,
     counts: Counts,
     skipped: Skipped,
@@ -85,21 +86,15 @@ pub struct Loaded {
     extracted_to: Option<String>,
 }
 
-/// Agents send an empty string for what they mean to leave out.
-pub(super) fn given(text: &Option<String>) -> Option<&str> {
-    text.as_deref()
-        .map(str::trim)
-        .filter(|text| !text.is_empty())
-}
-
-impl Larder {
+impl Heptabase {
+    /// Sets the backup folder, and saves it for later sessions.
     pub fn configure_backup_path(&self, request: ConfigureRequest) -> Result<Configured> {
         let path = self.typed_path(&request.path, Path::new(""))?;
         let backup_count = Backup::list(&path)?.len();
         let shown = path.display().to_string();
-        let file = &self.settings.config_file;
+        let file = &self.config_file;
         save_setting(file, PATH_KEY, shown.as_str())?;
-        let mut settings = self.heptabase_settings();
+        let mut settings = self.settings();
         let switches = [
             (WATCH_KEY, request.watch_for_changes, &mut settings.watch),
             (
@@ -119,7 +114,7 @@ impl Larder {
         if backup_count == 0 {
             warnings.push(format!("{shown} holds no Heptabase backup yet"));
         }
-        let started_with = &self.settings.heptabase;
+        let started_with = &self.initial_settings;
         let variables = ["LARDER_HEPTABASE_PATH", OTHER_PATH_VARIABLE].into_iter();
         let outranking = (started_with
             .path_file
@@ -145,19 +140,20 @@ impl Larder {
             warnings,
         };
         settings.path = Some(path);
-        let mut session = self.heptabase_session();
-        session.configured = Some(settings);
-        session.pin = None;
+        let mut selection = self.selection();
+        selection.configured = Some(settings);
+        selection.pin = None;
         Ok(configured)
     }
 
-    pub fn list_backups(&self, request: ListRequest) -> Result<Page<Backups>> {
-        let other = given(&request.path)
+    /// Lists the backups in the configured folder, or in another.
+    pub fn list_backups(&self, request: ListBackupsRequest) -> Result<Page<Backups>> {
+        let other = non_blank(&request.path)
             .map(|path| self.typed_path(path, Path::new("")))
             .transpose()?;
         let mut backups = Backup::list(&other.clone().map_or_else(|| self.backup_folder(), Ok)?)?;
         if other.is_some() {
-            self.heptabase_session().listed = other;
+            self.selection().listed = other;
         }
         if let Some(BackupOrder::Size) = request.sort_by {
             backups.sort_by_key(|backup| Reverse(backup.size));
@@ -169,26 +165,30 @@ impl Larder {
         })
     }
 
+    /// Chooses the backup to answer from, and extracts it if asked.
     pub fn load_backup(
         &self,
         request: LoadRequest,
         progress: &dyn Progress,
-    ) -> Result<Answer<Loaded>> {
-        let settings = self.heptabase_settings();
+    ) -> Result<Answer<LoadedBackup>> {
+        let settings = self.settings();
         let extract = request
             .extract
-            .unwrap_or(settings.auto_extract && !self.settings.read_only);
-        if extract && self.settings.read_only {
+            .unwrap_or(settings.auto_extract && !self.read_only);
+        if extract && self.read_only {
             return Err(Error::Invalid(
                 "a read-only server extracts nothing. Leave extract out".into(),
             ));
         }
-        let named = match (given(&request.backup_id), given(&request.backup_path)) {
+        let named = match (
+            non_blank(&request.backup_id),
+            non_blank(&request.backup_path),
+        ) {
             (Some(id), _) => Some(self.backup_by_id(id)?),
             (None, Some(path)) => Some(self.backup_by_path(path)?),
             (None, None) => None,
         };
-        self.heptabase.rate.admit(Instant::now())?;
+        self.rate.admit(Instant::now())?;
         let loaded_at = if extract { 500 } else { 1000 };
         let (loading, extracting) = (
             SubProgress(progress, 0..loaded_at),
@@ -201,17 +201,17 @@ impl Larder {
                 current
             }
             None => {
-                self.heptabase_session().pin = None;
+                self.selection().pin = None;
                 self.current_backup(&loading)?
             }
         };
         let parent = settings
             .extraction_path
-            .unwrap_or_else(|| self.settings.cache_dir.join("heptabase-extracted"));
+            .unwrap_or_else(|| self.cache_dir.join("heptabase-extracted"));
         let extracted = match extract.then(|| current.backup.extract(&parent, &extracting)) {
             None => None,
             Some(Ok(folder)) => folder,
-            Some(Err(Fault::Stopped(error))) => return Err(error),
+            Some(Err(ReadError::Stopped(error))) => return Err(error),
             Some(Err(fault)) => {
                 return Err(Error::Failed(format!(
                     "cannot extract {}: {fault}. It is loaded all the same",
@@ -219,10 +219,10 @@ impl Larder {
                 )));
             }
         };
-        Ok(current.answer(Loaded {
+        Ok(current.answer(LoadedBackup {
             backup: current.backup.clone(),
-            counts: current.snapshot.summary.counts.clone(),
-            skipped: current.snapshot.summary.skipped.clone(),
+            counts: current.parsed.summary.counts.clone(),
+            skipped: current.parsed.summary.skipped.clone(),
             extracted_to: extracted.map(|folder| folder.display().to_string()),
         }))
     }

@@ -7,12 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::Answer;
 use super::cards::bare_id;
-use super::paging::{Page, Paging, at_least, slice};
-use crate::app::Larder;
+use super::paging::{Page, PageRequest, at_least, slice};
 use crate::error::{Error, Result};
+use crate::heptabase::Heptabase;
 use crate::heptabase::format::Kind;
 use crate::heptabase::format::board::{Area, Board, Direction, Item, Line};
-use crate::heptabase::index::{Object, Snapshot};
+use crate::heptabase::index::{Object, ParsedBackup};
 use crate::model::Timestamp;
 use crate::progress::Progress;
 use crate::text::shorten;
@@ -32,7 +32,7 @@ pub struct WhiteboardRequest {
     /// How many levels of nested whiteboards to include, with what is on them.
     depth: Option<i64>,
     #[serde(flatten)]
-    paging: Paging,
+    paging: PageRequest,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -44,7 +44,7 @@ pub struct AreaRequest {
     /// How far a card's top left corner may be from the point. Default 100.
     radius: Option<f64>,
     #[serde(flatten)]
-    paging: Paging,
+    paging: PageRequest,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -64,9 +64,9 @@ pub struct Whiteboard {
 }
 
 impl Whiteboard {
-    pub(super) fn describe(snapshot: &Snapshot, object: Object) -> Result<Self> {
+    pub(super) fn describe(parsed: &ParsedBackup, object: Object) -> Result<Self> {
         Ok(Self {
-            card_count: snapshot.cards_on(&object.id)?,
+            card_count: parsed.cards_on(&object.id)?,
             id: object.id,
             name: object.title,
             created_time: object.created,
@@ -206,16 +206,17 @@ pub struct Nearby {
     elements: Vec<Placed>,
 }
 
-impl Larder {
+impl Heptabase {
+    /// Lists what is on a whiteboard.
     pub fn get_whiteboard(
         &self,
         request: WhiteboardRequest,
         progress: &dyn Progress,
     ) -> Result<Answer<Page<WhiteboardView>>> {
         let depth = at_least(0, "depth", request.depth)?;
-        self.reading(progress, |snapshot| {
-            let root = find_whiteboard(snapshot, &request.whiteboard_id)?;
-            let mut all = gather(snapshot, &root.id, depth)?;
+        self.read_current(progress, |parsed| {
+            let root = find_whiteboard(parsed, &request.whiteboard_id)?;
+            let mut all = gather(parsed, &root.id, depth)?;
             let counts = all.counts();
             if request.include_cards == Some(false) {
                 (all.cards, all.sections, all.elements) = Default::default();
@@ -225,7 +226,7 @@ impl Larder {
             }
             let whiteboard = Whiteboard {
                 url: Some(root.url()),
-                ..Whiteboard::describe(snapshot, root)?
+                ..Whiteboard::describe(parsed, root)?
             };
             let ContentCounts {
                 cards,
@@ -259,6 +260,7 @@ impl Larder {
         })
     }
 
+    /// Lists the cards around a point, nearest first.
     pub fn get_cards_by_area(
         &self,
         request: AreaRequest,
@@ -271,8 +273,8 @@ impl Larder {
             )));
         }
         let distance = |item: &Item| (item.area.x - request.x).hypot(item.area.y - request.y);
-        self.reading(progress, |snapshot| {
-            let board = snapshot.board(&find_whiteboard(snapshot, &request.whiteboard_id)?.id)?;
+        self.read_current(progress, |parsed| {
+            let board = parsed.board(&find_whiteboard(parsed, &request.whiteboard_id)?.id)?;
             let mut near: Vec<_> = board
                 .items
                 .iter()
@@ -299,12 +301,12 @@ impl Larder {
 }
 
 /// With no depth given, the whiteboards on this one are named but not opened.
-fn gather(snapshot: &Snapshot, root: &str, depth: Option<usize>) -> Result<Contents> {
+fn gather(parsed: &ParsedBackup, root: &str, depth: Option<usize>) -> Result<Contents> {
     let mut all = Contents::default();
     let mut seen = HashSet::from([root.to_owned()]);
     let mut waiting = VecDeque::from([(root.to_owned(), 0)]);
     while let Some((id, level)) = waiting.pop_front() {
-        let board = snapshot.board(&id)?;
+        let board = parsed.board(&id)?;
         all.connections.extend(
             board
                 .connections()
@@ -319,7 +321,7 @@ fn gather(snapshot: &Snapshot, root: &str, depth: Option<usize>) -> Result<Conte
             } else if level < depth.unwrap_or(1) && seen.insert(item.id.clone()) {
                 all.whiteboards.push(Whiteboard {
                     parent_id: Some(id.clone()),
-                    ..Whiteboard::describe(snapshot, find_whiteboard(snapshot, &item.id)?)?
+                    ..Whiteboard::describe(parsed, find_whiteboard(parsed, &item.id)?)?
                 });
                 waiting.extend(depth.map(|_| (item.id.clone(), level + 1)));
             }
@@ -328,15 +330,15 @@ fn gather(snapshot: &Snapshot, root: &str, depth: Option<usize>) -> Result<Conte
     Ok(all)
 }
 
-pub(super) fn find_whiteboard(snapshot: &Snapshot, typed: &str) -> Result<Object> {
-    if let Some(object) = snapshot
+pub(super) fn find_whiteboard(parsed: &ParsedBackup, typed: &str) -> Result<Object> {
+    if let Some(object) = parsed
         .object(bare_id(typed))?
         .filter(|found| found.kind == Kind::Whiteboard)
     {
         return Ok(object);
     }
     let shown = shorten(typed, 200);
-    let mut named = snapshot.whiteboards_named(typed)?;
+    let mut named = parsed.whiteboards_named(typed)?;
     if named.len() > 1 {
         let ids: Vec<_> = named
             .iter()

@@ -6,13 +6,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Answer;
-use super::paging::{Page, Paging, slice};
-use crate::app::Larder;
+use super::paging::{Page, PageRequest, slice};
 use crate::error::{Error, Result};
+use crate::heptabase::Heptabase;
 use crate::heptabase::format::Kind;
 use crate::heptabase::format::board::{Area, Direction};
 use crate::heptabase::format::content::to_html;
-use crate::heptabase::index::{Edge, EdgeKind, Object, Snapshot};
+use crate::heptabase::index::{Edge, EdgeKind, Object, ParsedBackup};
 use crate::model::Timestamp;
 use crate::progress::Progress;
 use crate::text::shorten;
@@ -38,7 +38,7 @@ pub struct CardRequest {
     #[serde(default)]
     include_related: bool,
     #[serde(flatten)]
-    paging: Paging,
+    paging: PageRequest,
 }
 
 #[derive(Debug, Serialize)]
@@ -77,30 +77,31 @@ struct Instance {
 
 #[derive(Debug, Serialize)]
 struct RelatedList {
-    related: Vec<Related>,
+    related: Vec<RelatedCard>,
 }
 
 #[derive(Debug, Serialize)]
-struct Related {
+struct RelatedCard {
     id: String,
     #[serde(rename = "type")]
     kind: Kind,
     title: String,
     relationship: EdgeKind,
-    /// As seen from the card that was asked for.
+    /// The direction as seen from the card that was asked for.
     direction: &'static str,
     #[serde(skip_serializing_if = "String::is_empty")]
     label: String,
 }
 
-impl Larder {
+impl Heptabase {
+    /// Reads one card or journal.
     pub fn get_card(
         &self,
         request: CardRequest,
         progress: &dyn Progress,
     ) -> Result<Answer<WholeCard>> {
-        self.reading(progress, |snapshot| {
-            let card = snapshot.card(find_card(snapshot, &request.card_id)?)?;
+        self.read_current(progress, |parsed| {
+            let card = parsed.card(find_card(parsed, &request.card_id)?)?;
             let markdown = card.titled_markdown();
             let object = card.object;
             Ok(WholeCard {
@@ -110,11 +111,11 @@ impl Larder {
                     markdown
                 },
                 details: (request.format == CardFormat::Json)
-                    .then(|| details(snapshot, &object))
+                    .then(|| details(parsed, &object))
                     .transpose()?,
                 related: request
                     .include_related
-                    .then(|| related(snapshot, &object, request.paging))
+                    .then(|| related(parsed, &object, request.paging))
                     .transpose()?,
                 url: object.url(),
                 id: object.id,
@@ -127,7 +128,7 @@ impl Larder {
     }
 }
 
-/// Also takes the forms in which other results and links give an id.
+/// Returns the id in any of the forms in which results and links give one.
 pub(super) fn bare_id(typed: &str) -> &str {
     let prefixes = ["heptabase://card/", "heptabase://whiteboard/", "heptabase:"];
     let typed = typed.trim();
@@ -137,9 +138,9 @@ pub(super) fn bare_id(typed: &str) -> &str {
         .unwrap_or(typed)
 }
 
-pub(super) fn find_card(snapshot: &Snapshot, typed: &str) -> Result<Object> {
+pub(super) fn find_card(parsed: &ParsedBackup, typed: &str) -> Result<Object> {
     let shown = shorten(typed, 200);
-    match snapshot.object(bare_id(typed))? {
+    match parsed.object(bare_id(typed))? {
         Some(object) if object.kind != Kind::Whiteboard => Ok(object),
         Some(_) => Err(Error::Invalid(format!(
             "{shown:?} is a whiteboard. Use getWhiteboard"
@@ -150,7 +151,7 @@ pub(super) fn find_card(snapshot: &Snapshot, typed: &str) -> Result<Object> {
     }
 }
 
-fn details(snapshot: &Snapshot, object: &Object) -> Result<Details> {
+fn details(parsed: &ParsedBackup, object: &Object) -> Result<Details> {
     let instance = |(whiteboard, area): (Object, Area)| Instance {
         whiteboard_id: whiteboard.id,
         whiteboard_name: whiteboard.title,
@@ -159,7 +160,7 @@ fn details(snapshot: &Snapshot, object: &Object) -> Result<Details> {
     Ok(Details {
         created_time: object.created,
         last_edited_time: object.edited,
-        instances: snapshot
+        instances: parsed
             .places(&object.id)?
             .into_iter()
             .map(instance)
@@ -167,12 +168,16 @@ fn details(snapshot: &Snapshot, object: &Object) -> Result<Details> {
     })
 }
 
-fn related(snapshot: &Snapshot, object: &Object, paging: Paging) -> Result<Page<RelatedList>> {
-    let edges = snapshot.edges(Some(object.number))?;
+fn related(
+    parsed: &ParsedBackup,
+    object: &Object,
+    paging: PageRequest,
+) -> Result<Page<RelatedList>> {
+    let edges = parsed.edges(Some(object.number))?;
     let describe = |edge: &Edge| {
         let starts_here = edge.from == object.number;
-        let other = snapshot.numbered(if starts_here { edge.to } else { edge.from })?;
-        Ok(Related {
+        let other = parsed.numbered(if starts_here { edge.to } else { edge.from })?;
+        Ok(RelatedCard {
             id: other.id,
             kind: other.kind,
             title: other.title,

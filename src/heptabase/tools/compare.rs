@@ -6,21 +6,21 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
-use super::library::Current;
-use super::paging::{Page, Paging, slice};
-use crate::app::Larder;
+use super::paging::{Page, PageRequest, slice};
+use super::selection::Current;
 use crate::error::Result;
+use crate::heptabase::Heptabase;
 use crate::heptabase::format::Kind;
 use crate::heptabase::format::compare::{
     ChangeKind, Difference, Place, Version, Versions, differences,
 };
-use crate::heptabase::index::{Snapshot, SubProgress};
+use crate::heptabase::index::{ParsedBackup, SubProgress};
 use crate::progress::Progress;
 use crate::text::shorten;
 
 const DEFAULT_CHANGES: usize = 100;
 const MAX_DIFF_CHARS: usize = 5_000;
-/// After this a diff is still right, and only longer than it need be.
+/// After this time a diff is still right, and only longer than it need be.
 const DIFF_TIMEOUT: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, JsonSchema, clap::ValueEnum)]
@@ -43,7 +43,7 @@ pub struct CompareRequest {
     #[serde(default)]
     pub compare_type: CompareType,
     #[serde(flatten)]
-    pub paging: Paging,
+    pub paging: PageRequest,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -66,23 +66,23 @@ impl Group {
         Self::Element,
     ];
 
-    fn versions(self, snapshot: &Snapshot) -> Result<Versions> {
+    fn versions(self, parsed: &ParsedBackup) -> Result<Versions> {
         match self {
-            Self::Card => snapshot.versions(&[Kind::Note]),
-            Self::Whiteboard => snapshot.versions(&[Kind::Whiteboard]),
-            Self::Connection => snapshot.connection_versions(),
-            Self::Journal => snapshot.versions(&[Kind::Journal]),
+            Self::Card => parsed.versions(&[Kind::Note]),
+            Self::Whiteboard => parsed.versions(&[Kind::Whiteboard]),
+            Self::Connection => parsed.connection_versions(),
+            Self::Journal => parsed.versions(&[Kind::Journal]),
             Self::Element => {
                 let is_other =
                     |kind: &Kind| !matches!(kind, Kind::Note | Kind::Whiteboard | Kind::Journal);
-                snapshot.versions(&Vec::from_iter(Kind::ALL.into_iter().filter(is_other)))
+                parsed.versions(&Vec::from_iter(Kind::ALL.into_iter().filter(is_other)))
             }
         }
     }
 }
 
 #[derive(Debug, Clone, Copy, Serialize)]
-pub struct Tally {
+pub struct ChangeCounts {
     pub added: usize,
     pub removed: usize,
     pub modified: usize,
@@ -93,11 +93,11 @@ pub struct Tally {
 pub struct Comparison {
     pub backup1: String,
     pub backup2: String,
-    pub cards: Tally,
-    pub whiteboards: Tally,
-    pub connections: Tally,
-    pub journals: Tally,
-    pub elements: Tally,
+    pub cards: ChangeCounts,
+    pub whiteboards: ChangeCounts,
+    pub connections: ChangeCounts,
+    pub journals: ChangeCounts,
+    pub elements: ChangeCounts,
     #[serde(flatten)]
     pub changes: Option<Page<Changes>>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -106,13 +106,13 @@ pub struct Comparison {
 
 #[derive(Debug, Serialize)]
 pub struct Changes {
-    pub changes: Vec<Change>,
+    pub changes: Vec<ObjectChange>,
     total: usize,
 }
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Change {
+pub struct ObjectChange {
     #[serde(rename = "type")]
     pub group: Group,
     pub change: ChangeKind,
@@ -133,7 +133,8 @@ pub struct Change {
     diff_is_cut: bool,
 }
 
-impl Larder {
+impl Heptabase {
+    /// Reports what changed between two backups.
     pub fn compare_backups(
         &self,
         request: CompareRequest,
@@ -143,7 +144,7 @@ impl Larder {
         let new = self.backup_by_id_or_path(&request.backup2)?;
         // Reading on through one comparison is not making another.
         if request.paging.is_first() {
-            self.heptabase.rate.admit(Instant::now())?;
+            self.rate.admit(Instant::now())?;
         }
         let old = self.open_backup(old, &SubProgress(progress, 0..450))?;
         let new = self.open_backup(new, &SubProgress(progress, 450..900))?;
@@ -152,8 +153,8 @@ impl Larder {
         for (group, done) in Group::ALL.into_iter().zip(1..) {
             versions.push((
                 group,
-                group.versions(&old.snapshot)?,
-                group.versions(&new.snapshot)?,
+                group.versions(&old.parsed)?,
+                group.versions(&new.parsed)?,
             ));
             comparing.report(done, Some(Group::ALL.len() as u64))?;
         }
@@ -210,14 +211,14 @@ impl Larder {
     }
 }
 
-fn tally(found: &[(Group, Difference)], group: Group) -> Tally {
+fn tally(found: &[(Group, Difference)], group: Group) -> ChangeCounts {
     let count = |happening| {
         found
             .iter()
             .filter(|(of, each)| *of == group && each.happening == happening)
             .count()
     };
-    Tally {
+    ChangeCounts {
         added: count(ChangeKind::Added),
         removed: count(ChangeKind::Removed),
         modified: count(ChangeKind::Modified),
@@ -225,7 +226,7 @@ fn tally(found: &[(Group, Difference)], group: Group) -> Tally {
     }
 }
 
-fn describe(group: Group, difference: &Difference) -> Change {
+fn describe(group: Group, difference: &Difference) -> ObjectChange {
     let Difference {
         id,
         happening,
@@ -244,7 +245,7 @@ fn describe(group: Group, difference: &Difference) -> Change {
         )
     };
     let is_modified = happening == ChangeKind::Modified;
-    Change {
+    ObjectChange {
         group,
         change: happening,
         id: id.to_owned(),
@@ -269,7 +270,7 @@ fn diff(difference: &Difference, old: &Current, new: &Current) -> Result<String>
         let mut text = String::new();
         let fields = version.into_iter().flat_map(|version| &version.fields);
         for (name, value) in fields.filter(|(name, _)| changed.contains(name)) {
-            text += &match side.snapshot.card_by_id(difference.id)? {
+            text += &match side.parsed.card_by_id(difference.id)? {
                 Some(card) if *name == "content" => card.markdown + "\n",
                 _ => format!("{name}: {value}\n"),
             };

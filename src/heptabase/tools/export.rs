@@ -8,25 +8,25 @@ use serde::{Deserialize, Serialize};
 
 use super::Answer;
 use super::boards::{Connection, Contents, Placed, Whiteboard, find_whiteboard};
-use super::paging::{Page, Paging, Room};
-use crate::app::Larder;
+use super::paging::{Page, PageRequest, ReplySize};
 use crate::error::Result;
+use crate::heptabase::Heptabase;
 use crate::heptabase::format::board::{Board, Item};
 use crate::heptabase::format::content::{demote_headings, escape_line, link, without_images};
-use crate::heptabase::format::diagram::{Drawing, MERMAID_MAX_EDGES};
+use crate::heptabase::format::diagram::{Diagram, MERMAID_MAX_EDGES};
 use crate::heptabase::format::{Kind, or_untitled};
-use crate::heptabase::index::{Object, Snapshot};
+use crate::heptabase::index::{Object, ParsedBackup};
 use crate::progress::Progress;
 
 /// An export is asked for to be read whole, so it gets more room than a list.
-const TEXT_ROOM: Room = Room {
+const TEXT_SIZE: ReplySize = ReplySize {
     whole: 100_000,
     page: 32_000,
 };
 /// Mermaid draws no chart of more than 50,000 characters.
-const CHART_ROOM: Room = Room {
+const CHART_SIZE: ReplySize = ReplySize {
     whole: 48_000,
-    ..TEXT_ROOM
+    ..TEXT_SIZE
 };
 const DEFAULT_ITEMS: usize = 1_000;
 
@@ -42,7 +42,7 @@ pub enum ExportFormat {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct ExportRequest {
+pub struct ExportBoardRequest {
     /// Its id, or its exact name.
     pub whiteboard_id: String,
     /// Default markdown.
@@ -52,7 +52,7 @@ pub struct ExportRequest {
     #[serde(default)]
     pub include_images: bool,
     #[serde(flatten)]
-    pub paging: Paging,
+    pub paging: PageRequest,
 }
 
 /// The text, under its format's name.
@@ -84,34 +84,35 @@ impl Export {
 }
 
 struct Exporter<'a> {
-    snapshot: &'a Snapshot,
+    parsed: &'a ParsedBackup,
     whiteboard: Object,
     board: Board,
     include_images: bool,
 }
 
-impl Larder {
+impl Heptabase {
+    /// Writes a whiteboard as a document or a diagram.
     pub fn export_whiteboard(
         &self,
-        request: ExportRequest,
+        request: ExportBoardRequest,
         progress: &dyn Progress,
     ) -> Result<Answer<Page<Export>>> {
-        let mut answer = self.reading(progress, |snapshot| {
-            let whiteboard = find_whiteboard(snapshot, &request.whiteboard_id)?;
+        let mut answer = self.read_current(progress, |parsed| {
+            let whiteboard = find_whiteboard(parsed, &request.whiteboard_id)?;
             let exporter = Exporter {
-                board: snapshot.board(&whiteboard.id)?,
-                snapshot,
+                board: parsed.board(&whiteboard.id)?,
+                parsed,
                 whiteboard,
                 include_images: request.include_images,
             };
             let total = exporter.board.items.len();
             let (room, usual) = match request.format {
-                ExportFormat::Mermaid => (CHART_ROOM, exporter.items_for_one_chart(request.paging)),
-                _ => (TEXT_ROOM, DEFAULT_ITEMS),
+                ExportFormat::Mermaid => (CHART_SIZE, exporter.items_for_one_chart(request.paging)),
+                _ => (TEXT_SIZE, DEFAULT_ITEMS),
             };
             request.paging.within(room, usual, |range| {
                 let range = range.start.min(total)..range.end.min(total);
-                let drawing = Drawing::of(&exporter.board, range.clone());
+                let drawing = Diagram::of(&exporter.board, range.clone());
                 let text = match request.format {
                     ExportFormat::Markdown => Text::Markdown(exporter.markdown(range, &drawing)?),
                     ExportFormat::Json => Text::Json(exporter.json(range, &drawing)?),
@@ -142,7 +143,7 @@ impl Larder {
 
 impl Exporter<'_> {
     /// How many items from the page's start have no more lines than Mermaid draws.
-    fn items_for_one_chart(&self, paging: Paging) -> usize {
+    fn items_for_one_chart(&self, paging: PageRequest) -> usize {
         let start = usize::try_from(paging.offset.unwrap_or(0)).unwrap_or(0);
         let mut lines = self.board.lines.iter().filter(|line| line.from >= start);
         let one_too_many = lines.nth(MERMAID_MAX_EDGES);
@@ -163,13 +164,15 @@ impl Exporter<'_> {
     }
 
     fn content(&self, item: &Item) -> Result<String> {
-        let Some(card) = self.snapshot.card_by_id(&item.id)? else {
+        let Some(card) = self.parsed.card_by_id(&item.id)? else {
             return Ok(String::new());
         };
-        let markdown = match Kind::CARDS.contains(&item.kind) {
-            true => card.headed_markdown(),
-            false if card.markdown.is_empty() => escape_line(&item.title),
-            false => card.markdown,
+        let markdown = if Kind::CARDS.contains(&item.kind) {
+            card.headed_markdown()
+        } else if card.markdown.is_empty() {
+            escape_line(&item.title)
+        } else {
+            card.markdown
         };
         Ok(if self.include_images {
             markdown
@@ -178,7 +181,7 @@ impl Exporter<'_> {
         })
     }
 
-    fn markdown(&self, range: Range<usize>, drawing: &Drawing) -> Result<String> {
+    fn markdown(&self, range: Range<usize>, drawing: &Diagram) -> Result<String> {
         let title = |title| escape_line(or_untitled(title));
         let mut blocks = vec![format!("# {}", title(&self.whiteboard.title))];
         for item in self.items(range) {
@@ -220,7 +223,7 @@ impl Exporter<'_> {
         Ok(blocks.join("\n\n") + "\n")
     }
 
-    fn json(&self, range: Range<usize>, drawing: &Drawing) -> Result<String> {
+    fn json(&self, range: Range<usize>, drawing: &Diagram) -> Result<String> {
         #[derive(Serialize)]
         struct Whole {
             whiteboard: Whiteboard,
@@ -239,7 +242,7 @@ impl Exporter<'_> {
         contents.connections = drawn
             .map(|line| Connection::new(&self.board, line))
             .collect();
-        let whiteboard = Whiteboard::describe(self.snapshot, self.whiteboard.clone())?;
+        let whiteboard = Whiteboard::describe(self.parsed, self.whiteboard.clone())?;
         Ok(serde_json::json!(Whole {
             whiteboard,
             contents

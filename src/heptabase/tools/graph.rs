@@ -7,24 +7,24 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Answer;
-use super::backups::given;
 use super::boards::find_whiteboard;
 use super::cards::find_card;
-use super::paging::{Page, Paging, at_least, slice};
-use crate::app::Larder;
+use super::paging::{Page, PageRequest, at_least, slice};
 use crate::error::Result;
+use crate::heptabase::Heptabase;
 use crate::heptabase::format::Kind;
 use crate::heptabase::format::board::Direction;
-use crate::heptabase::index::{CardFilter, Edge, EdgeKind, Snapshot};
+use crate::heptabase::index::{CardFilter, Edge, EdgeKind, ParsedBackup};
 use crate::progress::Progress;
+use crate::text::non_blank;
 
 const DEFAULT_DEPTH: usize = 2;
 const DEFAULT_NODES: usize = 100;
-const HUBS: usize = 5;
+const MAX_HUBS: usize = 5;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
-pub struct GraphRequest {
+pub struct AnalyzeRequest {
     /// Without it, everything that has an edge.
     start_card_id: Option<String>,
     /// Steps from the start, along edges in either direction. Default 2.
@@ -35,22 +35,22 @@ pub struct GraphRequest {
     /// Stay on this whiteboard.
     whiteboard_id: Option<String>,
     #[serde(flatten)]
-    paging: Paging,
+    paging: PageRequest,
 }
 
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Graph {
-    nodes: Vec<Node>,
-    /// Each comes with the later of its two nodes.
+pub struct CardGraph {
+    nodes: Vec<NodeView>,
+    /// Each edge is on the page of the later of its two nodes.
     edges: Vec<EdgeView>,
-    hubs: Vec<Node>,
+    hubs: Vec<NodeView>,
     node_count: usize,
     edge_count: usize,
 }
 
 #[derive(Debug, Serialize)]
-struct Node {
+struct NodeView {
     id: String,
     #[serde(rename = "type")]
     kind: Kind,
@@ -67,14 +67,14 @@ struct EdgeView {
     to: String,
     #[serde(rename = "type")]
     kind: EdgeKind,
-    /// Left out for a link, which has only one.
+    /// The direction is left out for a link, which has only one.
     #[serde(skip_serializing_if = "Option::is_none")]
     direction: Option<Direction>,
     #[serde(skip_serializing_if = "String::is_empty")]
     label: String,
 }
 
-/// A node by its number in the snapshot.
+/// A node by its number in the parsed backup.
 #[derive(Clone, Copy)]
 struct Reached {
     number: i64,
@@ -82,18 +82,19 @@ struct Reached {
     degree: usize,
 }
 
-impl Larder {
+impl Heptabase {
+    /// Follows connections and links, and names the hubs.
     pub fn analyze_graph(
         &self,
-        request: GraphRequest,
+        request: AnalyzeRequest,
         progress: &dyn Progress,
-    ) -> Result<Answer<Page<Graph>>> {
+    ) -> Result<Answer<Page<CardGraph>>> {
         let max_depth = at_least(0, "maxDepth", request.max_depth)?.unwrap_or(DEFAULT_DEPTH);
-        self.reading(progress, |snapshot| {
-            let start = given(&request.start_card_id)
-                .map(|id| find_card(snapshot, id))
+        self.read_current(progress, |parsed| {
+            let start = non_blank(&request.start_card_id)
+                .map(|id| find_card(parsed, id))
                 .transpose()?;
-            let edges = wanted_edges(snapshot, &request)?;
+            let edges = wanted_edges(parsed, &request)?;
             let nodes = reach(&edges, start.map(|start| start.number), max_depth);
             let places: HashMap<i64, usize> =
                 nodes.iter().map(|node| node.number).zip(0..).collect();
@@ -108,16 +109,19 @@ impl Larder {
             hubs.sort_by_key(|node| Reverse(node.degree));
             // A leaf is no hub, unless there are only leaves.
             let least = hubs.first().map_or(0, |top| top.degree.min(2));
-            hubs.truncate(hubs.partition_point(|node| node.degree >= least).min(HUBS));
+            hubs.truncate(
+                hubs.partition_point(|node| node.degree >= least)
+                    .min(MAX_HUBS),
+            );
 
             request.paging.list(DEFAULT_NODES, |range| {
                 let on_page = edges.iter().filter(|(place, _)| range.contains(place));
-                let graph = Graph {
-                    nodes: describe(snapshot, slice(&nodes, &range))?,
+                let graph = CardGraph {
+                    nodes: describe(parsed, slice(&nodes, &range))?,
                     edges: on_page
-                        .map(|(_, edge)| view(snapshot, edge))
+                        .map(|(_, edge)| view(parsed, edge))
                         .collect::<Result<_>>()?,
-                    hubs: describe(snapshot, &hubs)?,
+                    hubs: describe(parsed, &hubs)?,
                     node_count: nodes.len(),
                     edge_count: edges.len(),
                 };
@@ -127,25 +131,25 @@ impl Larder {
     }
 }
 
-fn wanted_edges(snapshot: &Snapshot, request: &GraphRequest) -> Result<Vec<Edge>> {
+fn wanted_edges(parsed: &ParsedBackup, request: &AnalyzeRequest) -> Result<Vec<Edge>> {
     let types = &request.relationship_types;
-    let mut edges = snapshot.edges(None)?;
+    let mut edges = parsed.edges(None)?;
     edges.retain(|edge| types.is_empty() || types.contains(&edge.kind));
-    if let Some(typed) = given(&request.whiteboard_id) {
-        let whiteboard = find_whiteboard(snapshot, typed)?;
+    if let Some(typed) = non_blank(&request.whiteboard_id) {
+        let whiteboard = find_whiteboard(parsed, typed)?;
         let filter = CardFilter {
             kinds: &Kind::ALL,
             whiteboard: Some(&whiteboard.id),
             ..CardFilter::default()
         };
-        let placed = snapshot.find_cards(&filter, 0..i32::MAX as usize)?;
+        let placed = parsed.find_cards(&filter, 0..i32::MAX as usize)?;
         let placed: BTreeSet<_> = placed.iter().map(|object| object.number).collect();
         edges.retain(|edge| placed.contains(&edge.from) && placed.contains(&edge.to));
     }
     Ok(edges)
 }
 
-/// Nearest to the start first, and among equals the best connected.
+/// Returns the nodes in reach: nearest to the start first, and among equals the best connected.
 fn reach(edges: &[Edge], start: Option<i64>, max_depth: usize) -> Vec<Reached> {
     let mut neighbours: HashMap<i64, BTreeSet<i64>> = HashMap::new();
     for edge in edges {
@@ -188,10 +192,10 @@ fn reach(edges: &[Edge], start: Option<i64>, max_depth: usize) -> Vec<Reached> {
     nodes
 }
 
-fn describe(snapshot: &Snapshot, nodes: &[Reached]) -> Result<Vec<Node>> {
+fn describe(parsed: &ParsedBackup, nodes: &[Reached]) -> Result<Vec<NodeView>> {
     let node = |reached: &Reached| {
-        let object = snapshot.numbered(reached.number)?;
-        Ok(Node {
+        let object = parsed.numbered(reached.number)?;
+        Ok(NodeView {
             id: object.id,
             kind: object.kind,
             title: object.title,
@@ -202,10 +206,10 @@ fn describe(snapshot: &Snapshot, nodes: &[Reached]) -> Result<Vec<Node>> {
     nodes.iter().map(node).collect()
 }
 
-fn view(snapshot: &Snapshot, edge: &Edge) -> Result<EdgeView> {
+fn view(parsed: &ParsedBackup, edge: &Edge) -> Result<EdgeView> {
     Ok(EdgeView {
-        from: snapshot.numbered(edge.from)?.id,
-        to: snapshot.numbered(edge.to)?.id,
+        from: parsed.numbered(edge.from)?.id,
+        to: parsed.numbered(edge.to)?.id,
         kind: edge.kind,
         direction: (edge.kind == EdgeKind::Connection).then_some(edge.direction),
         label: edge.label.clone(),

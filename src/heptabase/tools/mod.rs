@@ -6,76 +6,98 @@ pub mod cards;
 pub mod compare;
 pub mod export;
 pub mod graph;
-mod library;
 pub mod paging;
 mod rate;
 pub mod resources;
 pub mod search;
+mod selection;
 mod source;
 pub mod summary;
 
+use std::path::PathBuf;
 use std::sync::Mutex;
 
-pub use library::Answer;
+pub use selection::Answer;
 
 use super::format::Backup;
-use crate::app::Larder;
+use crate::config::Settings;
+use crate::config::heptabase::HeptabaseSettings;
 use crate::error::Result;
 use crate::model::Check;
 use crate::notes::source::Source;
 use crate::progress::Unwatched;
 
-#[derive(Default)]
-pub struct State {
-    session: Mutex<library::Session>,
+/// The Heptabase tools, and which backup they read. It is shared between threads.
+pub struct Heptabase {
+    /// The settings at the start, which `configureBackupPath` overrides.
+    initial_settings: HeptabaseSettings,
+    home: Option<PathBuf>,
+    config_file: PathBuf,
+    cache_dir: PathBuf,
+    read_only: bool,
+    selection: Mutex<selection::Selection>,
     rate: rate::Limiter,
 }
 
-/// The sources that are set up. One that cannot be read fails in its methods, not here.
-pub fn sources(larder: &Larder) -> Vec<Box<dyn Source + '_>> {
-    let is_set_up =
-        larder.heptabase_settings().is_set_up() || larder.heptabase_session().pin.is_some();
-    let source = is_set_up.then(|| Box::new(source::Cards(larder)) as Box<dyn Source>);
-    source.into_iter().collect()
-}
-
-/// For `larder doctor`.
-pub fn checks(larder: &Larder) -> Vec<Check> {
-    const NAME: &str = "heptabase";
-    const FIX: &str =
-        "turn on backups in Heptabase's settings, and set LARDER_HEPTABASE_PATH to their folder";
-    let Some(path) = larder.heptabase_settings().path else {
-        return Vec::new();
-    };
-    if Backup::list(&path).is_ok_and(|backups| backups.is_empty()) {
-        return vec![Check::warn(NAME, format!("no backups in {}", path.display())).with_fix(FIX)];
-    }
-    match larder.current_backup(&Unwatched) {
-        Err(error) => vec![Check::fail(NAME, error).with_fix(FIX)],
-        Ok(current) => {
-            let counts = &current.snapshot.summary.counts;
-            let found = format!(
-                "{}: {} cards, {} whiteboards",
-                current.backup.id, counts.cards, counts.whiteboards
-            );
-            let warnings = current
-                .warnings()
-                .into_iter()
-                .map(|warning| Check::warn(NAME, warning));
-            std::iter::once(Check::ok(NAME, found))
-                .chain(warnings)
-                .collect()
+impl Heptabase {
+    /// Takes what it needs from the settings. Nothing is read until a tool is called.
+    pub fn new(settings: &Settings) -> Self {
+        Self {
+            initial_settings: settings.heptabase.clone(),
+            home: settings.home.clone(),
+            config_file: settings.config_file.clone(),
+            cache_dir: settings.cache_dir.clone(),
+            read_only: settings.read_only,
+            selection: Mutex::default(),
+            rate: rate::Limiter::default(),
         }
     }
-}
 
-/// A server calls this on a background thread every few seconds, and again at once while it
-/// answers that more is left.
-pub fn upkeep(larder: &Larder) -> Result<bool> {
-    // Reads a new backup before it is asked for. What goes wrong is told to whoever asks next.
-    let is_in_use = larder.heptabase_session().is_in_use;
-    if is_in_use && larder.heptabase_settings().watch {
-        let _ = larder.current_backup(&Unwatched);
+    /// Returns the cards as a source of notes, if a folder is set or a backup was loaded. One that
+    /// cannot be read fails in the source's methods, not here.
+    pub fn source(&self) -> Option<impl Source + '_> {
+        let is_set_up = self.settings().is_set_up() || self.selection().pin.is_some();
+        is_set_up.then_some(self)
     }
-    Ok(false)
+
+    /// Checks the backup folder for `larder doctor`.
+    pub fn checks(&self) -> Vec<Check> {
+        const NAME: &str = "heptabase";
+        const FIX: &str = "turn on backups in Heptabase's settings, and set LARDER_HEPTABASE_PATH to their folder";
+        let Some(path) = self.settings().path else {
+            return Vec::new();
+        };
+        if Backup::list(&path).is_ok_and(|backups| backups.is_empty()) {
+            return vec![
+                Check::warn(NAME, format!("no backups in {}", path.display())).with_fix(FIX),
+            ];
+        }
+        match self.current_backup(&Unwatched) {
+            Err(error) => vec![Check::fail(NAME, error).with_fix(FIX)],
+            Ok(current) => {
+                let counts = &current.parsed.summary.counts;
+                let found = format!(
+                    "{}: {} cards, {} whiteboards",
+                    current.backup.id, counts.cards, counts.whiteboards
+                );
+                let warnings = current
+                    .warnings()
+                    .into_iter()
+                    .map(|warning| Check::warn(NAME, warning));
+                std::iter::once(Check::ok(NAME, found))
+                    .chain(warnings)
+                    .collect()
+            }
+        }
+    }
+
+    /// Parses a new backup before it is asked for, and returns that no work is left. A failure
+    /// is told to whoever asks next.
+    pub fn upkeep(&self) -> Result<bool> {
+        let is_in_use = self.selection().is_in_use;
+        if is_in_use && self.settings().watch {
+            let _ = self.current_backup(&Unwatched);
+        }
+        Ok(false)
+    }
 }

@@ -11,21 +11,21 @@ const MAX_LIMIT: usize = 1_000;
 
 /// How many characters a reply may take when no limit is given.
 #[derive(Clone, Copy)]
-pub(super) struct Room {
-    /// If that spares paging altogether.
+pub(super) struct ReplySize {
+    /// The size of a reply that needs no second page.
     pub whole: usize,
     pub page: usize,
 }
 
-/// Some clients cut a result at 8,000 characters. This leaves room for warnings.
-const LIST_ROOM: Room = Room {
+/// Some clients cut a result at 8,000 characters. This leaves size for warnings.
+const LIST_SIZE: ReplySize = ReplySize {
     whole: 7_000,
     page: 7_000,
 };
 
 #[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
-pub struct Paging {
-    /// At most 1000. By default, what fits a short reply.
+pub struct PageRequest {
+    /// At max 1000. By default, what fits a short reply.
     pub limit: Option<i64>,
     /// The last page's nextOffset.
     pub offset: Option<i64>,
@@ -46,7 +46,7 @@ pub struct Page<T> {
     pub next_offset: Option<usize>,
 }
 
-impl Paging {
+impl PageRequest {
     pub const WHOLE: Self = Self {
         limit: None,
         offset: None,
@@ -57,55 +57,55 @@ impl Paging {
         self.offset.unwrap_or(0) == 0
     }
 
-    /// `build` makes the body for a range, and says how many items it knows of in all.
+    /// Pages a list. `build` makes the body for a range, and says how many items there are in all.
     pub(super) fn list<T: Serialize>(
         self,
-        usual: usize,
+        default: usize,
         build: impl FnMut(Range<usize>) -> Result<(T, usize)>,
     ) -> Result<Page<T>> {
-        self.within(LIST_ROOM, usual, build)
+        self.within(LIST_SIZE, default, build)
     }
 
-    /// For a search, which is asked once, and for one hit more than a page to see if there is one.
-    pub(super) fn found<Hit: Clone, T: Serialize>(
+    /// Pages a search. `find` is called once, for one hit more than a page to see if there is one.
+    pub(super) fn search<Hit: Clone, T: Serialize>(
         self,
-        usual: usize,
+        default: usize,
         find: impl FnOnce(Range<usize>) -> Result<Vec<Hit>>,
         wrap: impl Fn(Vec<Hit>) -> T,
     ) -> Result<Page<T>> {
         let (offset, given) = self.bounds()?;
-        let hits = find(offset..offset + given.unwrap_or(usual) + 1)?;
-        self.list(usual, |range| {
+        let hits = find(offset..offset + given.unwrap_or(default) + 1)?;
+        self.list(default, |range| {
             let on_page = slice(&hits, &(0..range.len())).to_vec();
             Ok((wrap(on_page), offset + hits.len()))
         })
     }
 
-    /// Unless a limit was given, the page is as many of `usual` items as fit, and at least one.
+    /// Makes a page. With no limit given, it has as many of the default as fit, and at least one.
     pub(super) fn within<T: Serialize>(
         self,
-        room: Room,
-        usual: usize,
+        size: ReplySize,
+        default: usize,
         mut build: impl FnMut(Range<usize>) -> Result<(T, usize)>,
     ) -> Result<Page<T>> {
         let (offset, given) = self.bounds()?;
-        let fits = |body: &T, most: usize| {
-            serde_json::to_string(body).is_ok_and(|json| json.chars().count() <= most)
+        let fits = |body: &T, max: usize| {
+            serde_json::to_string(body).is_ok_and(|json| json.chars().count() <= max)
         };
-        let mut limit = given.unwrap_or(usual);
+        let mut limit = given.unwrap_or(default);
         let (mut body, total) = build(offset..offset + limit)?;
         let mut too_many = limit.min(total.saturating_sub(offset));
-        let most = if too_many == total {
-            room.whole
+        let max = if too_many == total {
+            size.whole
         } else {
-            room.page
+            size.page
         };
-        if given.is_none() && too_many > 1 && !fits(&body, most) {
+        if given.is_none() && too_many > 1 && !fits(&body, max) {
             (limit, body) = (1, build(offset..offset + 1)?.0);
             while too_many - limit > 1 {
                 let between = limit.midpoint(too_many);
                 match build(offset..offset + between)?.0 {
-                    tried if fits(&tried, room.page) => (limit, body) = (between, tried),
+                    tried if fits(&tried, size.page) => (limit, body) = (between, tried),
                     _ => too_many = between,
                 }
             }
@@ -120,7 +120,7 @@ impl Paging {
         })
     }
 
-    /// The offset, and the limit if there is one to keep to.
+    /// Returns the offset, and the limit if there is one to keep to.
     fn bounds(self) -> Result<(usize, Option<usize>)> {
         let limit = match at_least(1, "limit", self.limit)? {
             Some(limit) if !self.is_whole => Some(limit.min(MAX_LIMIT)),
@@ -139,7 +139,7 @@ pub(super) fn at_least(least: i64, name: &str, number: Option<i64>) -> Result<Op
     }
 }
 
-/// The part of `items` that is in `range`, which may reach past their end.
+/// Returns the part of `items` that is in `range`, which may reach past their end.
 pub(super) fn slice<'a, T>(items: &'a [T], range: &Range<usize>) -> &'a [T] {
     &items[range.start.min(items.len())..range.end.min(items.len())]
 }

@@ -1,10 +1,10 @@
 //! Cards and whiteboards by address.
 
 use super::cards::{bare_id, find_card};
-use super::export::{ExportFormat, ExportRequest};
-use super::paging::Paging;
-use crate::app::Larder;
+use super::export::{ExportBoardRequest, ExportFormat};
+use super::paging::PageRequest;
 use crate::error::{Error, Result};
+use crate::heptabase::Heptabase;
 use crate::heptabase::format::{Kind, or_untitled};
 use crate::progress::Unwatched;
 use crate::text::shorten;
@@ -16,19 +16,16 @@ pub struct Resource {
     pub name: String,
 }
 
-impl Larder {
-    /// Whiteboards and then cards, and the cursor of the next page.
-    pub fn heptabase_resources(
-        &self,
-        cursor: Option<&str>,
-    ) -> Result<(Vec<Resource>, Option<String>)> {
+impl Heptabase {
+    /// Lists whiteboards and then cards, and returns the cursor of the next page.
+    pub fn resources(&self, cursor: Option<&str>) -> Result<(Vec<Resource>, Option<String>)> {
         let start: u32 = cursor.map_or(Ok(0), str::parse).map_err(|_| {
             Error::Invalid(
                 "the cursor is not one that this server gave. Start again without it".into(),
             )
         })?;
         let (start, end) = (start as usize, start as usize + PAGE);
-        let listed = self.reading(&Unwatched, |snapshot| snapshot.readable(start..end + 1));
+        let listed = self.read_current(&Unwatched, |parsed| parsed.readable(start..end + 1));
         // Clients list resources as they connect, and some drop a server whose answer is an error.
         let objects = listed.map(|answer| answer.body).unwrap_or_else(|error| {
             tracing::debug!("no Heptabase resources: {error}");
@@ -44,12 +41,11 @@ impl Larder {
         ))
     }
 
-    /// As Markdown.
-    pub fn heptabase_resource(&self, uri: &str) -> Result<String> {
+    /// Reads a card or a whiteboard as Markdown.
+    pub fn resource(&self, uri: &str) -> Result<String> {
         if uri.starts_with(&Kind::Note.uri("")) {
-            let card = self.reading(&Unwatched, |snapshot| {
-                snapshot.card(find_card(snapshot, uri)?)
-            })?;
+            let card =
+                self.read_current(&Unwatched, |parsed| parsed.card(find_card(parsed, uri)?))?;
             return Ok(card.body.titled_markdown());
         }
         if !uri.starts_with(&Kind::Whiteboard.uri("")) {
@@ -58,11 +54,11 @@ impl Larder {
                 shorten(uri, 200)
             )));
         }
-        let request = ExportRequest {
+        let request = ExportBoardRequest {
             whiteboard_id: bare_id(uri).to_owned(),
             format: ExportFormat::Markdown,
             include_images: true,
-            paging: Paging::default(),
+            paging: PageRequest::default(),
         };
         let page = self.export_whiteboard(request, &Unwatched)?.body;
         let rest = page.next_offset.map(|offset| {

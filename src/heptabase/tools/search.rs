@@ -4,18 +4,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Answer;
-use super::backups::given;
 use super::boards::{Whiteboard, find_whiteboard};
-use super::paging::{Page, Paging};
-use crate::app::Larder;
+use super::paging::{Page, PageRequest};
 use crate::error::{Error, Result};
+use crate::heptabase::Heptabase;
 use crate::heptabase::format::Kind;
 use crate::heptabase::index::{
-    BoardFilter, Card, CardFilter, ContentType, Period, Query, Snapshot,
+    BoardFilter, Card, CardFilter, CardQuery, ContentType, ParsedBackup, Period,
 };
 use crate::model::Timestamp;
 use crate::progress::Progress;
-use crate::text::{one_line, shorten};
+use crate::text::{non_blank, one_line, shorten};
 
 const DEFAULT_HITS: usize = 20;
 const EXCERPT_CHARS: usize = 140;
@@ -57,7 +56,7 @@ pub struct CardSearch {
     #[serde(rename = "type")]
     pub card_type: Option<CardType>,
     #[serde(flatten)]
-    pub paging: Paging,
+    pub paging: PageRequest,
 }
 
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -70,7 +69,7 @@ pub struct WhiteboardSearch {
     pub has_cards: Option<bool>,
     pub space_id: Option<String>,
     #[serde(flatten)]
-    pub paging: Paging,
+    pub paging: PageRequest,
 }
 
 #[derive(Debug, Serialize)]
@@ -97,7 +96,8 @@ pub struct Whiteboards {
     pub whiteboards: Vec<Whiteboard>,
 }
 
-impl Larder {
+impl Heptabase {
+    /// Finds cards and journals.
     pub fn search_cards(
         &self,
         request: CardSearch,
@@ -116,33 +116,33 @@ impl Larder {
             Some(CardType::Highlight) => &[Kind::Highlight],
         };
         let Answer {
-            body: (page, doubts),
+            body: (page, about_tags),
             backup_id,
             mut warnings,
-        } = self.reading(progress, |snapshot| {
-            let whiteboard = given(&request.whiteboard_id)
-                .map(|id| find_whiteboard(snapshot, id))
+        } = self.read_current(progress, |parsed| {
+            let whiteboard = non_blank(&request.whiteboard_id)
+                .map(|id| find_whiteboard(parsed, id))
                 .transpose()?;
             let filter = CardFilter {
                 query: query.as_ref(),
                 kinds,
                 tags,
                 whiteboard: whiteboard.as_ref().map(|whiteboard| whiteboard.id.as_str()),
-                holding: request.content_type,
+                content_type: request.content_type,
                 period,
             };
             let find = |range| {
-                let found = snapshot.find_cards(&filter, range)?.into_iter();
+                let found = parsed.find_cards(&filter, range)?.into_iter();
                 found
-                    .map(|object| Ok(hit(snapshot.card(object)?, filter.query)))
+                    .map(|object| Ok(hit(parsed.card(object)?, filter.query)))
                     .collect()
             };
             let page = request
                 .paging
-                .found(DEFAULT_HITS, find, |cards| CardHits { cards })?;
-            Ok((page, doubts_about(tags, snapshot)?))
+                .search(DEFAULT_HITS, find, |cards| CardHits { cards })?;
+            Ok((page, tag_warnings(tags, parsed)?))
         })?;
-        warnings.extend(doubts);
+        warnings.extend(about_tags);
         Ok(Answer {
             body: page,
             backup_id,
@@ -150,6 +150,7 @@ impl Larder {
         })
     }
 
+    /// Finds whiteboards by their name or by what is on them.
     pub fn search_whiteboards(
         &self,
         request: WhiteboardSearch,
@@ -159,26 +160,26 @@ impl Larder {
         let filter = BoardFilter {
             query: query.as_ref(),
             has_cards: request.has_cards,
-            space: given(&request.space_id),
+            space: non_blank(&request.space_id),
             period: period(&request.date_range)?,
         };
-        self.reading(progress, |snapshot| {
+        self.read_current(progress, |parsed| {
             let find = |range| {
-                let found = snapshot.find_boards(&filter, range)?.into_iter();
+                let found = parsed.find_boards(&filter, range)?.into_iter();
                 found
-                    .map(|object| Whiteboard::describe(snapshot, object))
+                    .map(|object| Whiteboard::describe(parsed, object))
                     .collect()
             };
             request
                 .paging
-                .found(DEFAULT_HITS, find, |whiteboards| Whiteboards {
+                .search(DEFAULT_HITS, find, |whiteboards| Whiteboards {
                     whiteboards,
                 })
         })
     }
 }
 
-fn hit(card: Card, query: Option<&Query>) -> CardHit {
+fn hit(card: Card, query: Option<&CardQuery>) -> CardHit {
     let text = card.text_after_title();
     let matching = query.and_then(|query| query.excerpt(text, EXCERPT_CHARS));
     let opening = || shorten(&one_line(&shorten(text, EXCERPT_CHARS * 4)), EXCERPT_CHARS);
@@ -194,14 +195,14 @@ fn hit(card: Card, query: Option<&Query>) -> CardHit {
 }
 
 /// Keeps "no card has this tag" apart from "the tags could not be read".
-fn doubts_about(tags: &[String], snapshot: &Snapshot) -> Result<Vec<String>> {
-    if !tags.is_empty() && !snapshot.summary.has_tag_lists {
+fn tag_warnings(tags: &[String], parsed: &ParsedBackup) -> Result<Vec<String>> {
+    if !tags.is_empty() && !parsed.summary.has_tag_lists {
         return Ok(vec![
             "this backup lacks tagList or cardTagList, so the tags filter may miss cards that have the tags".into(),
         ]);
     }
     for tag in tags {
-        if !snapshot.has_tag(tag)? {
+        if !parsed.has_tag(tag)? {
             return Ok(vec![format!(
                 "no card was found with the tag {:?}",
                 shorten(tag, 80)
@@ -211,9 +212,9 @@ fn doubts_about(tags: &[String], snapshot: &Snapshot) -> Result<Vec<String>> {
     Ok(Vec::new())
 }
 
-pub(super) fn checked_query(typed: &str) -> Result<Option<Query>> {
+pub(super) fn checked_query(typed: &str) -> Result<Option<CardQuery>> {
     match typed.chars().count() {
-        0..=MAX_QUERY_CHARS => Ok(Query::parse(typed)),
+        0..=MAX_QUERY_CHARS => Ok(CardQuery::parse(typed)),
         length => Err(Error::over_limit(
             "the query",
             length,
@@ -223,8 +224,8 @@ pub(super) fn checked_query(typed: &str) -> Result<Option<Query>> {
     }
 }
 
-fn parse_query(typed: &Option<String>) -> Result<Option<Query>> {
-    checked_query(given(typed).unwrap_or(""))
+fn parse_query(typed: &Option<String>) -> Result<Option<CardQuery>> {
+    checked_query(non_blank(typed).unwrap_or(""))
 }
 
 fn period(range: &Option<DateRange>) -> Result<Period> {
@@ -248,8 +249,8 @@ fn period(range: &Option<DateRange>) -> Result<Period> {
         })
     };
     let period = Period {
-        start: given(start).map(read).transpose()?,
-        end: given(end).map(through).transpose()?,
+        start: non_blank(start).map(read).transpose()?,
+        end: non_blank(end).map(through).transpose()?,
     };
     match period {
         Period {

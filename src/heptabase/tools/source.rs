@@ -1,22 +1,18 @@
-//! Cards and journals for the unified search. It is here, above `sources/`, because it reads the
-//! snapshot in `store/` and the choice of backup.
+//! Cards and journals for the unified search.
 
 use std::collections::HashMap;
 
-use crate::app::Larder;
 use crate::error::Result;
+use crate::heptabase::Heptabase;
 use crate::heptabase::format::or_untitled;
 use crate::heptabase::index::Card;
 use crate::model::Document;
 use crate::notes::source::{Entry, Source};
 use crate::progress::Unwatched;
 
-pub(super) struct Cards<'a>(pub &'a Larder);
-
-impl Source for Cards<'_> {
+impl Source for &Heptabase {
     fn identity(&self) -> String {
-        self.0
-            .heptabase_settings()
+        self.settings()
             .path
             .unwrap_or_default()
             .display()
@@ -24,10 +20,10 @@ impl Source for Cards<'_> {
     }
 
     fn stamp(&self) -> Result<Option<String>> {
-        let current = self.0.current_backup(&Unwatched)?;
+        let current = self.current_backup(&Unwatched)?;
         Ok(Some(format!(
             "{} {:?}",
-            current.snapshot.file.display(),
+            current.parsed.file.display(),
             current.fallbacks
         )))
     }
@@ -37,12 +33,12 @@ impl Source for Cards<'_> {
         known: &HashMap<String, String>,
         visit: &mut dyn FnMut(Entry) -> Result<()>,
     ) -> Result<Vec<String>> {
-        let current = self.0.current_backup(&Unwatched)?;
-        current.snapshot.each_fingerprint(|id, fingerprint| {
+        let current = self.current_backup(&Unwatched)?;
+        current.parsed.each_fingerprint(|id, fingerprint| {
             if known.get(&id).is_some_and(|known| known == fingerprint) {
                 return visit(Entry::Unchanged(id));
             }
-            match current.snapshot.card_by_id(&id)? {
+            match current.parsed.card_by_id(&id)? {
                 Some(card) => visit(Entry::Changed(document(
                     card.text_after_title().to_owned(),
                     card,
@@ -55,8 +51,7 @@ impl Source for Cards<'_> {
 
     fn fetch(&self, id: &str) -> Result<Option<Document>> {
         let card = self
-            .0
-            .reading(&Unwatched, |snapshot| snapshot.card_by_id(id))?
+            .read_current(&Unwatched, |parsed| parsed.card_by_id(id))?
             .body;
         Ok(card.map(|card| {
             let properties = card

@@ -11,18 +11,18 @@ use super::Answer;
 use super::boards::find_whiteboard;
 use super::paging::at_least;
 use super::search::checked_query;
-use crate::app::Larder;
 use crate::error::Result;
+use crate::heptabase::Heptabase;
 use crate::heptabase::format::board::{Board, Item};
 use crate::heptabase::format::{Kind, or_untitled};
-use crate::heptabase::index::{CardFilter, Query, Snapshot};
+use crate::heptabase::index::{CardFilter, CardQuery, ParsedBackup};
 use crate::progress::Progress;
 use crate::text::{one_line, shorten};
 
 const DEFAULT_LENGTH: usize = 2_000;
 const MAX_LENGTH: usize = 50_000;
 const SENTENCE_CHARS: usize = 160;
-const CARDS_A_FOCUS: usize = 5;
+const CARDS_PER_FOCUS: usize = 5;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
@@ -36,7 +36,7 @@ pub struct SummaryRequest {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Summary {
+pub struct BoardSummary {
     summary: String,
 }
 
@@ -47,7 +47,7 @@ struct Point {
 }
 
 /// Text that stays within a length, as JavaScript counts it too.
-struct Draft {
+struct BoundedText {
     text: String,
     room: usize,
 }
@@ -56,7 +56,7 @@ fn length(text: &str) -> usize {
     text.encode_utf16().count()
 }
 
-impl Draft {
+impl BoundedText {
     fn add(&mut self, line: &str) {
         self.room -= length(line);
         self.text.push_str(line);
@@ -78,7 +78,7 @@ impl Draft {
         points: impl Iterator<Item = Result<Point>>,
         share: usize,
     ) -> Result<()> {
-        const SHORTEST_CUT: usize = 8;
+        const MIN_CUT: usize = 8;
         let floor = self.room.saturating_sub(share);
         for (index, point) in points.enumerate() {
             let Point { title, sentence } = point?;
@@ -98,7 +98,7 @@ impl Draft {
                 self.add(&full);
             } else if length(&bare) <= if index == 0 { self.room } else { left } {
                 self.add_shortened(
-                    if length(&bare) + SHORTEST_CUT < left {
+                    if length(&bare) + MIN_CUT < left {
                         &full
                     } else {
                         &bare
@@ -106,7 +106,7 @@ impl Draft {
                     left.max(length(&bare)),
                 );
             } else {
-                if index == 0 && self.room > length(&lead) + SHORTEST_CUT {
+                if index == 0 && self.room > length(&lead) + MIN_CUT {
                     self.add_shortened(&bare, self.room);
                 }
                 break;
@@ -116,12 +116,13 @@ impl Draft {
     }
 }
 
-impl Larder {
+impl Heptabase {
+    /// Summarizes a whiteboard in its own words.
     pub fn summarize_whiteboard(
         &self,
         request: SummaryRequest,
         progress: &dyn Progress,
-    ) -> Result<Answer<Summary>> {
+    ) -> Result<Answer<BoardSummary>> {
         let room = at_least(1, "maxLength", request.max_length)?
             .unwrap_or(DEFAULT_LENGTH)
             .min(MAX_LENGTH);
@@ -130,13 +131,13 @@ impl Larder {
             .iter()
             .filter_map(|area| checked_query(area).transpose());
         let queries: Vec<_> = queries.collect::<Result<_>>()?;
-        self.reading(progress, |snapshot| {
-            let whiteboard = find_whiteboard(snapshot, &request.whiteboard_id)?;
-            let board = snapshot.board(&whiteboard.id)?;
-            let ranked = by_connections(&board, snapshot.edges_within(&whiteboard.id)?);
-            let focus = in_focus(snapshot, &whiteboard.id, &board, &queries)?;
-            let point = |id: &str, query: Option<&Query>| {
-                let card = snapshot.card_by_id(id)?;
+        self.read_current(progress, |parsed| {
+            let whiteboard = find_whiteboard(parsed, &request.whiteboard_id)?;
+            let board = parsed.board(&whiteboard.id)?;
+            let ranked = by_connections(&board, parsed.edges_within(&whiteboard.id)?);
+            let focus = in_focus(parsed, &whiteboard.id, &board, &queries)?;
+            let point = |id: &str, query: Option<&CardQuery>| {
+                let card = parsed.card_by_id(id)?;
                 let text = card.as_ref().map_or("", |card| card.text_after_title());
                 let opening = || {
                     shorten(
@@ -153,7 +154,7 @@ impl Larder {
                 })
             };
 
-            let mut draft = Draft {
+            let mut draft = BoundedText {
                 text: String::new(),
                 room,
             };
@@ -184,7 +185,7 @@ impl Larder {
                     draft.room,
                 )?;
             }
-            Ok(Summary {
+            Ok(BoardSummary {
                 summary: draft.text,
             })
         })
@@ -209,11 +210,11 @@ fn by_connections(board: &Board, edges: Vec<(String, String)>) -> Vec<(&Item, us
 
 /// The best matches of each focus area in turn. A section that matches brings what it holds.
 fn in_focus<'a>(
-    snapshot: &Snapshot,
+    parsed: &ParsedBackup,
     whiteboard: &str,
     board: &Board,
-    queries: &'a [Query],
-) -> Result<Vec<(String, &'a Query)>> {
+    queries: &'a [CardQuery],
+) -> Result<Vec<(String, &'a CardQuery)>> {
     let mut focus = Vec::new();
     for query in queries {
         let filter = CardFilter {
@@ -222,13 +223,13 @@ fn in_focus<'a>(
             whiteboard: Some(whiteboard),
             ..CardFilter::default()
         };
-        let found = snapshot.find_cards(&filter, 0..CARDS_A_FOCUS)?;
+        let found = parsed.find_cards(&filter, 0..CARDS_PER_FOCUS)?;
         let ids = found.iter().flat_map(|object| {
             let is_inside = |item: &&Item| {
                 item.section
                     .is_some_and(|at| board.items[at].id == object.id)
             };
-            let inside = board.items.iter().filter(is_inside).take(CARDS_A_FOCUS);
+            let inside = board.items.iter().filter(is_inside).take(CARDS_PER_FOCUS);
             std::iter::once(object.id.clone()).chain(inside.map(|item| item.id.clone()))
         });
         focus.extend(ids.enumerate().map(|(rank, id)| (rank, id, query)));

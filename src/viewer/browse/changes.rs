@@ -17,12 +17,12 @@ const MAX_LINES: usize = 1000;
 const TIMEOUT: Duration = Duration::from_millis(100);
 
 #[derive(Debug, Serialize)]
-pub struct Change {
+pub struct RevisionDiff {
     revision: u32,
     updated_at: Timestamp,
     fields: Vec<FieldChange>,
-    content: Vec<Line>,
-    data: Vec<Line>,
+    content: Vec<DiffLine>,
+    data: Vec<DiffLine>,
 }
 
 #[derive(Debug, Serialize)]
@@ -33,7 +33,7 @@ struct FieldChange {
 }
 
 #[derive(Debug, Serialize)]
-struct Line {
+struct DiffLine {
     change: LineChange,
     parts: Marked,
 }
@@ -47,8 +47,8 @@ enum LineChange {
     Gap,
 }
 
-impl Change {
-    /// With no `before`, all of the text is new.
+impl RevisionDiff {
+    /// Compares two revisions. With no `before`, all of the text is new.
     pub fn between(before: Option<&Fields>, after: &Revision) -> Self {
         let new = &after.fields;
         let fields = short_fields(before.unwrap_or(new))
@@ -85,11 +85,11 @@ fn short_fields(fields: &Fields) -> [(&'static str, String); 6] {
     ]
 }
 
-fn diff(old: &str, new: &str) -> Vec<Line> {
+fn diff(old: &str, new: &str) -> Vec<DiffLine> {
     let deadline = Some(Instant::now() + TIMEOUT);
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let operations = capture_diff_slices_deadline(Algorithm::Patience, &old, &new, deadline);
-    let line = |change, parts| Line { change, parts };
+    let line = |change, parts| DiffLine { change, parts };
     let plain = |text: &str| Marked::new(text, []);
     let mut lines = Vec::new();
     for hunk in group_diff_ops(operations, CONTEXT_LINES) {

@@ -2,14 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::changes::Change;
+use super::changes::RevisionDiff;
 use crate::app::get::MemoryView;
 use crate::app::review::FADED_BELOW;
 use crate::app::{Larder, Located};
 use crate::error::Result;
 use crate::model::{Memory, Revision, Timestamp, fields};
 
-const CHANGES_A_PAGE: u32 = 10;
+const CHANGES_PER_PAGE: u32 = 10;
 const CURVE_STEPS: u32 = 48;
 const HALF_LIVES_AHEAD: f64 = 3.0;
 
@@ -37,7 +37,7 @@ pub struct Detail {
     curve: Curve,
     changes: History,
     #[serde(skip_serializing_if = "Option::is_none")]
-    since: Option<Change>,
+    since: Option<RevisionDiff>,
 }
 
 #[derive(Debug, Serialize)]
@@ -50,8 +50,8 @@ struct Curve {
 
 #[derive(Debug, Serialize)]
 pub struct History {
-    /// Newest first.
-    changes: Vec<Change>,
+    /// The changes, newest first.
+    changes: Vec<RevisionDiff>,
     has_more: bool,
 }
 
@@ -72,8 +72,8 @@ impl Larder {
             .transpose()?;
         let since = since
             .and_then(|mut found| found.pop())
-            .map(|then| Change::between(Some(&then.fields), &current));
-        let newest = [vec![current], earlier(memory.revision, CHANGES_A_PAGE)?].concat();
+            .map(|then| RevisionDiff::between(Some(&then.fields), &current));
+        let newest = [vec![current], earlier(memory.revision, CHANGES_PER_PAGE)?].concat();
         let unpinned = store.read(|db| db.importance_before_pinning(memory.number))?;
         Ok(Detail {
             deleted_at: memory.deleted_at,
@@ -89,7 +89,7 @@ impl Larder {
     pub fn older_changes(&self, request: HistoryRequest) -> Result<History> {
         let Located { store, memory, .. } = self.locate(&request.id)?;
         let revisions = store
-            .read(|db| db.revisions_before(memory.number, request.before, CHANGES_A_PAGE + 1))?;
+            .read(|db| db.revisions_before(memory.number, request.before, CHANGES_PER_PAGE + 1))?;
         Ok(History::of(&revisions))
     }
 
@@ -115,9 +115,9 @@ impl Larder {
 impl History {
     /// `revisions` are newest first, with one more than a page where there is one to compare with.
     fn of(revisions: &[Revision]) -> Self {
-        let page = revisions.iter().enumerate().take(CHANGES_A_PAGE as usize);
+        let page = revisions.iter().enumerate().take(CHANGES_PER_PAGE as usize);
         let change = |(index, revision)| {
-            Change::between(
+            RevisionDiff::between(
                 revisions
                     .get(index + 1usize)
                     .map(|before: &Revision| &before.fields),
@@ -126,7 +126,7 @@ impl History {
         };
         Self {
             changes: page.map(change).collect(),
-            has_more: revisions.len() > CHANGES_A_PAGE as usize,
+            has_more: revisions.len() > CHANGES_PER_PAGE as usize,
         }
     }
 }

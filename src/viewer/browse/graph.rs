@@ -22,20 +22,20 @@ pub struct GraphRequest {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Graph {
-    nodes: Vec<Node>,
-    edges: Vec<Edge>,
+    nodes: Vec<GraphNode>,
+    edges: Vec<GraphEdge>,
     has_more: bool,
 }
 
 #[derive(Debug, Serialize)]
-struct Node {
+struct GraphNode {
     id: String,
     title: String,
     scope: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize)]
-struct Edge {
+struct GraphEdge {
     from: String,
     to: String,
     rel: String,
@@ -45,9 +45,9 @@ impl Larder {
     pub fn graph(&self, request: GraphRequest) -> Result<Graph> {
         let stores = self.stores.all()?;
         let readers = stores.iter().map(|(_, store)| store.reader());
-        let mut drawing = Drawing {
+        let mut drawing = GraphBuilder {
             readers: readers.collect::<Result<_>>()?,
-            ..Drawing::default()
+            ..GraphBuilder::default()
         };
         match &request.id {
             Some(id) => drawing.spread_from(self.locate(id)?.memory.id)?,
@@ -64,13 +64,13 @@ impl Larder {
 }
 
 #[derive(Default)]
-struct Drawing {
+struct GraphBuilder {
     readers: Vec<Reader>,
     graph: Graph,
-    drawn: HashSet<Edge>,
+    drawn: HashSet<GraphEdge>,
 }
 
-impl Drawing {
+impl GraphBuilder {
     fn add_newest(&mut self, filter: &Filter) -> Result<()> {
         let relations = self.gather(|db| db.newest_relations(filter, MAX_RELATIONS))?;
         self.graph.has_more = relations.len() >= MAX_RELATIONS;
@@ -106,14 +106,14 @@ impl Drawing {
             let Some(Memory { id, fields, .. }) = found.into_iter().find(Memory::is_current) else {
                 return Ok(());
             };
-            nodes.push(Node {
+            nodes.push(GraphNode {
                 id,
                 title: fields.shown_title(),
                 scope: fields.scope,
             });
         }
         self.graph.nodes.append(&mut nodes);
-        let edge = Edge { from, to, rel };
+        let edge = GraphEdge { from, to, rel };
         if self.drawn.insert(edge.clone()) {
             self.graph.edges.push(edge);
         }

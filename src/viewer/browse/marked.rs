@@ -8,7 +8,7 @@ use serde::Serialize;
 pub struct Marked(Vec<String>);
 
 impl Marked {
-    /// `marks` are byte ranges in order. Those that overlap, or have only spaces between, are joined.
+    /// Marks byte ranges, given in order. Those that overlap or have only spaces between are one.
     pub fn new(text: &str, marks: impl IntoIterator<Item = Range<usize>>) -> Self {
         let mut parts: Vec<String> = Vec::new();
         let mut done = 0;

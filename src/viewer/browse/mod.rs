@@ -51,14 +51,14 @@ pub struct RowsRequest {
 
 #[derive(Debug, Serialize)]
 pub struct Rows {
-    results: Vec<Row>,
+    results: Vec<MarkedRow>,
     has_more: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
-struct Row {
+struct MarkedRow {
     #[serde(flatten)]
     summary: Summary,
     marked: Marks,
@@ -104,7 +104,7 @@ impl Larder {
         })
     }
 
-    /// The order and hits of the tools, with the matches marked.
+    /// Lists or searches as the tools do, with the matches marked.
     pub fn rows(&self, request: RowsRequest) -> Result<Rows> {
         let RowsRequest {
             query,
@@ -133,7 +133,7 @@ impl Larder {
             };
             let (paging, query) = (Paging::new(limit, offset, DEFAULT_LIMIT)?, Query::default());
             let show = |store, memory| {
-                Row::new(
+                MarkedRow::new(
                     self.summarise(store, &memory, &query, EXCERPT_CHARS),
                     &query,
                 )
@@ -171,7 +171,7 @@ impl Larder {
         };
         let results = results
             .into_iter()
-            .map(|hit| Row::new(hit, &parsed))
+            .map(|hit| MarkedRow::new(hit, &parsed))
             .collect();
         Ok(Rows {
             results,
@@ -181,7 +181,7 @@ impl Larder {
     }
 }
 
-impl Row {
+impl MarkedRow {
     fn new(summary: Summary, query: &Query) -> Self {
         let mark = |text: &str| {
             Marked::new(

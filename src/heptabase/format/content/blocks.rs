@@ -1,6 +1,6 @@
 //! Paragraphs, lists, tables and the other blocks.
 
-use super::Writer;
+use super::MarkdownWriter;
 use super::escape::{code_span, fence, guard_line_start};
 use super::node::Node;
 
@@ -61,7 +61,7 @@ impl Flow {
     }
 }
 
-impl Writer<'_> {
+impl MarkdownWriter<'_> {
     pub(super) fn blocks(&mut self, nodes: &[Node]) -> String {
         let mut flow = Flow::default();
         self.flow(nodes, &mut flow);

@@ -89,12 +89,12 @@ pub(super) fn one_line(text: &str) -> String {
     text.trim().replace(char::is_control, " ")
 }
 
-/// A title as one line of Markdown.
+/// Escapes a title as one line of Markdown.
 pub fn escape_line(text: &str) -> String {
     guard_line_start(&escape(&one_line(text), Around::ANYTHING))
 }
 
-/// A link whose label is plain text.
+/// Writes a link whose label is plain text.
 pub fn link(label: &str, address: &str) -> String {
     let in_link = Around {
         in_link: true,
@@ -116,23 +116,15 @@ pub(super) fn destination(address: &str) -> String {
     escaped
 }
 
-/// The scheme as a browser reads it: in any case, and with blanks inside ignored.
-pub(super) fn scheme(address: &str) -> Option<String> {
-    let (scheme, rest) = address.split_at(address.find([':', '/', '?', '#'])?);
-    let letters = scheme.chars().filter(|c| *c > ' ');
-    rest.starts_with(':')
-        .then(|| letters.map(|c| c.to_ascii_lowercase()).collect())
-}
-
 /// Whether an address points somewhere, rather than carrying a script or a file's bytes.
 pub(super) fn is_reference(address: &str) -> bool {
     !matches!(
-        scheme(address).as_deref(),
+        crate::text::html::scheme(address).as_deref(),
         Some("data" | "javascript" | "vbscript")
     )
 }
 
-/// A run of backticks longer than any in `code`.
+/// Returns a run of backticks longer than any in `code`.
 pub(super) fn fence(code: &str, shortest: usize) -> String {
     let longest = code.split(|c| c != '`').map(str::len).max().unwrap_or(0);
     "`".repeat(shortest.max(longest + 1))

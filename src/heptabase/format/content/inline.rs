@@ -2,7 +2,7 @@
 
 use super::escape::{Around, append, code_span, destination, escape, is_reference, one_line};
 use super::node::Node;
-use super::{Target, Writer, card_in_address, link};
+use super::{MarkdownWriter, Target, card_in_address, link};
 
 /// The attributes by which a node names another record.
 const MENTION_IDS: &[&str] = &[
@@ -24,7 +24,7 @@ struct Style {
     tag: &'static str,
 }
 
-/// Outermost first.
+/// The inline styles, outermost first.
 #[rustfmt::skip]
 const STYLES: &[Style] = &[
     Style { marks: &["highlight"], delimiter: None, tag: "mark" },
@@ -90,7 +90,7 @@ impl Node {
     }
 }
 
-impl Writer<'_> {
+impl MarkdownWriter<'_> {
     pub(super) fn inline(&mut self, nodes: &[Node]) -> String {
         let pairs = |sign: char, has_own: fn(&Node) -> bool| {
             let texts = nodes.iter().filter_map(|node| node.text.as_deref());
@@ -211,7 +211,7 @@ impl Writer<'_> {
         escape(text, Around::ANYTHING)
     }
 
-    /// The text that a node of an unknown type holds outside its children.
+    /// Returns the text that a node of an unknown type holds outside its children.
     pub(super) fn unknown_label(&mut self, node: &Node) -> String {
         let labels = LABELS.iter().filter_map(|name| node.attr(name));
         let texts: Vec<_> = node.text.as_deref().into_iter().chain(labels).collect();
@@ -300,7 +300,7 @@ impl Writer<'_> {
     }
 }
 
-/// What stands for a picture that is not linked to.
+/// Returns the words that stand for a picture that is not linked to.
 pub(super) fn image_in_words(label: &str) -> String {
     match one_line(label).as_str() {
         "" => "(image)".to_owned(),

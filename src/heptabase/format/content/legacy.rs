@@ -7,14 +7,14 @@ use regex::{Captures, Regex};
 
 use super::escape::is_reference;
 use super::rewrite::{parser, replace_images};
-use super::{Writer, card_in_address};
+use super::{MarkdownWriter, card_in_address};
 
 static MENTION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"\{\{(?:card|whiteboard) ([\w-]+)\}\}").unwrap());
 static BYTES: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"data:[\w/.+-]+;base64,[A-Za-z0-9+/=]{16,}").unwrap());
 
-impl Writer<'_> {
+impl MarkdownWriter<'_> {
     pub(super) fn legacy(&mut self, source: &str) -> String {
         let source = source.trim_start_matches('\u{feff}').replace("\r\n", "\n");
         let source = replace_images(&source, |address| {

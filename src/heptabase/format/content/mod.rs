@@ -46,7 +46,7 @@ enum Form {
 }
 
 impl Content {
-    /// One backup can hold both generations, so each card is judged by itself.
+    /// Parses ProseMirror JSON or legacy Markdown. One backup can hold both.
     pub fn parse(raw: &str) -> Self {
         Self(match Node::parse(raw) {
             Some(tree) => Form::Tree(tree),
@@ -62,7 +62,7 @@ impl Content {
     }
 
     pub fn render(&self, find: &dyn Fn(&str) -> Target) -> Rendered {
-        let mut writer = Writer {
+        let mut writer = MarkdownWriter {
             find,
             out: Rendered::default(),
             in_cell: false,
@@ -77,7 +77,7 @@ impl Content {
         out
     }
 
-    /// The Markdown without what it borrows from other records, so that renaming one card does
+    /// Returns the Markdown without what it borrows from other records, so that renaming a card does
     /// not change every card that links to it. `None` when it borrows nothing.
     pub fn own_markdown(&self, rendered: &Rendered) -> Option<String> {
         let nameless = |id: &str| Target::Live {
@@ -89,14 +89,14 @@ impl Content {
 }
 
 /// Each method returns Markdown, and notes the plain text and the links in `out` as it goes.
-struct Writer<'a> {
+struct MarkdownWriter<'a> {
     find: &'a dyn Fn(&str) -> Target,
     out: Rendered,
     /// A table cell must stay on one line.
     in_cell: bool,
 }
 
-impl Writer<'_> {
+impl MarkdownWriter<'_> {
     fn look_up(&mut self, id: &str) -> Target {
         self.out.looked_up = true;
         (self.find)(id)

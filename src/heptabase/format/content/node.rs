@@ -37,7 +37,7 @@ impl Node {
         })
     }
 
-    /// A paragraph for each text in a document that does not parse.
+    /// Makes a paragraph of each text in a document that does not parse.
     pub fn salvage(raw: &str) -> Option<Self> {
         static DOCUMENT: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r#"^\s*\{\s*"(type|content)"\s*:\s*("doc"|\[)"#).unwrap());
@@ -59,7 +59,7 @@ impl Node {
         })
     }
 
-    /// An attribute that is text and not blank.
+    /// Returns an attribute if it is text and not blank.
     pub fn attr(&self, name: &str) -> Option<&str> {
         let value = self.attrs.get(name)?.as_str()?;
         (!value.trim().is_empty()).then_some(value)
@@ -79,7 +79,7 @@ impl Node {
         self.marks.iter().find(|mark| kinds.contains(&&*mark.kind))
     }
 
-    /// The text beneath this node as it was typed, for code and TeX.
+    /// Returns the text beneath this node as it was typed, for code and TeX.
     pub fn source(&self) -> String {
         let mut source = self.text.clone().unwrap_or_default();
         if self.kind == "hard_break" {

@@ -1,13 +1,10 @@
 //! Other forms of a card's Markdown.
 
-use pulldown_cmark::{CowStr, Event, Options, Parser, Tag, TagEnd};
+use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
-use super::escape::{append, scheme};
+use super::escape::append;
 use super::inline::image_in_words;
-
-/// The tags that our Markdown uses for what it has no syntax for. Any other HTML is shown as text.
-const OWN_TAGS: &[&str] = &["br", "del", "em", "mark", "strong", "u"];
-const SAFE_SCHEMES: &[&str] = &["http", "https", "mailto", "tel", "heptabase"];
+use crate::text::html;
 
 pub(super) fn parser(markdown: &str) -> Parser<'_> {
     let options = Options::ENABLE_TABLES
@@ -17,35 +14,12 @@ pub(super) fn parser(markdown: &str) -> Parser<'_> {
     Parser::new_ext(markdown, options)
 }
 
-/// HTML in which nothing that the card holds can run.
+/// Renders a card as HTML in which nothing can run.
 pub fn to_html(markdown: &str) -> String {
-    let events = parser(markdown).map(|mut event| {
-        match &mut event {
-            Event::Html(html) | Event::InlineHtml(html) if !is_own_tag(html) => {
-                return Event::Text(html.clone());
-            }
-            Event::Start(Tag::Link { dest_url, .. } | Tag::Image { dest_url, .. })
-                if scheme(dest_url).is_some_and(|scheme| !SAFE_SCHEMES.contains(&&*scheme)) =>
-            {
-                *dest_url = CowStr::Borrowed("");
-            }
-            _ => {}
-        }
-        event
-    });
-    let mut html = String::new();
-    pulldown_cmark::html::push_html(&mut html, events);
-    html
+    html::sanitized(parser(markdown))
 }
 
-fn is_own_tag(html: &str) -> bool {
-    let inside = html
-        .trim_end()
-        .strip_prefix('<')
-        .and_then(|rest| rest.strip_suffix('>'));
-    inside.is_some_and(|name| OWN_TAGS.contains(&name.trim_start_matches('/')))
-}
-
+/// Puts words in place of every image.
 pub fn without_images(markdown: &str) -> String {
     replace_images(markdown, |_| true)
 }

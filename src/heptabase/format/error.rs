@@ -4,7 +4,7 @@ use crate::error::Error;
 
 /// Why a backup cannot be read. No message quotes the file, which may not be a backup at all.
 #[derive(Debug, thiserror::Error)]
-pub enum Fault {
+pub enum ReadError {
     #[error("it is not a Heptabase backup, which is a JSON object with a cardList")]
     NotABackup,
     #[error("it holds no All-Data.json, so it is unfinished or not a Heptabase backup")]
@@ -28,14 +28,14 @@ pub enum Fault {
     Stopped(#[from] Error),
 }
 
-impl Fault {
+impl ReadError {
     /// Whether reading the same bytes again would end the same way.
     pub fn is_lasting(&self) -> bool {
         !matches!(self, Self::Io(_) | Self::Stopped(_))
     }
 }
 
-impl From<io::Error> for Fault {
+impl From<io::Error> for ReadError {
     fn from(error: io::Error) -> Self {
         use io::ErrorKind::{InvalidData, InvalidInput, UnexpectedEof};
         match error.kind() {
@@ -45,7 +45,7 @@ impl From<io::Error> for Fault {
     }
 }
 
-impl From<zip::result::ZipError> for Fault {
+impl From<zip::result::ZipError> for ReadError {
     fn from(error: zip::result::ZipError) -> Self {
         match error {
             zip::result::ZipError::Io(error) => error.into(),

@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::{Summary, kind_list};
+use super::{ParseSummary, kind_list};
 use crate::error::Result;
 use crate::heptabase::format::board::{Area, Board, Direction, Item, Line};
 use crate::heptabase::format::content::escape_line;
@@ -20,17 +20,17 @@ use crate::text::fold;
 
 pub(super) const OBJECT: &str = "o.number, o.id, o.kind, o.title, o.created, o.edited, o.space";
 
-pub struct Snapshot {
+pub struct ParsedBackup {
     pub(super) db: Connection,
-    /// Differs for every backup, and for every state of one.
+    /// The file's path differs for every backup, and for every state of one.
     pub file: PathBuf,
-    pub summary: Summary,
+    pub summary: ParseSummary,
 }
 
 /// A card, a whiteboard, or a thing on one.
 #[derive(Debug, Clone)]
 pub struct Object {
-    /// Its key within this snapshot.
+    /// Its key within this parsed backup.
     pub number: i64,
     pub id: String,
     pub kind: Kind,
@@ -68,7 +68,7 @@ impl Object {
 #[derive(Debug)]
 pub struct Card {
     pub object: Object,
-    /// Plain, with its properties' values at the end.
+    /// The plain text, with its properties' values at the end.
     pub text: String,
     pub markdown: String,
     pub tags: Vec<String>,
@@ -77,7 +77,7 @@ pub struct Card {
 }
 
 impl Card {
-    /// A note nearly always opens with its title. Where it does not, this adds it.
+    /// Returns the Markdown, with the title added where a note does not open with it.
     pub fn titled_markdown(&self) -> String {
         if self.text.trim_start().starts_with(self.object.title.trim()) {
             self.markdown.clone()
@@ -86,7 +86,7 @@ impl Card {
         }
     }
 
-    /// Opens with a heading in every case, to stand among other cards.
+    /// Returns the Markdown under a heading, to stand among other cards.
     pub fn headed_markdown(&self) -> String {
         let first_line = self.text.lines().next().unwrap_or("").trim();
         if self.markdown.starts_with("# ") && first_line == self.object.title.trim() {
@@ -103,7 +103,7 @@ impl Card {
             .to_owned()
     }
 
-    /// The text after the line that repeats the title.
+    /// Returns the text after the line that repeats the title.
     pub fn text_after_title(&self) -> &str {
         let (first, rest) = self.text.split_once('\n').unwrap_or((&self.text, ""));
         if first.trim() == self.object.title.trim() {
@@ -150,7 +150,7 @@ fn area(row: &Row, first: usize) -> rusqlite::Result<Area> {
     })
 }
 
-impl Snapshot {
+impl ParsedBackup {
     pub(super) fn open(file: &Path) -> Result<Self> {
         let db = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
         // One read transaction for its whole life spares each query the file locks.
@@ -163,7 +163,7 @@ impl Snapshot {
         })
     }
 
-    /// Removes a damaged snapshot, so that the next load builds it again.
+    /// Removes a damaged parsed backup, so that the next load builds it again.
     pub fn discard(self) {
         drop(self.db);
         let _ = std::fs::remove_file(self.file);
@@ -202,7 +202,7 @@ impl Snapshot {
         Ok(whiteboards)
     }
 
-    /// The whiteboards and then the cards, each last edited first.
+    /// Lists the whiteboards and then the cards, each last edited first.
     pub fn readable(&self, range: Range<usize>) -> Result<Vec<Object>> {
         let sql = format!(
             "SELECT {OBJECT} FROM objects o WHERE kind = ?1 OR kind IN ({})
@@ -251,7 +251,7 @@ impl Snapshot {
         Ok(())
     }
 
-    /// The whiteboards that an object is on, and where.
+    /// Returns the whiteboards that an object is on, and where.
     pub fn places(&self, id: &str) -> Result<Vec<(Object, Area)>> {
         let sql = format!(
             "SELECT {OBJECT}, x, y, width, height
@@ -303,7 +303,7 @@ impl Snapshot {
         Ok(Board::arrange(items, &members, lines))
     }
 
-    /// The edges at one object, or all that there are.
+    /// Returns the edges at one object, or all that there are.
     pub fn edges(&self, at: Option<i64>) -> Result<Vec<Edge>> {
         let filter = at.map_or("", |_| "WHERE source = ?1 OR target = ?1");
         let sql = format!(
@@ -321,7 +321,7 @@ impl Snapshot {
         })
     }
 
-    /// The ids at both ends of each edge that stays within a whiteboard.
+    /// Returns the ids at both ends of each edge that stays within a whiteboard.
     pub fn edges_within(&self, whiteboard: &str) -> Result<Vec<(String, String)>> {
         self.rows(
             "WITH placed AS (SELECT DISTINCT object FROM placements WHERE whiteboard = ?)

@@ -5,22 +5,22 @@ use std::sync::MutexGuard;
 
 use serde::Serialize;
 
-use crate::app::Larder;
 use crate::config::heptabase::HeptabaseSettings;
 use crate::error::{Error, Result};
+use crate::heptabase::Heptabase;
 use crate::heptabase::format::Backup;
-use crate::heptabase::index::{Cache, Cached, Snapshot};
+use crate::heptabase::index::{Cache, Cached, ParsedBackup};
 use crate::model::Timestamp;
 use crate::platform::lock;
 use crate::progress::Progress;
 use crate::text::shorten;
 
-/// So many unreadable backups are named in one answer.
+/// How many unreadable backups are named in one answer.
 const MAX_NAMED: usize = 3;
 
 /// What this process has been told since it started.
 #[derive(Default)]
-pub(super) struct Session {
+pub(super) struct Selection {
     pub configured: Option<HeptabaseSettings>,
     pub pin: Option<Pin>,
     /// The other folder that was last listed, so that its ids can be used.
@@ -38,14 +38,14 @@ pub(super) struct Pin {
 
 pub(super) struct Current {
     pub backup: Backup,
-    pub snapshot: Snapshot,
+    pub parsed: ParsedBackup,
     /// Why a newer backup is not the one in use.
     pub fallbacks: Vec<String>,
 }
 
 impl Current {
     pub fn warnings(&self) -> Vec<String> {
-        [&self.fallbacks[..], &self.snapshot.summary.warnings].concat()
+        [&self.fallbacks[..], &self.parsed.summary.warnings].concat()
     }
 
     pub fn answer<T>(&self, body: T) -> Answer<T> {
@@ -68,18 +68,18 @@ pub struct Answer<T> {
     pub warnings: Vec<String>,
 }
 
-impl Larder {
-    pub(super) fn heptabase_session(&self) -> MutexGuard<'_, Session> {
-        lock(&self.heptabase.session)
+impl Heptabase {
+    pub(super) fn selection(&self) -> MutexGuard<'_, Selection> {
+        lock(&self.selection)
     }
 
-    pub(super) fn heptabase_settings(&self) -> HeptabaseSettings {
-        let configured = self.heptabase_session().configured.clone();
-        configured.unwrap_or_else(|| self.settings.heptabase.clone())
+    pub(super) fn settings(&self) -> HeptabaseSettings {
+        let configured = self.selection().configured.clone();
+        configured.unwrap_or_else(|| self.initial_settings.clone())
     }
 
     pub(super) fn backup_folder(&self) -> Result<PathBuf> {
-        self.heptabase_settings().path.ok_or_else(|| {
+        self.settings().path.ok_or_else(|| {
             Error::Invalid(
                 "no Heptabase backup folder is set. Set LARDER_HEPTABASE_PATH, or call configureBackupPath".into(),
             )
@@ -87,39 +87,39 @@ impl Larder {
     }
 
     fn cache(&self) -> Cache {
-        Cache::new(&self.settings.cache_dir)
+        Cache::new(&self.cache_dir)
     }
 
-    /// Answers from the current backup. A snapshot that turns out damaged is made again.
-    pub(super) fn reading<T>(
+    /// Answers from the current backup. A parsed backup that turns out damaged is made again.
+    pub(super) fn read_current<T>(
         &self,
         progress: &dyn Progress,
-        read: impl Fn(&Snapshot) -> Result<T>,
+        read: impl Fn(&ParsedBackup) -> Result<T>,
     ) -> Result<Answer<T>> {
         let mut current = self.current_backup(progress)?;
-        let body = match read(&current.snapshot) {
+        let body = match read(&current.parsed) {
             Err(error) if error.is_corruption() => {
-                current.snapshot.discard();
+                current.parsed.discard();
                 current = self.current_backup(progress)?;
-                read(&current.snapshot)?
+                read(&current.parsed)?
             }
             body => body?,
         };
         Ok(current.answer(body))
     }
 
-    /// The first of the candidates that can be read. Listing the folder on every call is all the
+    /// Returns the first candidate that can be read. Listing the folder on every call is all the
     /// watching there is: it is quick, and works on network and synced folders too.
     pub(super) fn current_backup(&self, progress: &dyn Progress) -> Result<Current> {
         let cache = self.cache();
         let mut failures: Vec<(String, String)> = Vec::new();
         for backup in self.candidates()? {
-            let (snapshot, which) = match cache.load(&backup, progress)? {
-                Cached::Ready(snapshot) => (snapshot, ""),
+            let (parsed, which) = match cache.load(&backup, progress)? {
+                Cached::Ready(parsed) => (parsed, ""),
                 Cached::Unreadable(why) => {
                     failures.push((backup.path.display().to_string(), why));
                     match cache.earlier(&backup) {
-                        Some(snapshot) => (snapshot, " as it was when last read"),
+                        Some(parsed) => (parsed, " as it was when last read"),
                         None => continue,
                     }
                 }
@@ -131,18 +131,18 @@ impl Larder {
                 )
             };
             let fallbacks: Vec<_> = failures.iter().take(MAX_NAMED).map(fallback).collect();
-            let is_watching = self.heptabase_settings().watch;
-            let mut session = self.heptabase_session();
-            session.is_in_use = true;
+            let is_watching = self.settings().watch;
+            let mut selection = self.selection();
+            selection.is_in_use = true;
             if !is_watching && fallbacks.is_empty() {
-                session.pin.get_or_insert(Pin {
+                selection.pin.get_or_insert(Pin {
                     path: backup.path.clone(),
                     newest: Some(backup.date),
                 });
             }
             return Ok(Current {
                 backup,
-                snapshot,
+                parsed,
                 fallbacks,
             });
         }
@@ -155,12 +155,12 @@ impl Larder {
         })
     }
 
-    /// Best first.
+    /// Lists the backups to try, best first.
     fn candidates(&self) -> Result<Vec<Backup>> {
         let listed = self
             .backup_folder()
             .and_then(|folder| Backup::list(&folder));
-        let pin = self.heptabase_session().pin.clone();
+        let pin = self.selection().pin.clone();
         let Some((pinned, newest)) =
             pin.and_then(|pin| Some((Backup::at(&pin.path).ok()?, pin.newest)))
         else {
@@ -168,7 +168,7 @@ impl Larder {
         };
         let mut backups = listed.unwrap_or_default();
         backups.retain(|backup| backup.path != pinned.path);
-        let arrived = if self.heptabase_settings().watch {
+        let arrived = if self.settings().watch {
             backups.partition_point(|backup| Some(backup.date) > newest)
         } else {
             0
@@ -180,9 +180,9 @@ impl Larder {
     /// Reads one backup and no other.
     pub(super) fn open_backup(&self, backup: Backup, progress: &dyn Progress) -> Result<Current> {
         match self.cache().load(&backup, progress)? {
-            Cached::Ready(snapshot) => Ok(Current {
+            Cached::Ready(parsed) => Ok(Current {
                 backup,
-                snapshot,
+                parsed,
                 fallbacks: Vec::new(),
             }),
             Cached::Unreadable(why) => Err(unreadable(&backup.path.display().to_string(), &why)),
@@ -194,7 +194,7 @@ impl Larder {
             .backup_folder()
             .and_then(|folder| Backup::list(&folder));
         let newest = listed.ok().and_then(|backups| Some(backups.first()?.date));
-        self.heptabase_session().pin = Some(Pin {
+        self.selection().pin = Some(Pin {
             path: backup.path.clone(),
             newest,
         });
@@ -208,7 +208,7 @@ impl Larder {
                 "{shown:?} is not a backup id: an id is a name from listBackups, never a path"
             )));
         }
-        let other = self.heptabase_session().listed.clone();
+        let other = self.selection().listed.clone();
         let folders = match self.backup_folder() {
             Err(error) if other.is_none() => return Err(error),
             own => [own.ok(), other],
@@ -227,9 +227,9 @@ impl Larder {
             })
     }
 
-    /// A relative path starts at the backup folder. One that starts there must also end there.
+    /// Finds a backup by path. A relative one starts at the backup folder, and must stay in it.
     pub(super) fn backup_by_path(&self, typed: &str) -> Result<Backup> {
-        let Some(root) = self.heptabase_settings().path.filter(|root| root.is_dir()) else {
+        let Some(root) = self.settings().path.filter(|root| root.is_dir()) else {
             return Backup::at(&self.typed_path(typed, Path::new(""))?);
         };
         let path = self.typed_path(typed, &root)?;
@@ -260,16 +260,13 @@ impl Larder {
         }
     }
 
-    /// An absolute path. Clients start us without a shell, so `~` arrives as typed.
+    /// Makes a path absolute. Clients start us without a shell, so `~` arrives as typed.
     pub(super) fn typed_path(&self, typed: &str, base: &Path) -> Result<PathBuf> {
         let path = Path::new(typed.trim());
-        let path = match (path.strip_prefix("~"), &self.settings.home) {
-            _ if path.as_os_str().is_empty() => {
-                return Err(Error::Invalid("the path is empty".into()));
-            }
-            (Ok(rest), Some(home)) => home.join(rest),
-            _ => base.join(path),
-        };
+        if path.as_os_str().is_empty() {
+            return Err(Error::Invalid("the path is empty".into()));
+        }
+        let path = base.join(crate::files::expand_home(path, self.home.as_deref()));
         std::path::absolute(&path).map_err(Error::io("find", &path))
     }
 }
