@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::layers::{absolute, parse_switch};
+use super::layers::absolute;
 use super::{Flags, Layers};
 use crate::error::{Error, Result};
 use crate::files;
+use crate::text::scalar;
 
 pub const PATH_KEY: &str = "heptabase_path";
 pub const WATCH_KEY: &str = "heptabase_watch";
@@ -73,7 +74,7 @@ impl HeptabaseSettings {
             Some(absolute(&files::folder_of(file).join(path)))
         };
         let switch = |key, usual| match text_of(key) {
-            Some(text) => parse_switch(&text)
+            Some(text) => scalar::switch(&text)
                 .ok_or_else(|| refusal(format!("{key} is {text:?}, and it must be true or false"))),
             None => Ok(usual),
         };

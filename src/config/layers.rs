@@ -7,6 +7,7 @@ use std::str::FromStr;
 
 use crate::error::{Error, Result};
 use crate::files::{self, Readers};
+use crate::text::scalar;
 
 /// The key `half_life_days` is `LARDER_HALF_LIFE_DAYS` as a variable.
 pub struct Layers {
@@ -46,7 +47,7 @@ impl Layers {
     }
 
     pub fn switch(&self, key: &str, also: &[&str]) -> Result<Option<bool>> {
-        self.parsed(key, also, "on or off", parse_switch)
+        self.parsed(key, also, "on or off", scalar::switch)
     }
 
     /// Looks up a number that is zero or more.
@@ -130,14 +131,6 @@ pub fn variable(name: &str) -> Option<String> {
 
 pub(super) fn is_placeholder(text: &str) -> bool {
     text.starts_with("${") && text.ends_with('}')
-}
-
-pub(super) fn parse_switch(text: &str) -> Option<bool> {
-    match text.to_ascii_lowercase().as_str() {
-        "on" | "true" | "yes" | "1" => Some(true),
-        "off" | "false" | "no" | "0" => Some(false),
-        _ => None,
-    }
 }
 
 pub(super) fn absolute(path: &Path) -> PathBuf {

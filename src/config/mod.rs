@@ -18,6 +18,7 @@ pub use toolsets::Toolset;
 use crate::error::{Error, Result};
 use crate::model::{StoreKind, fields};
 use crate::platform::Platform;
+use crate::text::scalar;
 
 /// The flags that change settings.
 #[derive(Debug, Clone, Default)]
@@ -225,7 +226,7 @@ fn project_store(
 fn global_store(layers: &Layers, data_dir: &Path) -> Option<StorePlace> {
     if layers
         .text("global_db", &[])
-        .and_then(|text| layers::parse_switch(&text))
+        .and_then(|text| scalar::switch(&text))
         == Some(false)
     {
         return None;

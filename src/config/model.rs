@@ -3,9 +3,10 @@
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use super::layers::{absolute, parse_switch};
+use super::layers::absolute;
 use super::{Layers, variable};
 use crate::error::Result;
+use crate::text::scalar;
 
 /// The key under which `larder model fetch` saves its model's folder.
 pub const KEY: &str = "model";
@@ -31,7 +32,7 @@ pub struct HubSettings {
 
 impl ModelSettings {
     pub(super) fn resolve(layers: &Layers) -> Result<Self> {
-        let is_off = layers.text(KEY, &[]).and_then(|text| parse_switch(&text)) == Some(false);
+        let is_off = layers.text(KEY, &[]).and_then(|text| scalar::switch(&text)) == Some(false);
         Ok(Self {
             folder: layers.path(KEY, &[]).filter(|_| !is_off),
             set_by_variable: variable("LARDER_MODEL").is_some(),
@@ -55,7 +56,8 @@ impl HubSettings {
             cache: cache.unwrap_or_else(|| home.join("hub")),
             endpoint: endpoint.trim_end_matches('/').to_owned(),
             token_file: path("HF_TOKEN_PATH").unwrap_or_else(|| home.join("token")),
-            offline: variable("HF_HUB_OFFLINE").and_then(|text| parse_switch(&text)) == Some(true),
+            offline: variable("HF_HUB_OFFLINE").and_then(|text| scalar::switch(&text))
+                == Some(true),
             timeout: Duration::from_secs(seconds.unwrap_or(60)),
         }
     }

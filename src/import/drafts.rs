@@ -4,10 +4,10 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Component, Path};
 
 use super::ImportReport;
-use super::formats::{Entry, Format, Issue, Link, ParsedSource, stored_memory};
+use super::formats::{Entry, Format, Ids, Issue, Link, ParsedSource};
 use crate::app::Larder;
 use crate::error::{Error, Result};
-use crate::model::{Fields, Memory, RecordRelation, Revision, Timestamp, digest, fields};
+use crate::model::{Memory, OnDifference, RecordRelation, Revision, Timestamp, digest};
 
 /// A checked record. No two drafts of one import have the same id, key or origin.
 pub struct Draft {
@@ -97,8 +97,9 @@ impl Drafts {
             None => seen.texts.get(&text).map_or(&[][..], Vec::as_slice),
         };
         let mut candidates = candidates.iter().copied();
-        let repeated =
-            candidates.find(|earlier| repeats(fields, &self.items[*earlier].memory.fields));
+        let repeated = candidates.find(|earlier| {
+            fields.repeats(&self.items[*earlier].memory.fields, OnDifference::KeepBoth)
+        });
         if let Some(earlier) = repeated {
             self.items[earlier].absorb(draft)?;
             report.unchanged += 1;
@@ -172,7 +173,7 @@ impl Draft {
         let mut memory = if record.history.is_empty() {
             record.to_memory(&larder.settings.scope, now)?
         } else {
-            stored_memory(&record, &larder.settings.scope, now)?
+            record.to_stored_memory(&larder.settings.scope, now)?
         };
         if let Some(path) = memory.files.keys().find(|path| leaves_the_project(path)) {
             return Err(Error::Invalid(format!(
@@ -200,13 +201,11 @@ impl Draft {
             .id
             .as_deref()
             .is_some_and(|id| uuid::Uuid::try_parse(id).is_ok());
-        let within = match format {
-            _ if format.has_random_ids() => String::new(),
-            // A note's origin is its whole path already.
-            Format::Markdown => String::new(),
-            Format::Larder if has_uuid => String::new(),
-            Format::Larder => format!("{source}\0{}", memory.fields.scope),
-            _ => source.to_owned(),
+        let within = match format.ids() {
+            Ids::Random | Ids::Paths => String::new(),
+            Ids::Ours if has_uuid => String::new(),
+            Ids::Ours => format!("{source}\0{}", memory.fields.scope),
+            Ids::Local => source.to_owned(),
         };
         // Our UUIDs are found without one. A deletion is noted, so that a restore outlasts it.
         let needs_origin = format != Format::Larder || !has_uuid || memory.deleted_at.is_some();
@@ -232,7 +231,7 @@ impl Draft {
     }
 
     fn absorb(&mut self, repeat: Self) -> Result<()> {
-        self.memory.fields = merged(&self.memory.fields, &repeat.memory.fields)?;
+        self.memory.fields = self.memory.fields.merged(&repeat.memory.fields)?;
         self.memory.use_count = self.memory.use_count.max(repeat.memory.use_count);
         self.aliases.extend(repeat.aliases);
         let is_other_uuid = repeat.has_uuid && repeat.memory.id != self.memory.id;
@@ -243,27 +242,7 @@ impl Draft {
     }
 }
 
-/// Whether writing `later` says nothing that `first` does not, but for tags and missing data.
-pub fn repeats(later: &Fields, first: &Fields) -> bool {
-    let has_title =
-        |title: &String| fields::composed(title) == fields::composed(&first.shown_title());
-    later.scope == first.scope
-        && (later.key.is_none() || later.key == first.key)
-        && later.title.as_ref().is_none_or(has_title)
-        && (later.data.is_none() || first.data.is_none() || later.data == first.data)
-        && later.content_hash() == first.content_hash()
-}
-
-/// What a repeat adds to a memory. Adding it a second time changes nothing.
-pub fn merged(first: &Fields, repeat: &Fields) -> Result<Fields> {
-    Ok(Fields {
-        tags: fields::tags(&[&*first.tags, &repeat.tags].concat())?,
-        data: first.data.clone().or_else(|| repeat.data.clone()),
-        ..first.clone()
-    })
-}
-
-/// Equal for two states of a memory that say the same. Stores hold these, so it must never change.
+/// Returns a digest of what a memory says. Stores hold these, so it must never change.
 pub fn fingerprint(memory: &Memory) -> String {
     let state = (&memory.fields, memory.deleted_at.is_some());
     digest(serde_json::to_vec(&state).unwrap_or_default())

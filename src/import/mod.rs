@@ -19,7 +19,6 @@ use crate::model::{StoreKind, Timestamp};
 use crate::progress::Progress;
 use crate::store::Store;
 use drafts::Drafts;
-use formats as import;
 use formats::{Format, Issue, ParsedSource};
 use ledger::ImportedSource;
 use loader::Loader;
@@ -49,7 +48,7 @@ pub struct ImportReport {
     pub created: usize,
     pub updated: usize,
     pub unchanged: usize,
-    /// As many as `problems` and `left_out` name.
+    /// The number of `problems` and `left_out` together.
     pub skipped: usize,
     /// Relations that were added.
     pub relations: usize,
@@ -61,6 +60,7 @@ pub struct ImportReport {
 }
 
 impl Larder {
+    /// Reads a file or folder of any known format into a store.
     pub fn import(&self, request: &ImportRequest, progress: &dyn Progress) -> Result<ImportReport> {
         let kind = self.stores.choose(request.store)?;
         if !request.dry_run {
@@ -73,7 +73,7 @@ impl Larder {
                 request.path.display()
             )));
         }
-        let parsed = import::read(&request.path)?;
+        let parsed = formats::read(&request.path)?;
         if !request.dry_run {
             first_use::take_in_except(self, Some((kind, &request.path)))?;
         }
@@ -87,6 +87,7 @@ impl Larder {
         Ok(report)
     }
 
+    /// Checks parsed records and writes them to a store.
     pub fn load(
         &self,
         mut parsed: ParsedSource,
@@ -110,8 +111,8 @@ impl Larder {
             warnings: std::mem::take(&mut parsed.warnings),
         };
         let source = self.source_name(kind, &request.path);
-        let is_watched = matches!(format, Format::Kb | Format::LinksEnos)
-            && import::format_of_database(&request.path).is_some();
+        let is_watched =
+            format.is_watched() && formats::format_of_database(&request.path).is_some();
         let fingerprint = is_watched.then(|| parsed.fingerprint());
         let drafts = Drafts::prepare(self, parsed, &source, Timestamp::now(), &mut report);
 
@@ -133,7 +134,7 @@ impl Larder {
         Ok(report)
     }
 
-    /// How a store remembers a source: by a relative path when the two are neighbours,
+    /// Returns the name by which a store knows a source: a relative path when the two are neighbours,
     /// since they then move together, as a project does when it is renamed or mounted.
     pub fn source_name(&self, kind: StoreKind, source: &Path) -> String {
         let source = real_path(source);

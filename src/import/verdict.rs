@@ -1,9 +1,9 @@
 //! What one record means for a store. A dry run and a real one ask the same question.
 
-use super::drafts::{Draft, Drafts, fingerprint, merged, repeats};
-use super::formats::Format;
+use super::drafts::{Draft, Drafts, fingerprint};
+use super::formats::{Format, Ids};
 use crate::error::Result;
-use crate::model::{Memory, short_id};
+use crate::model::{Memory, OnDifference, short_id};
 use crate::store::Db;
 
 pub enum Verdict {
@@ -25,6 +25,7 @@ pub enum Verdict {
     },
 }
 
+/// Decides what importing a record does to the store.
 pub fn judge(db: &Db, draft: &Draft, drafts: &Drafts) -> Result<Verdict> {
     let theirs = &draft.memory;
     let earlier = match &draft.origin {
@@ -51,17 +52,20 @@ pub fn judge(db: &Db, draft: &Draft, drafts: &Drafts) -> Result<Verdict> {
 
     // A memory that another record of this source stands for is not this one.
     let is_unclaimed = |stored: &Memory| !drafts.uuids.contains(&stored.id);
-    let twin = match &theirs.fields.key {
+    let duplicate = match &theirs.fields.key {
         Some(key) => db.by_key(&theirs.fields.scope, key)?,
         None => db.same_as(&theirs.fields)?,
     };
-    if let Some(stored) =
-        twin.filter(|twin| is_unclaimed(twin) && repeats(&theirs.fields, &twin.fields))
-    {
+    if let Some(stored) = duplicate.filter(|duplicate| {
+        is_unclaimed(duplicate)
+            && theirs
+                .fields
+                .repeats(&duplicate.fields, OnDifference::KeepBoth)
+    }) {
         return Ok(repeat(stored, theirs));
     }
     let unique_id = draft.given_id.as_ref();
-    if let Some(id) = unique_id.filter(|_| draft.has_uuid || drafts.format.has_random_ids())
+    if let Some(id) = unique_id.filter(|_| draft.has_uuid || drafts.format.ids() == Ids::Random)
         && let Some(stored) = db.by_alias(id)?.into_iter().find(is_unclaimed)
     {
         return catch_up(db, stored, draft, None);
@@ -73,7 +77,7 @@ fn repeat(stored: Memory, theirs: &Memory) -> Verdict {
     if stored.deleted_at.is_some() && theirs.deleted_at.is_none() {
         return deleted_here(stored);
     }
-    match merged(&stored.fields, &theirs.fields) {
+    match stored.fields.merged(&theirs.fields) {
         Ok(fields) => Verdict::Keep {
             next: Box::new(Memory {
                 fields,
@@ -88,7 +92,8 @@ fn repeat(stored: Memory, theirs: &Memory) -> Verdict {
     }
 }
 
-/// `base` is the fingerprint of what the source said at the last import, where that is known.
+/// Judges a record that the store already has. `base` is the fingerprint of what the source said
+/// at the last import, where that is known.
 fn catch_up(db: &Db, stored: Memory, draft: &Draft, base: Option<&str>) -> Result<Verdict> {
     let theirs = &draft.memory;
     if stored.deleted_at.is_some() && theirs.deleted_at.is_none() {
@@ -152,6 +157,7 @@ fn deleted_here(stored: Memory) -> Verdict {
     }
 }
 
+/// Returns the refusal for a memory whose key another one holds.
 pub fn key_taken(db: &Db, memory: &Memory) -> Result<Option<Verdict>> {
     let (scope, Some(key)) = (&memory.fields.scope, &memory.fields.key) else {
         return Ok(None);

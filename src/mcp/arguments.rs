@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::schema::NULLABLE;
 use super::tool::Object;
 use crate::error::{Error, Result};
-use crate::text::shorten;
+use crate::text::{scalar, shorten};
 
 /// Gemini CLI adds this to every tool's schema, for its own use.
 const ADDED_BY_CLIENT: &str = "wait_for_previous";
@@ -105,17 +105,18 @@ fn coerce(name: &str, value: Value, property: &Value, aliases: &[(&str, &str)]) 
         ("string", Value::String(text)) => Ok(text.into()),
         // Some clients decode text that happens to be JSON.
         ("string", other) => Ok(other.to_string().into()),
-        ("integer", value) => whole_number(&value).ok_or_else(|| refusal("a whole number", &value)),
-        ("number", value) => number(&value)
+        ("integer", value) => scalar::integer(&value)
+            .map(Value::from)
+            .ok_or_else(|| refusal("a whole number", &value)),
+        ("number", value) => scalar::number(&value)
             .map(Value::from)
             .ok_or_else(|| refusal("a number", &value)),
-        ("boolean", value) => boolean(&value)
+        ("boolean", value) => scalar::boolean(&value)
             .map(Value::from)
             .ok_or_else(|| refusal("true or false", &value)),
         ("array", Value::Object(object)) => Err(refusal("a list", &object.into())),
-        ("array", value) => list(value)
+        ("array", value) => scalar::list(value)
             .into_iter()
-            .filter(|item| !item.is_null())
             .map(|item| coerce(name, item, &property["items"], aliases))
             .collect(),
         ("object", value) => match (decoded(&value).unwrap_or(value), property.as_object()) {
@@ -128,45 +129,4 @@ fn coerce(name: &str, value: Value, property: &Value, aliases: &[(&str, &str)]) 
 
 fn decoded(value: &Value) -> Option<Value> {
     serde_json::from_str(value.as_str()?).ok()
-}
-
-fn number(value: &Value) -> Option<f64> {
-    let number = value
-        .as_f64()
-        .or_else(|| value.as_str()?.trim().parse().ok());
-    number.filter(|number| number.is_finite())
-}
-
-fn whole_number(value: &Value) -> Option<Value> {
-    let rounded = || {
-        number(value)
-            .filter(|number| number.fract() == 0.0)
-            .map(|number| number as i64)
-    };
-    value.as_i64().or_else(rounded).map(Value::from)
-}
-
-fn boolean(value: &Value) -> Option<bool> {
-    let text = value
-        .as_str()
-        .map_or_else(|| value.to_string(), |text| text.trim().to_lowercase());
-    match text.as_str() {
-        "true" | "yes" | "1" => Some(true),
-        "false" | "no" | "0" => Some(false),
-        _ => None,
-    }
-}
-
-fn list(value: Value) -> Vec<Value> {
-    match decoded(&value).filter(Value::is_array).unwrap_or(value) {
-        Value::Array(items) => items,
-        Value::String(text) => {
-            let items = text
-                .split(',')
-                .map(str::trim)
-                .filter(|item| !item.is_empty());
-            items.map(Value::from).collect()
-        }
-        single => vec![single],
-    }
 }

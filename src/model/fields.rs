@@ -54,6 +54,15 @@ impl Default for Fields {
 impl Fields {
     /// Brings names to their normal form and refuses what is past a limit. Text is never changed.
     pub fn checked(self) -> Result<Self> {
+        self.check(false)
+    }
+
+    /// Like `checked`, but allows an entry with only a title that has since given up its key.
+    pub fn checked_as_stored(self) -> Result<Self> {
+        self.check(true)
+    }
+
+    fn check(self, may_lack_key: bool) -> Result<Self> {
         check_size("content", self.content.len(), MAX_CONTENT_BYTES, "bytes")?;
         let data = self.data.filter(|data| !data.is_empty());
         check_size(
@@ -68,7 +77,7 @@ impl Fields {
         let key = non_blank(self.key).map(|key| name("key", &key, MAX_NAME_CHARS));
         let key = key.transpose()?;
         // An entry of the kb toolset needs only a key and a title.
-        if self.content.trim().is_empty() && (key.is_none() || title.is_none()) {
+        if self.content.trim().is_empty() && ((key.is_none() && !may_lack_key) || title.is_none()) {
             return Err(Error::Invalid(
                 "content is empty. Give the text to remember".into(),
             ));

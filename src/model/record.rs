@@ -113,6 +113,13 @@ impl Record {
 
     /// Builds the checked memory that the record describes, with defaults for what it leaves out.
     pub fn to_memory(&self, default_scope: &str, now: Timestamp) -> Result<Memory> {
+        let mut memory = self.to_stored_memory(default_scope, now)?;
+        memory.fields = memory.fields.checked()?;
+        Ok(memory)
+    }
+
+    /// Like `to_memory`, for a state that a store may have been in.
+    pub fn to_stored_memory(&self, default_scope: &str, now: Timestamp) -> Result<Memory> {
         let fields = Fields {
             scope: self.scope.clone().unwrap_or_else(|| default_scope.into()),
             key: self.key.clone(),
@@ -150,7 +157,7 @@ impl Record {
                 .map(|path| (path.clone(), hash_of(path)))
                 .collect(),
             promoted_to: self.promoted_to.clone(),
-            ..Memory::new(fields.checked()?, created_at)
+            ..Memory::new(fields.checked_as_stored()?, created_at)
         };
         if let Some(id) = self
             .id

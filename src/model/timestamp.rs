@@ -19,13 +19,25 @@ impl Timestamp {
         OffsetDateTime::now_utc().into()
     }
 
-    /// Clamped to the years 1 to 9999, which RFC 3339 can spell.
+    /// Makes a timestamp, clamped to the years 1 to 9999, which RFC 3339 can spell.
     pub fn from_millis(millis: i64) -> Self {
         Self(millis.clamp(-62_135_596_800_000, 253_402_300_799_999))
     }
 
-    /// Unix time in seconds, or in milliseconds when seconds would pass the year 5000.
-    pub fn from_unix(number: f64) -> Self {
+    /// Reads a date in a file that another program or a person wrote, where it may be Unix time.
+    pub fn parse_imported(text: &str) -> Result<Self> {
+        text.parse().or_else(|error| {
+            let number = text
+                .trim()
+                .parse()
+                .ok()
+                .filter(|number: &f64| number.is_finite());
+            number.map(Self::from_unix).ok_or(error)
+        })
+    }
+
+    /// Reads Unix time in seconds, or in milliseconds when seconds would pass the year 5000.
+    fn from_unix(number: f64) -> Self {
         let millis = if number.abs() < 1e11 {
             number * 1e3
         } else {
@@ -38,7 +50,7 @@ impl Timestamp {
         self.0
     }
 
-    /// Zero when `earlier` is in fact later, as after a change of clock.
+    /// Returns the days since `earlier`, or zero if that is later, as after a change of clock.
     pub fn days_since(self, earlier: Self) -> f64 {
         (self.0 - earlier.0).max(0) as f64 / MILLIS_PER_DAY
     }
@@ -47,7 +59,7 @@ impl Timestamp {
         Self::from_millis(self.0.saturating_add((days * MILLIS_PER_DAY) as i64))
     }
 
-    /// `2026-12-25`
+    /// Returns the day in UTC, such as `2026-12-25`.
     pub fn date(self) -> String {
         self.in_utc().date().to_string()
     }
@@ -93,10 +105,8 @@ impl FromStr for Timestamp {
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         let parsed = parse_iso(text).or_else(|| parse_named_month(text));
-        let unix = || text.parse().ok().filter(|number: &f64| number.is_finite());
         parsed
             .map(Self::from)
-            .or_else(|| unix().map(Self::from_unix))
             .ok_or_else(|| {
                 Error::Invalid(format!(
                     "{text:?} is not a date that can be read. Write it as 2026-01-31 or 2026-01-31T09:30:00Z"
@@ -145,16 +155,9 @@ impl Serialize for Timestamp {
 
 impl<'de> Deserialize<'de> for Timestamp {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(Deserialize)]
-        #[serde(untagged, expecting = "expected a date such as 2026-01-31T09:30:00Z")]
-        enum Spelling {
-            Text(String),
-            Unix(f64),
-        }
-        match Spelling::deserialize(deserializer)? {
-            Spelling::Text(text) => text.parse().map_err(de::Error::custom),
-            Spelling::Unix(number) => Ok(Self::from_unix(number)),
-        }
+        String::deserialize(deserializer)?
+            .parse()
+            .map_err(de::Error::custom)
     }
 }
 
@@ -175,11 +178,15 @@ mod tests {
     #[case("1769851800", "2026-01-31T09:30:00Z")]
     #[case("1769851800000", "2026-01-31T09:30:00Z")]
     fn reads_the_usual_spellings(#[case] text: &str, #[case] expected: &str) {
-        assert_eq!(text.parse::<Timestamp>().unwrap().to_string(), expected);
+        assert_eq!(
+            Timestamp::parse_imported(text).unwrap().to_string(),
+            expected
+        );
     }
 
     #[test]
     fn refuses_a_date_that_could_be_read_two_ways() {
+        assert!("1769851800".parse::<Timestamp>().is_err());
         assert!("01/02/2026".parse::<Timestamp>().is_err());
     }
 }

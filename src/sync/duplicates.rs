@@ -8,10 +8,10 @@ use super::file::Entry;
 use super::report::SyncReport;
 use super::step::{Step, SyncAction};
 use crate::model::fields::spare_key;
-use crate::model::{Timestamp, fields, short_id};
+use crate::model::{OnDifference, Timestamp, short_id};
 
-/// The same text in the same scope is one memory, also when two people wrote it.
-pub fn fold_repeats(steps: &mut [Step], report: &mut SyncReport) {
+/// Joins memories that say the same in one scope, also when two people wrote them.
+pub fn merge_duplicates(steps: &mut [Step], report: &mut SyncReport) {
     let is_new = |step: &Step| step.ours.is_none() && matches!(step.action, SyncAction::Shared(_));
     if !steps.iter().any(|step| is_new(step) && step.file.is_some()) {
         return;
@@ -53,23 +53,20 @@ pub fn fold_repeats(steps: &mut [Step], report: &mut SyncReport) {
     }
 }
 
-/// `None` when joining them would drop a title or a payload.
+/// Joins two entries, unless that would drop a title or a payload.
 fn joined((kept, repeat): (&Entry, &Entry)) -> Option<Entry> {
-    let either = |first: &Option<String>, second: &Option<String>| {
-        let differ = first.is_some() && second.is_some() && first != second;
-        (!differ).then(|| first.clone().or(second.clone()))
-    };
+    let repeats = |a: &Entry, b: &Entry| a.fields.repeats(&b.fields, OnDifference::KeepBoth);
+    if !repeats(kept, repeat) && !repeats(repeat, kept) {
+        return None;
+    }
     let mut joined = kept.clone();
-    joined.fields.title = either(&kept.fields.title, &repeat.fields.title)?;
-    joined.fields.data = either(&kept.fields.data, &repeat.fields.data)?;
-    joined.fields.tags =
-        fields::tags(&[&kept.fields.tags[..], &repeat.fields.tags].concat()).ok()?;
+    joined.fields = kept.fields.merged(&repeat.fields).ok()?;
     joined.files.extend(repeat.files.clone());
     joined.links.extend(repeat.links.iter().cloned());
     Some(joined)
 }
 
-/// Different texts under one key both stay live, and the younger gets another key.
+/// Gives the younger of two memories with one key another key, so that both stay live.
 pub fn settle_keys(steps: &mut [Step]) {
     let groups = oldest_first(steps, |step| {
         let fields = &step.outcome()?.fields;
@@ -95,11 +92,11 @@ pub fn settle_keys(steps: &mut [Step]) {
     }
 }
 
-/// The places of the steps that have a `trait_of` in common with another.
-fn oldest_first<T: Ord>(steps: &[Step], trait_of: impl Fn(&Step) -> Option<T>) -> Vec<Vec<usize>> {
+/// Groups the indexes of the steps that share a key.
+fn oldest_first<T: Ord>(steps: &[Step], group_key: impl Fn(&Step) -> Option<T>) -> Vec<Vec<usize>> {
     let mut groups: BTreeMap<T, Vec<usize>> = BTreeMap::new();
     for (index, step) in steps.iter().enumerate() {
-        if let Some(common) = trait_of(step) {
+        if let Some(common) = group_key(step) {
             groups.entry(common).or_default().push(index);
         }
     }

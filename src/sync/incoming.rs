@@ -11,6 +11,7 @@ use super::report::SyncReport;
 use super::state::{Base, Presence};
 use crate::app::Larder;
 
+#[derive(Default)]
 pub struct File {
     pub path: String,
     /// Where it lies now, if that name spells out a secret and so gives way to `path`.
@@ -19,13 +20,13 @@ pub struct File {
     pub entry: Entry,
     pub other_keys: OtherKeys,
     /// It lacks its id or holds a secret, so it is written again even if nothing else changes.
-    pub needs_mending: bool,
+    pub needs_rewrite: bool,
     pub warnings: Vec<String>,
 }
 
 #[derive(Default)]
 pub struct Incoming {
-    /// By memory id.
+    /// The files, by memory id.
     pub files: BTreeMap<String, File>,
     /// Memories whose files cannot be read. They are neither changed nor taken for deleted.
     pub held: HashSet<String>,
@@ -34,7 +35,7 @@ pub struct Incoming {
 pub struct Reader<'a> {
     pub larder: &'a Larder,
     pub bases: &'a BTreeMap<String, Base>,
-    /// For a file at the top of the folder that names none.
+    /// The scope of a file at the top of the folder that names none.
     pub default_scope: &'a str,
 }
 
@@ -72,7 +73,7 @@ impl Reader<'_> {
                         digest,
                         entry: parsed.entry,
                         other_keys: parsed.other_keys,
-                        needs_mending: parsed.id.is_none(),
+                        needs_rewrite: parsed.id.is_none(),
                         warnings: Vec::new(),
                     };
                     let id = parsed.id.or(owner.cloned());
@@ -95,7 +96,7 @@ impl Reader<'_> {
         // Of several files with one id, it stays with the one that had it.
         claims.sort_by_cached_key(|(id, file)| {
             let has_moved = owners.get(file.path.as_str()) != Some(&id);
-            (file.needs_mending, has_moved, !self.is_as_synced(id, file))
+            (file.needs_rewrite, has_moved, !self.is_as_synced(id, file))
         });
         for (id, file) in claims {
             self.admit(id, file, &mut incoming, report);
@@ -122,7 +123,7 @@ impl Reader<'_> {
         // A copy of a file, made as the start of a new memory.
         if incoming.files.contains_key(&id) {
             id = id_for(&file);
-            file.needs_mending = true;
+            file.needs_rewrite = true;
             file.entry.created_at = None;
         }
         if incoming.files.contains_key(&id) {
@@ -143,7 +144,7 @@ impl Reader<'_> {
                 .extend(self.larder.redact_text("rel", &mut link.rel));
             entry.links.insert(link);
         }
-        file.needs_mending |= !file.warnings.is_empty();
+        file.needs_rewrite |= !file.warnings.is_empty();
         let name = shared::file_name(id, &entry.fields);
         if name != unredacted_name && file.path.ends_with(&unredacted_name) {
             file.old_path = Some(std::mem::replace(&mut file.path, name));
@@ -171,7 +172,8 @@ impl Reader<'_> {
     }
 }
 
-/// The same in every clone, so that two people who sync a hand-written file get one memory.
+/// Makes an id that is the same in every clone, so that two people who sync a hand-written file
+/// get one memory.
 fn id_for(file: &File) -> String {
     let name = format!("{}\n{}", file.path, file.entry.fields.content_hash());
     Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes()).to_string()

@@ -29,7 +29,7 @@ struct Sides<'a> {
     clashes: Vec<&'static str>,
 }
 
-/// With no `base`, every difference is a clash, and sets are joined.
+/// Merges two sides. With no `base`, every difference is a clash, and sets are joined.
 pub fn merge(base: Option<&Entry>, ours: &Entry, theirs: &Entry) -> Merged {
     let clashes = Vec::new();
     let mut sides = Sides {
@@ -74,7 +74,7 @@ pub fn merge(base: Option<&Entry>, ours: &Entry, theirs: &Entry) -> Merged {
 }
 
 impl<'a> Sides<'a> {
-    /// The side to take, unless both changed it differently.
+    /// Returns the side to take, unless both changed it differently.
     fn undisputed<T: PartialEq>(&self, of: impl Fn(&'a Entry) -> T) -> Option<T> {
         let (base, ours, theirs) = (self.base.map(&of), of(self.ours), of(self.theirs));
         if ours == theirs || base.as_ref() == Some(&ours) {
@@ -91,18 +91,18 @@ impl<'a> Sides<'a> {
         value.clone()
     }
 
-    fn text(&mut self, name: &'static str, most_bytes: usize, of: fn(&Entry) -> &str) -> String {
+    fn text(&mut self, name: &'static str, max_bytes: usize, of: fn(&Entry) -> &str) -> String {
         let by_lines = || merge_lines(of(self.base?), of(self.ours), of(self.theirs));
         let merged = self.undisputed(of).map(str::to_owned).or_else(by_lines);
         merged
-            .filter(|text| text.len() <= most_bytes)
+            .filter(|text| text.len() <= max_bytes)
             .unwrap_or_else(|| {
                 self.clashes.push(name);
                 of(self.theirs).to_owned()
             })
     }
 
-    /// What either side added, without what either side removed.
+    /// Keeps what either side added, without what either side removed.
     fn set<T: Ord + Clone, Set: FromIterator<T>>(&self, of: fn(&Entry) -> Vec<T>) -> Set {
         if let Some(items) = self.undisputed(of) {
             return items.into_iter().collect();
@@ -131,4 +131,56 @@ fn merge_lines(base: &str, ours: &str, theirs: &str) -> Option<String> {
     let [base, ours, theirs] = [base, ours, theirs].map(|text| format!("{text}\n"));
     let merged = diffy::merge(&base, &ours, &theirs).ok()?;
     merged.strip_suffix('\n').map(str::to_owned)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn entry(content: &str, tags: &[&str]) -> Entry {
+        let mut entry = Entry::default();
+        entry.fields.content = content.into();
+        entry.fields.tags = tags.iter().map(|tag| (*tag).to_owned()).collect();
+        entry
+    }
+
+    #[test]
+    fn edits_to_different_lines_and_tags_are_both_kept() {
+        let base = entry("a\nb\nc", &["old", "kept"]);
+        let (ours, theirs) = (
+            entry("A\nb\nc", &["kept", "ours"]),
+            entry("a\nb\nc\nd", &["old", "kept", "theirs"]),
+        );
+        let merged = merge(Some(&base), &ours, &theirs);
+        assert_eq!(
+            merged.entry,
+            entry("A\nb\nc\nd", &["kept", "theirs", "ours"])
+        );
+        assert!(merged.clashes.is_empty());
+    }
+
+    #[test]
+    fn the_folder_wins_a_clash_on_one_line() {
+        let merged = merge(Some(&entry("a", &[])), &entry("b", &[]), &entry("c", &[]));
+        assert_eq!(merged.entry, entry("c", &[]));
+        assert!(merged.drops_our_text());
+    }
+
+    #[test]
+    fn a_clash_of_kinds_drops_no_text() {
+        let [base, ours, theirs] = ["note", "rule", "fact"].map(|kind| {
+            let mut entry = entry("a", &[]);
+            entry.fields.kind = kind.into();
+            entry
+        });
+        let merged = merge(Some(&base), &ours, &theirs);
+        assert!(merged.clashes == ["kind"] && !merged.drops_our_text());
+    }
+
+    #[test]
+    fn without_a_base_sets_are_joined_and_texts_clash() {
+        let merged = merge(None, &entry("a", &["x"]), &entry("a\nb", &["y"]));
+        assert_eq!(merged.entry, entry("a\nb", &["y", "x"]));
+        assert_eq!(merged.clashes, ["content"]);
+    }
 }

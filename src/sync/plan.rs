@@ -57,7 +57,7 @@ impl Planner<'_> {
                     .into(),
             );
         }
-        duplicates::fold_repeats(&mut steps, report);
+        duplicates::merge_duplicates(&mut steps, report);
         duplicates::settle_keys(&mut steps);
         Ok(steps)
     }
@@ -171,7 +171,7 @@ impl Planner<'_> {
         };
         let merged = merge(step.base_entry().or(guessed.as_ref()), &ours.entry, theirs);
         let copy = merged.drops_our_text().then(|| self.copy_of(ours));
-        step.action = self.live_fate(merged.entry);
+        step.action = self.live_action(merged.entry);
         if overrules_deletion {
             step.report_conflict(
                 "deleted here and edited in the folder. The edit is kept",
@@ -191,7 +191,7 @@ impl Planner<'_> {
         Ok(copy)
     }
 
-    fn live_fate(&self, entry: Entry) -> SyncAction {
+    fn live_action(&self, entry: Entry) -> SyncAction {
         if self.covers(&entry.fields) {
             SyncAction::Shared(entry)
         } else {
@@ -199,7 +199,7 @@ impl Planner<'_> {
         }
     }
 
-    /// For a folder that meets a memory for the first time, as that of a new worktree.
+    /// Guesses a base where a folder meets a memory for the first time, as in a new worktree.
     fn guess_base(&self, ours: &Ours, theirs: &Entry) -> Result<Option<Entry>> {
         let memory = &ours.memory;
         let fields = if self.once_said(memory, &theirs.fields)? {
@@ -236,14 +236,15 @@ impl Planner<'_> {
         }]);
         Step {
             id,
-            action: self.live_fate(entry),
+            action: self.live_action(entry),
             is_own_text: !ours.memory.shared,
             ..Step::default()
         }
     }
 }
 
-/// A relation is shared when its other end is, and stays so once it is in the file.
+/// Returns a memory as its file would show it. A relation is shared when its other end is, and
+/// stays so once it is in the file.
 fn entry_of(
     memory: &Memory,
     mut links: BTreeSet<Link>,
@@ -277,7 +278,8 @@ fn entry_of(
     }
 }
 
-/// None of the files of the last sync is left. A single one that gave way to others was deleted.
+/// Returns whether none of the last sync's files is left. A single one that gave way to others
+/// counts as deleted.
 fn is_emptied(bases: &BTreeMap<String, Base>, incoming: &Incoming) -> bool {
     let mut known = bases
         .iter()
@@ -286,3 +288,6 @@ fn is_emptied(bases: &BTreeMap<String, Base>, incoming: &Incoming) -> bool {
     let was_replaced = known.clone().count() == 1 && !incoming.files.is_empty();
     !was_replaced && !known.any(|id| incoming.files.contains_key(id) || incoming.held.contains(id))
 }
+
+#[cfg(test)]
+mod tests;

@@ -12,6 +12,8 @@ use crate::model::{Memory, Relation, Timestamp};
 use crate::progress::Progress;
 use crate::store::{Store, Tx};
 
+/// Changes the store as planned.
+///
 /// Each change commits with a base of what its file says now, so a sync can stop anywhere.
 /// A memory that someone changed since the plan was made is left for the next sync.
 pub fn receive(
@@ -87,7 +89,7 @@ struct Receiver {
 }
 
 impl Receiver {
-    /// False when the store is no longer as the plan found it.
+    /// Makes one change. Returns false when the store is no longer as the plan found it.
     fn change(&mut self, tx: &Tx, step: &Step) -> Result<bool> {
         self.pending.remove(&step.id);
         let current = tx.by_id(&step.id)?;

@@ -67,7 +67,7 @@ impl SyncReport {
         }
     }
 
-    /// Takes in a step that is done, all but its file, which is counted as it is written.
+    /// Counts a finished step. Its file is counted separately, as it is written.
     pub(super) fn note(&mut self, step: Step) {
         let change = step.store_change();
         self.received.add(change);

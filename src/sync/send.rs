@@ -14,7 +14,8 @@ use crate::store::Store;
 const FILES_AT_A_TIME: usize = 1000;
 const WRITERS: usize = 16;
 
-/// A base is saved only once its file is on disk. A file that cannot be changed is reported.
+/// Changes the files as planned, and reports those that cannot be changed.
+/// A base is saved only once its file is on disk.
 pub fn send(
     store: &Store,
     folder: &Folder,
@@ -96,6 +97,8 @@ fn change_file(folder: &Folder, step: &Step) -> Result<Option<Base>> {
     }))
 }
 
+/// Writes or removes the tombstones.
+///
 /// An empty folder deletes nothing elsewhere, so the last deletions are spelt out in it.
 /// Any memory's file makes that needless.
 pub fn update_tombstones(

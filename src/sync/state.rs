@@ -26,7 +26,7 @@ pub struct Base {
 pub enum Presence {
     Present,
     Deleted,
-    /// Gone along with every other file.
+    /// Its file went along with every other file.
     Missing,
 }
 
@@ -53,7 +53,7 @@ impl Base {
         }
     }
 
-    /// Answers even when the text has been erased.
+    /// Returns whether the file said this, which is known even after the text was erased.
     pub fn held(&self, entry: &Entry) -> bool {
         self.digest == entry_digest(entry)
     }
@@ -65,7 +65,8 @@ fn entry_digest(entry: &Entry) -> String {
 }
 
 impl Db {
-    /// By memory id. A memory erased after a sync with any other folder is among them too.
+    /// Returns a folder's bases by memory id, with those of memories that were erased after a sync
+    /// with any other folder.
     pub fn sync_bases(&self, folder: &str) -> Result<BTreeMap<String, Base>> {
         let sql =
             "SELECT memory_id, path, entry, digest, iif(folder = ?1, presence, ''), vanished_at
@@ -90,7 +91,7 @@ impl Db {
         Ok(bases)
     }
 
-    /// Every relation, by the id of the memory that it leads out of.
+    /// Returns every relation, by the id of the memory that it leads out of.
     pub fn outgoing_links(&self) -> Result<HashMap<String, BTreeSet<Link>>> {
         let rows = self.rows("SELECT from_id, rel, to_id FROM relations", [], |row| {
             let (rel, to) = (row.get(1)?, row.get(2)?);
@@ -105,7 +106,7 @@ impl Db {
 }
 
 impl Tx<'_> {
-    /// Keeps no text of a memory that is not in the store, as one erased while sync was running.
+    /// Saves a base. It keeps no text of a memory that was erased while sync was running.
     pub fn save_sync_base(&self, folder: &str, id: &str, base: &Base) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO sync_bases
                        (memory_id, folder, path, entry, digest, presence, vanished_at)

@@ -54,7 +54,7 @@ impl Step {
         self.base.as_ref()?.entry.as_ref()
     }
 
-    /// What the store will hold of it, unless it will be deleted.
+    /// Returns what the store will hold of it, unless it will be deleted.
     pub fn outcome(&self) -> Option<&Entry> {
         match &self.action {
             SyncAction::Shared(entry) | SyncAction::Unshared(entry) => Some(entry),
@@ -63,7 +63,7 @@ impl Step {
         }
     }
 
-    /// A file keeps its name for good. One that has to be made goes to the top of the folder.
+    /// Returns the file's path. A file keeps its name, and a new one goes to the top of the folder.
     pub fn path(&self) -> String {
         if let Some(file) = &self.file {
             return file.path.clone();
@@ -95,7 +95,7 @@ impl Step {
         match (&self.action, &self.file) {
             (SyncAction::Shared(_), None) => Some(Change::Create),
             (SyncAction::Shared(entry), Some(file)) => {
-                (file.needs_mending || file.entry != *entry).then_some(Change::Update)
+                (file.needs_rewrite || file.entry != *entry).then_some(Change::Update)
             }
             (SyncAction::Unshared(_) | SyncAction::Deleted, Some(_)) => Some(Change::Delete),
             _ => None,

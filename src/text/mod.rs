@@ -5,11 +5,14 @@ mod entry;
 mod exact;
 mod excerpt;
 mod fold;
+pub mod front_matter;
 pub mod html;
 mod near;
 mod query;
+pub mod scalar;
 pub mod secrets;
 mod shorten;
+mod surrogates;
 mod words;
 
 pub use english::{counted, is_stop_stem, stem};
@@ -20,6 +23,7 @@ pub use fold::fold;
 pub use near::NearWords;
 pub use query::{Query, Term};
 pub use shorten::{escape_controls, escape_json_controls, one_line, shorten};
+pub use surrogates::replace_lone_surrogates;
 pub use words::is_unspaced;
 
 /// Returns an optional argument, trimmed, unless it is blank. Agents send an empty string for what

@@ -135,7 +135,7 @@ impl ItemFields<'_> {
     }
 
     fn time(self, name: &str) -> Option<Timestamp> {
-        self.text(name)?.parse().ok()
+        Timestamp::parse_imported(&self.text(name)?).ok()
     }
 
     fn is_trashed(self) -> bool {

@@ -237,7 +237,7 @@ fn period(range: &Option<DateRange>) -> Result<Period> {
         ..8 => Err(Error::Invalid(format!(
             "{text:?} in dateRange is not a whole date. Write it as 2026-01-31"
         ))),
-        _ => text.parse::<Timestamp>(),
+        _ => Timestamp::parse_imported(text),
     };
     let through = |text: &str| {
         let time = read(text)?;

@@ -18,7 +18,36 @@ const ATTEMPTS: usize = 5;
 
 pub struct Database(Connection);
 
-/// Whose database this is, among those that can be imported. Quick enough for every start.
+/// A database that can be imported, which is known by one table and some of its columns.
+struct Schema {
+    format: Format,
+    table: &'static str,
+    columns: &'static [&'static str],
+    read: fn(&Database) -> Result<ParsedSource>,
+}
+
+static SCHEMAS: [Schema; 3] = [
+    Schema {
+        format: Format::Kb,
+        table: "entries",
+        columns: &["id", "ns", "key", "title", "description"],
+        read: kb::read,
+    },
+    Schema {
+        format: Format::LinksEnos,
+        table: "memories",
+        columns: &["uid", "scope", "content", "tags"],
+        read: links_enos::read,
+    },
+    Schema {
+        format: Format::Engram,
+        table: "observations",
+        columns: &["id", "session_id", "type", "content"],
+        read: engram::read,
+    },
+];
+
+/// Returns the format of a database that can be imported. It is quick enough for every start.
 pub fn format_of_database(path: &Path) -> Option<Format> {
     if !path.is_file() {
         return None;
@@ -29,22 +58,20 @@ pub fn format_of_database(path: &Path) -> Option<Format> {
         return None;
     }
     drop(main_file);
-    with_database(path, Database::format).ok().flatten()
+    Some(with_database(path, Database::schema).ok()??.format)
 }
 
 pub fn read(path: &Path) -> Result<ParsedSource> {
-    let parsed = with_database(path, |database| match database.format()? {
-        Some(Format::Kb) => kb::read(database),
-        Some(Format::LinksEnos) => links_enos::read(database),
-        Some(Format::Engram) => engram::read(database),
-        _ if database.has_columns("memories", &["number", "revision"])? => {
+    let parsed = with_database(path, |database| match database.schema()? {
+        Some(schema) => (schema.read)(database),
+        None if database.has_columns("memories", &["number", "revision"])? => {
             Err(Error::Invalid(format!(
                 "{0} is a Larder store. Export it with `larder --db {0} export --output FILE`, \
                  and import that file",
                 path.display()
             )))
         }
-        _ => Err(unknown_format(path, "it is another program's database")),
+        None => Err(unknown_format(path, "it is another program's database")),
     });
     parsed.map_err(|error| match error {
         // The usual advice is about our own stores.
@@ -130,33 +157,16 @@ impl Database {
         Ok(id != 0)
     }
 
-    fn format(&self) -> Result<Option<Format>> {
-        let signatures: [(_, _, &[&str]); 3] = [
-            (
-                Format::Kb,
-                "entries",
-                &["id", "ns", "key", "title", "description"],
-            ),
-            (
-                Format::LinksEnos,
-                "memories",
-                &["uid", "scope", "content", "tags"],
-            ),
-            (
-                Format::Engram,
-                "observations",
-                &["id", "session_id", "type", "content"],
-            ),
-        ];
-        for (format, table, columns) in signatures {
-            if self.has_columns(table, columns)? && !self.is_claimed()? {
-                return Ok(Some(format));
+    fn schema(&self) -> Result<Option<&'static Schema>> {
+        for schema in &SCHEMAS {
+            if self.has_columns(schema.table, schema.columns)? && !self.is_claimed()? {
+                return Ok(Some(schema));
             }
         }
         Ok(None)
     }
 
-    /// False for a view, which could run without end.
+    /// Returns whether a table has these columns. A view does not count, as it could run without end.
     pub fn has_columns(&self, table: &str, columns: &[&str]) -> Result<bool> {
         let mut statement = self.0.prepare(
             "SELECT lower(c.name) FROM sqlite_schema t, pragma_table_info(t.name) c
@@ -170,7 +180,7 @@ impl Database {
                 .all(|name| found.iter().any(|has| has == name)))
     }
 
-    /// Every row in the order of its making, and none when there is no such table.
+    /// Returns every row in the order of its making, and none when there is no such table.
     pub fn rows(&self, table: &'static str) -> Result<Rows> {
         if !self.has_columns(table, &[])? {
             return Ok(Rows::new());
@@ -188,7 +198,7 @@ impl Database {
         Ok(rows.collect::<Result<_, _>>()?)
     }
 
-    /// The highest id that an `AUTOINCREMENT` table has given out, deleted rows included.
+    /// Returns the highest id that an `AUTOINCREMENT` table has given out, deleted rows included.
     pub fn last_id(&self, table: &str) -> Result<i64> {
         for (_, row) in self.rows("sqlite_sequence")? {
             let mut row = row?;

@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use super::json::Document;
 use super::row::Row;
-use super::{Format, ParsedSource, links_enos, stored_memory};
+use super::{Format, ParsedSource, links_enos};
 use crate::error::{Error, Result};
 use crate::model::{Record, RecordRelation, Revision, Timestamp, fields};
 
 /// What tools show beside a memory's own fields, and a store works out again.
 const DERIVED_FIELDS: [&str; 3] = ["store", "strength", "stale"];
 
-/// `rows` are the document's memories.
+/// Reads an export. `rows` are the document's memories.
 pub fn read_document(
     document: &Document,
     rows: impl Iterator<Item = (String, Result<Row>)>,
@@ -109,7 +109,9 @@ fn revision(mut row: Row, scope: Option<&str>) -> Result<Revision> {
     let written = written_fields(&mut row)?;
     let scope = scope.unwrap_or(fields::DEFAULT_SCOPE);
     Ok(Revision {
-        fields: stored_memory(&written, scope, Timestamp::default())?.fields,
+        fields: written
+            .to_stored_memory(scope, Timestamp::default())?
+            .fields,
         revision: row
             .count("revision")?
             .ok_or_else(|| Error::Invalid("it has no revision".into()))?,

@@ -5,7 +5,7 @@ mod cortexgraph;
 mod database;
 mod engram;
 mod export;
-mod front_matter;
+mod format;
 mod json;
 mod kb;
 mod links_enos;
@@ -19,7 +19,8 @@ use std::io::Read;
 use std::path::Path;
 
 pub use database::format_of_database;
-pub use parsed::{Entry, Format, Issue, Link, ParsedSource, stored_memory};
+pub use format::{Format, Ids};
+pub use parsed::{Entry, Issue, Link, ParsedSource};
 
 use crate::error::{Error, Result};
 

@@ -11,12 +11,13 @@ use serde_json::Value;
 use walkdir::WalkDir;
 
 use super::row::Row;
-use super::{Format, Issue, Link, ParsedSource, front_matter, unknown_format};
+use super::{Format, Issue, Link, ParsedSource, unknown_format};
 use crate::error::{Error, Result};
 use crate::files::{decode_text, folder_of};
 use crate::model::fields::{MAX_CONTENT_BYTES, MAX_DATA_BYTES, MAX_TITLE_CHARS};
 use crate::model::{Record, Timestamp};
 use crate::text::fold;
+use crate::text::front_matter::{self, FrontMatter};
 
 /// Content and front matter at their limits, in UTF-16.
 const MAX_FILE_BYTES: usize = 2 * (MAX_CONTENT_BYTES + MAX_DATA_BYTES);
@@ -91,7 +92,18 @@ fn add_note(parsed: &mut ParsedSource, path: &Path, folder: &Path) {
     let Some((text, modified)) = parsed.accept(&place, read_note(path)) else {
         return;
     };
-    let (fields, body) = front_matter::split(&text);
+    let file = front_matter::read(&text).map_err(|error| Error::Invalid(error.to_string()));
+    let Some(FrontMatter {
+        properties, body, ..
+    }) = parsed.accept(&place, file)
+    else {
+        return;
+    };
+    let fields = properties.into_iter().map(|property| match property.value {
+        Value::Number(number) => (property.name, number.to_string().into()),
+        value => (property.name, value),
+    });
+    let fields = Row::from(fields.collect::<serde_json::Map<_, _>>());
     let is_index = place
         .rsplit('/')
         .next()

@@ -4,39 +4,11 @@ use std::fmt;
 
 use serde::Serialize;
 
+use super::Format;
 use crate::error::Result;
-use crate::model::{Memory, Record, Timestamp, digest};
+use crate::model::{Record, Timestamp, digest};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Format {
-    Larder,
-    Kb,
-    LinksEnos,
-    Engram,
-    ServerMemory,
-    CortexGraph,
-    Markdown,
-}
-
-impl Format {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Larder => "larder",
-            Self::Kb => "mcp-kb-sqlite",
-            Self::LinksEnos => "links-enos",
-            Self::Engram => "engram",
-            Self::ServerMemory => "server-memory",
-            Self::CortexGraph => "cortexgraph",
-            Self::Markdown => "markdown",
-        }
-    }
-
-    /// Whether an id means the same memory in any file, unlike a row number or a file name.
-    pub fn has_random_ids(self) -> bool {
-        matches!(self, Self::LinksEnos | Self::CortexGraph)
-    }
-}
-
+/// All that a parser found in a file or folder.
 #[derive(Debug)]
 pub struct ParsedSource {
     pub format: Format,
@@ -92,21 +64,6 @@ impl fmt::Display for Issue {
     }
 }
 
-/// Like `Record::to_memory`, for a state that a store may have been in. There, an entry of the
-/// `kb` toolset with nothing but a title stays valid after it has given up its key.
-pub fn stored_memory(record: &Record, scope: &str, now: Timestamp) -> Result<Memory> {
-    if record.key.is_some() || !record.content.trim().is_empty() {
-        return record.to_memory(scope, now);
-    }
-    let keyed = Record {
-        key: Some("given up".into()),
-        ..record.clone()
-    };
-    let mut memory = keyed.to_memory(scope, now)?;
-    memory.fields.key = None;
-    Ok(memory)
-}
-
 impl ParsedSource {
     pub(super) fn new(format: Format) -> Self {
         Self {
@@ -149,13 +106,13 @@ impl ParsedSource {
         });
     }
 
-    /// Gives what was read, or notes the problem.
+    /// Returns what was read, or notes the problem.
     pub(super) fn accept<T>(&mut self, place: &str, read: Result<T>) -> Option<T> {
         read.map_err(|error| self.problems.push(Issue::new(place, error)))
             .ok()
     }
 
-    /// Changes when a record or a relation does, and not when a database merely checkpoints.
+    /// Returns a digest that changes when a record or a relation does, and not at a checkpoint.
     pub fn fingerprint(&self) -> String {
         let records = self
             .entries

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 use crate::model::Timestamp;
-use crate::text::shorten;
+use crate::text::{scalar, shorten};
 
 /// Rows with their places in the source.
 pub type Rows = Vec<(String, Result<Row>)>;
@@ -38,13 +38,13 @@ impl Row {
         self.position(name).is_some()
     }
 
-    /// Any value but `null`.
+    /// Takes any value but `null`.
     pub fn value(&mut self, name: &str) -> Option<Value> {
         let (_, value) = self.0.remove(self.position(name)?);
         Some(value).filter(|value| !value.is_null())
     }
 
-    /// Text exactly as it stands.
+    /// Takes text exactly as it stands.
     pub fn text(&mut self, name: &str) -> Result<Option<String>> {
         self.value(name)
             .map(|value| match value {
@@ -54,9 +54,9 @@ impl Row {
             .transpose()
     }
 
-    /// An id, a name or a title: trimmed, absent when blank, and possibly written as a number.
+    /// Takes an id, a name or a title: trimmed, absent when blank, and possibly written as a number.
     pub fn label(&mut self, name: &str) -> Result<Option<String>> {
-        let label = self.filled(name).map(|value| scalar(name, value));
+        let label = self.filled(name).map(|value| as_text(name, value));
         Ok(label.transpose()?.map(|text| text.trim().to_owned()))
     }
 
@@ -65,40 +65,27 @@ impl Row {
             .ok_or_else(|| Error::Invalid(format!("it has no {name}")))
     }
 
-    /// A list, a list in JSON text, or text with commas.
+    /// Takes a list, a list in JSON text, or text with commas.
     pub fn list(&mut self, name: &str) -> Result<Vec<String>> {
         let items = match self.filled(name) {
             None => Vec::new(),
-            Some(Value::Array(items)) => items,
-            Some(Value::String(text)) => serde_json::from_str(&text).unwrap_or_else(|_| {
-                let items = text.split(',').map(str::trim);
-                let items = items.filter(|item| !item.is_empty());
-                items.map(Value::from).collect()
-            }),
+            Some(value @ (Value::Array(_) | Value::String(_))) => scalar::list(value),
             Some(other) => return Err(mismatch(name, "a list", &other)),
         };
-        let items = items.into_iter().filter(|item| !item.is_null());
-        items.map(|item| scalar(name, item)).collect()
+        items.into_iter().map(|item| as_text(name, item)).collect()
     }
 
     pub fn number(&mut self, name: &str) -> Result<Option<f64>> {
-        let read = |value: Value| {
-            let number = value
-                .as_f64()
-                .or_else(|| value.as_str()?.trim().parse().ok());
-            number
-                .filter(|number| number.is_finite())
-                .ok_or_else(|| mismatch(name, "a number", &value))
-        };
+        let read = |value| scalar::number(&value).ok_or_else(|| mismatch(name, "a number", &value));
         self.filled(name).map(read).transpose()
     }
 
-    /// A whole number that is not negative.
+    /// Takes a whole number that is not negative.
     pub fn count<T: TryFrom<u64>>(&mut self, name: &str) -> Result<Option<T>> {
         /// Past this, JSON readers round a number.
-        const MOST: f64 = (1_u64 << 53) as f64;
+        const MAX: f64 = (1_u64 << 53) as f64;
         let read = |number: f64| {
-            let is_whole = number.fract() == 0.0 && (0.0..MOST).contains(&number);
+            let is_whole = number.fract() == 0.0 && (0.0..MAX).contains(&number);
             T::try_from(number as u64)
                 .ok()
                 .filter(|_| is_whole)
@@ -108,19 +95,14 @@ impl Row {
     }
 
     pub fn flag(&mut self, name: &str) -> Result<bool> {
-        let Some(text) = self.label(name)? else {
-            return Ok(false);
-        };
-        match text.to_lowercase().as_str() {
-            "true" | "yes" | "1" => Ok(true),
-            "false" | "no" | "0" => Ok(false),
-            _ => Err(mismatch(name, "true or false", &text.into())),
-        }
+        self.filled(name).map_or(Ok(false), |value| {
+            scalar::boolean(&value).ok_or_else(|| mismatch(name, "true or false", &value))
+        })
     }
 
     pub fn time(&mut self, name: &str) -> Result<Option<Timestamp>> {
         let read = |text: String| {
-            text.parse()
+            Timestamp::parse_imported(&text)
                 .map_err(|error| Error::Invalid(format!("{name}: {error}")))
         };
         self.label(name)?.map(read).transpose()
@@ -134,7 +116,7 @@ impl Row {
         }
     }
 
-    /// A list of objects, each read with `read`.
+    /// Takes a list of objects, each read with `read`.
     pub fn each<T>(&mut self, name: &str, read: impl Fn(Row) -> Result<T>) -> Result<Vec<T>> {
         let items = match self.filled(name) {
             None => Vec::new(),
@@ -152,11 +134,11 @@ impl Row {
     pub fn map(&mut self, name: &str) -> Result<BTreeMap<String, String>> {
         let pairs = self.row(name)?.0.into_iter();
         pairs
-            .map(|(key, value)| Ok((key, scalar(name, value)?)))
+            .map(|(key, value)| Ok((key, as_text(name, value)?)))
             .collect()
     }
 
-    /// The values that were not read and say something.
+    /// Returns the values that were not read and say something.
     pub fn rest(self) -> Map<String, Value> {
         let pairs = self.0.into_iter();
         pairs.filter(|(_, value)| !is_empty(value)).collect()
@@ -193,12 +175,8 @@ pub fn is_empty(value: &Value) -> bool {
     }
 }
 
-fn scalar(name: &str, value: Value) -> Result<String> {
-    match value {
-        Value::String(text) => Ok(text),
-        Value::Number(_) | Value::Bool(_) => Ok(value.to_string()),
-        other => Err(mismatch(name, "text", &other)),
-    }
+fn as_text(name: &str, value: Value) -> Result<String> {
+    scalar::text(&value).ok_or_else(|| mismatch(name, "text", &value))
 }
 
 fn mismatch(name: &str, expected: &str, value: &Value) -> Error {

@@ -1,115 +1,93 @@
-//! Front matter as people type it: keys in any case, and lists in either spelling.
-//!
-//! Values are asked for as text, so that `title: 1.10` and `tags: [no]` stay what they say.
+//! Sorts a file's properties into ours, in any letter case, and those of other tools.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
-use serde::de::{Deserialize, Deserializer, Error, MapAccess, SeqAccess, Visitor};
+use serde_json::Value;
 
 use super::OtherKeys;
+use crate::error::{Error, Result};
+use crate::text::front_matter::Property;
+use crate::text::scalar;
 
-const TEXT_KEYS: [&str; 12] = [
+const KEYS: [&str; 15] = [
     "larder_format",
     "id",
     "scope",
     "key",
     "title",
     "kind",
+    "tags",
     "created_at",
     "importance",
     "restored_at",
     "superseded_by",
+    "files",
+    "relations",
     "data",
     "body",
 ];
 
 #[derive(Default)]
-pub struct Header {
-    /// The values of those `TEXT_KEYS` that have one.
-    pub texts: BTreeMap<String, String>,
-    pub tags: Option<Items>,
-    pub files: Option<Items>,
-    /// Each is `rel: id`.
-    pub relations: Option<Vec<BTreeMap<String, String>>>,
+pub struct Header<'a> {
+    /// Those of `KEYS` that have a value.
+    ours: BTreeMap<&'static str, Property<'a>>,
     pub other_keys: OtherKeys,
 }
 
-/// The names in `a, b`, `[a, b]` or `{a: x, b: y}`, each with its value if it has one.
-#[derive(Default)]
-pub struct Items(pub Vec<(String, String)>);
-
-impl<'de> Deserialize<'de> for Header {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_map(Self::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Header {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("lines of `name: value`")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some(spelt) = map.next_key::<String>()? {
-            let name = spelt.trim().to_lowercase().replace(['-', ' '], "_");
-            match name.as_str() {
-                "tags" => self.tags = map.next_value()?,
-                "files" => self.files = map.next_value()?,
-                "relations" => self.relations = map.next_value()?,
-                known if TEXT_KEYS.contains(&known) => {
-                    let text: Option<String> = map.next_value()?;
-                    if text.is_some_and(|text| self.texts.insert(name, text).is_some()) {
-                        return Err(A::Error::custom(format!("{spelt} is given twice")));
-                    }
-                }
-                _ => self.other_keys.push((spelt, map.next_value()?)),
+impl<'a> Header<'a> {
+    pub fn of(properties: Vec<Property<'a>>) -> Result<Self> {
+        let mut header = Self::default();
+        for property in properties {
+            let name = property.name.trim().to_lowercase().replace(['-', ' '], "_");
+            let Some(key) = KEYS.into_iter().find(|key| *key == name) else {
+                header.other_keys.push((property.name, property.value));
+                continue;
+            };
+            if !property.value.is_null() && header.ours.insert(key, property).is_some() {
+                return Err(unreadable(key, "is given twice"));
             }
         }
-        Ok(self)
+        Ok(header)
+    }
+
+    /// Returns a property's text.
+    pub fn text(&self, key: &str) -> Result<Option<String>> {
+        let text = |found: &Property| found.text().ok_or_else(|| unreadable(key, "must be text"));
+        self.ours.get(key).map(text).transpose()
+    }
+
+    /// Returns an id, a date or a number. After one of these, any ` #` starts a comment.
+    pub fn word(&self, key: &str) -> Result<Option<String>> {
+        let word = |text: String| text.split(" #").next().unwrap_or_default().trim().into();
+        Ok(self.text(key)?.map(word))
+    }
+
+    /// Returns the names in `a, b`, `[a, b]` or `{a: x, b: y}`, each with its value if it has one.
+    pub fn pairs(&self, key: &str) -> Result<Option<Vec<(String, String)>>> {
+        let Some(property) = self.ours.get(key) else {
+            return Ok(None);
+        };
+        let text = |value: &Value| match value {
+            Value::Null => Ok(String::new()),
+            _ => {
+                scalar::text(value).ok_or_else(|| unreadable(key, "must be a list such as [a, b]"))
+            }
+        };
+        let mut pairs = Vec::new();
+        for item in scalar::list(property.value.clone()) {
+            match item {
+                Value::Object(map) => {
+                    for (name, value) in map {
+                        pairs.push((name, text(&value)?));
+                    }
+                }
+                name => pairs.push((text(&name)?, String::new())),
+            }
+        }
+        Ok(Some(pairs))
     }
 }
 
-impl<'de> Deserialize<'de> for Items {
-    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        deserializer.deserialize_any(Self::default())
-    }
-}
-
-impl<'de> Visitor<'de> for Items {
-    type Value = Self;
-
-    fn expecting(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        formatter.write_str("a list such as [a, b]")
-    }
-
-    fn visit_str<E: Error>(self, text: &str) -> Result<Self, E> {
-        let names = text
-            .split(',')
-            .map(str::trim)
-            .filter(|name| !name.is_empty());
-        Ok(Self(
-            names.map(|name| (name.into(), String::new())).collect(),
-        ))
-    }
-
-    fn visit_u64<E: Error>(self, number: u64) -> Result<Self, E> {
-        self.visit_str(&number.to_string())
-    }
-
-    fn visit_seq<A: SeqAccess<'de>>(mut self, mut list: A) -> Result<Self, A::Error> {
-        while let Some(name) = list.next_element::<Option<String>>()? {
-            self.0.extend(name.map(|name| (name, String::new())));
-        }
-        Ok(self)
-    }
-
-    fn visit_map<A: MapAccess<'de>>(mut self, mut map: A) -> Result<Self, A::Error> {
-        while let Some((name, value)) = map.next_entry::<String, Option<String>>()? {
-            self.0.push((name, value.unwrap_or_default()));
-        }
-        Ok(self)
-    }
+pub fn unreadable(key: &str, cause: &str) -> Error {
+    Error::Invalid(format!("in the front matter, {key} {cause}. Correct it"))
 }

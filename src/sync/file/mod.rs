@@ -56,7 +56,7 @@ fn is_conflict_marker(line: &str) -> bool {
     })
 }
 
-/// Without the blank lines before it and the white space after it, which editors change freely.
+/// Trims the blank lines before a body and the white space after it, which editors change freely.
 fn trimmed_body(text: &str) -> &str {
     let text = text.trim_end();
     let blank = &text[..text.len() - text.trim_start().len()];

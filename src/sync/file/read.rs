@@ -1,12 +1,15 @@
+//! Parses a file of a sync folder.
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use percent_encoding::percent_decode_str;
 use uuid::Uuid;
 
-use super::header::{Header, Items};
+use super::header::{Header, unreadable};
 use super::{Entry, FORMAT_VERSION, Link, SharedFile, is_conflict_marker, trimmed_body};
 use crate::error::{Error, Result};
-use crate::model::{Fields, fields};
+use crate::model::{Fields, Timestamp, fields};
+use crate::text::front_matter;
 
 /// Reads a shared file. One with no id takes what it leaves out from `known`.
 pub fn parse(text: &str, known: &Entry) -> Result<SharedFile> {
@@ -17,9 +20,8 @@ pub fn parse(text: &str, known: &Entry) -> Result<SharedFile> {
             line + 1
         )));
     }
-    let (yaml, body) = split(&text)?;
-    let mut header = parse_header(yaml)?;
-    let id = header.texts.remove("id").as_deref().map(as_id);
+    let (mut header, body) = parse_header(&text)?;
+    let id = header.word("id")?.as_deref().map(as_id);
     let other_keys = std::mem::take(&mut header.other_keys);
     let mut defaults = Entry::default();
     match id {
@@ -28,12 +30,12 @@ pub fn parse(text: &str, known: &Entry) -> Result<SharedFile> {
     }
     Ok(SharedFile {
         id,
-        entry: entry(header, body, defaults)?,
+        entry: entry(&header, body, defaults)?,
         other_keys,
     })
 }
 
-/// The memories that a file may be about, when it cannot be parsed.
+/// Returns the ids of the memories that a file may be about, without parsing it.
 pub fn ids_named_in(text: &str) -> Vec<String> {
     let pairs = text.lines().filter_map(|line| line.split_once(':'));
     pairs
@@ -42,76 +44,69 @@ pub fn ids_named_in(text: &str) -> Vec<String> {
         .collect()
 }
 
-/// The front matter, with the lines before it so that errors count right, and the body.
-fn split(text: &str) -> Result<(&str, &str)> {
-    let start = text.len() - text.trim_start().len();
-    let mut lines = text[start..].split_inclusive('\n');
-    let Some(opening) = lines.next().filter(|line| line.trim_end() == "---") else {
-        return Ok(("", text));
-    };
-    let mut end = start + opening.len();
-    for line in lines {
-        if line.trim_end() == "---" {
-            return Ok((&text[..end], &text[end + line.len()..]));
+fn parse_header(text: &str) -> Result<(Header<'_>, &str)> {
+    let file = front_matter::read(text).map_err(|error| Error::Invalid(error.to_string()))?;
+    // Damaged front matter must not become the text of a new memory.
+    let opens_block = text.trim_start().lines().next().map(str::trim_end) == Some("---");
+    if file.range.is_none() && opens_block {
+        let (block, _) = front_matter::split(text);
+        if block.is_empty() {
+            return Err(Error::Invalid(
+                "the front matter never ends. Close it with a line of ---".into(),
+            ));
         }
-        end += line.len();
+        if !ids_named_in(block).is_empty() {
+            return Err(unreadable("a line", "is not `name: value`"));
+        }
     }
-    Err(Error::Invalid(
-        "the front matter never ends. Close it with a line of ---".into(),
-    ))
-}
-
-fn parse_header(yaml: &str) -> Result<Header> {
-    if yaml.is_empty() {
-        return Ok(Header::default());
-    }
-    // A snippet would quote the file, which has not been redacted for secrets yet.
-    let options = serde_saphyr::options! { with_snippet: false };
-    let header: Option<Header> =
-        serde_saphyr::from_str_with_options(yaml, options).map_err(|error| {
-            Error::Invalid(format!(
-                "the front matter cannot be read: {error}. \
-                 Correct it; a value that holds a colon needs quotes"
-            ))
-        })?;
-    let header = header.unwrap_or_default();
-    match header.texts.get("larder_format") {
+    let header = Header::of(file.properties)?;
+    match header.word("larder_format")? {
         Some(version) if version.parse() != Ok(f64::from(FORMAT_VERSION)) => {
             Err(Error::Invalid(format!(
                 "it is in format {version}, and this Larder reads format {FORMAT_VERSION}. \
                  Update Larder"
             )))
         }
-        _ => Ok(header),
+        _ => Ok((header, file.body)),
     }
 }
 
-fn entry(header: Header, body: &str, defaults: Entry) -> Result<Entry> {
-    let mut texts = header.texts;
-    let mut take = |name: &str| texts.remove(name);
-    let names = |items: Items| items.0.into_iter().map(|(name, _)| name).collect();
-    let weight = take("importance").as_deref().map(importance).transpose()?;
+fn entry(header: &Header, body: &str, defaults: Entry) -> Result<Entry> {
+    let names = |pairs: Vec<(String, String)>| pairs.into_iter().map(|(name, _)| name).collect();
+    let weight = header
+        .word("importance")?
+        .as_deref()
+        .map(importance)
+        .transpose()?;
     let fields = Fields {
-        scope: take("scope").unwrap_or(defaults.fields.scope),
-        key: take("key").or(defaults.fields.key),
-        title: take("title").or(defaults.fields.title),
-        content: content(trimmed_body(body), take("body").as_deref())?,
-        data: take("data").or(defaults.fields.data),
-        tags: header.tags.map_or(defaults.fields.tags, names),
-        kind: take("kind").unwrap_or(defaults.fields.kind),
+        scope: header.text("scope")?.unwrap_or(defaults.fields.scope),
+        key: header.text("key")?.or(defaults.fields.key),
+        title: header.text("title")?.or(defaults.fields.title),
+        content: content(trimmed_body(body), header.word("body")?.as_deref())?,
+        data: header.text("data")?.or(defaults.fields.data),
+        tags: header.pairs("tags")?.map_or(defaults.fields.tags, names),
+        kind: header.text("kind")?.unwrap_or(defaults.fields.kind),
         importance: weight.unwrap_or(defaults.fields.importance),
     };
-    let mut time = |name| take(name).map(|text| text.parse()).transpose();
+    let time = |key| {
+        header
+            .word(key)?
+            .as_deref()
+            .map(Timestamp::parse_imported)
+            .transpose()
+    };
+    let successor = header.word("superseded_by")?.as_deref().map(as_id);
     Ok(Entry {
         fields: fields.checked()?,
         created_at: time("created_at")?.or(defaults.created_at),
         restored_at: time("restored_at")?.or(defaults.restored_at),
-        superseded_by: take("superseded_by")
-            .as_deref()
-            .map(as_id)
-            .or(defaults.superseded_by),
-        files: header.files.map_or(Ok(defaults.files), project_files)?,
-        links: header.relations.map_or(Ok(defaults.links), links)?,
+        superseded_by: successor.or(defaults.superseded_by),
+        files: header
+            .pairs("files")?
+            .map_or(Ok(defaults.files), project_files)?,
+        links: header
+            .pairs("relations")?
+            .map_or(Ok(defaults.links), links)?,
     })
 }
 
@@ -138,29 +133,32 @@ fn importance(text: &str) -> Result<f64> {
 }
 
 /// These files are read to tell whether the memory is stale, so none may lead out of the project.
-fn project_files(items: Items) -> Result<BTreeMap<String, String>> {
+fn project_files(items: Vec<(String, String)>) -> Result<BTreeMap<String, String>> {
     let leads_out = |path: &str| {
         path.starts_with(['/', '\\'])
             || path.get(1..2) == Some(":")
             || path.split(['/', '\\']).any(|part| part == "..")
     };
-    match items.0.iter().find(|(path, _)| leads_out(path)) {
+    match items.iter().find(|(path, _)| leads_out(path)) {
         Some((path, _)) => Err(Error::Invalid(format!(
             "files names {path:?}, which is outside the project. Give paths from its root"
         ))),
-        None => Ok(items.0.into_iter().collect()),
+        None => Ok(items.into_iter().collect()),
     }
 }
 
-fn links(relations: Vec<BTreeMap<String, String>>) -> Result<BTreeSet<Link>> {
+fn links(relations: Vec<(String, String)>) -> Result<BTreeSet<Link>> {
     let link = |(rel, to): (String, String)| {
+        if to.is_empty() {
+            return Err(unreadable("relations", "must be lines of `- related: ID`"));
+        }
         let rel = fields::relation_name(&rel)?;
         Ok(Link {
             rel,
             to: as_id(&to),
         })
     };
-    relations.into_iter().flatten().map(link).collect()
+    relations.into_iter().map(link).collect()
 }
 
 /// A name that someone made up, such as `id: deploys`, stands for the same UUID everywhere.

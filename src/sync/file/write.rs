@@ -9,7 +9,7 @@ use crate::text::fold;
 
 const SLUG_BYTES: usize = 48;
 
-/// `billing-db_pool-size_0b5e7c1e.md`: one plain name, whatever the scope and key hold.
+/// Returns a plain file name such as `billing-db_pool-size_0b5e7c1e.md`, whatever the scope holds.
 pub fn file_name(id: &str, fields: &Fields) -> String {
     let subject = fields.key.clone().unwrap_or_else(|| fields.shown_title());
     let mut parts = vec![slug(&fields.scope), slug(&subject), slug(short_id(id))];
@@ -123,7 +123,7 @@ fn is_fragile(c: char) -> bool {
     is_special || (c.is_control() && c != '\n' && c != '\t')
 }
 
-/// Bare where every YAML reader takes it for this very text.
+/// Spells a string, without quotes where every YAML reader takes it for this very text.
 fn scalar(text: &str) -> String {
     let keywords = [
         "true", "false", "yes", "no", "on", "off", "y", "n", "null", "nan", "inf", "infinity",
@@ -158,7 +158,7 @@ fn json(value: &Value) -> String {
     escaped
 }
 
-/// A literal block where that is exact, so that a diff shows the line that changed.
+/// Spells `data`, as a literal block where that is exact, so that a diff shows the changed line.
 fn payload(data: &str) -> String {
     let (lines, style) = data
         .strip_suffix('\n')

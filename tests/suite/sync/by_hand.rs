@@ -171,7 +171,7 @@ fn a_folder_with_none_of_its_files_deletes_nothing(#[case] left: &[&str], #[case
     "<<<<<<< HEAD\nPort 1\n=======\nPort 2\n>>>>>>> topic",
     "conflict marker"
 )]
-#[case::bad_yaml("kind: note", "kind: a: b", "front matter")]
+#[case::bad_yaml("kind: note", "kind note", "front matter")]
 #[case::unclosed("---\n\n", "\n", "never ends")]
 #[case::newer("larder_format: 1", "larder_format: 2", "Update Larder")]
 #[case::importance("importance: 0.5", "importance: 7", "0 to 1")]
