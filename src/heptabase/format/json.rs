@@ -4,28 +4,19 @@
 //! skips, and gives up on the whole file at the first half of an emoji.
 
 use std::io::BufRead;
-use std::sync::LazyLock;
 
-use regex::{Captures, Regex};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::ReadError;
 use super::limits::{MAX_NESTING, MAX_RECORD_BYTES, MIB};
+use crate::text::replace_lone_surrogates;
 
 /// Parses JSON as JavaScript writes it, where text may be cut in the middle of a character.
 pub(super) fn parse<T: DeserializeOwned>(json: &[u8]) -> Option<T> {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"(?i-u)\\ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(\\ud[89a-f][0-9a-f]{2})|\\\\")
-            .unwrap()
-    });
     serde_json::from_slice(json).ok().or_else(|| {
         let text = String::from_utf8_lossy(json);
-        let mended = ESCAPE.replace_all(&text, |found: &Captures| match found.get(1) {
-            Some(_) => "\u{fffd}".to_owned(),
-            None => found[0].to_owned(),
-        });
-        serde_json::from_str(&mended).ok()
+        serde_json::from_str(&replace_lone_surrogates(&text)).ok()
     })
 }
 

@@ -6,6 +6,7 @@ use super::board::{Area, Direction};
 use super::content::{Content, Target};
 use super::{Kind, json};
 use crate::model::Timestamp;
+use crate::text::scalar;
 
 /// The length of a title that is made of an object's first line.
 const FIRST_LINE_CHARS: usize = 80;
@@ -139,12 +140,7 @@ impl ItemFields<'_> {
     }
 
     fn is_trashed(self) -> bool {
-        let flag = &self.0["isTrashed"];
-        *flag == true
-            || *flag == 1
-            || flag
-                .as_str()
-                .is_some_and(|s| s.eq_ignore_ascii_case("true"))
+        scalar::boolean(&self.0["isTrashed"]) == Some(true)
     }
 
     /// Rich text, which is usually JSON inside a string and sometimes JSON itself.
@@ -223,13 +219,7 @@ impl ItemFields<'_> {
     }
 
     fn placement(self, whiteboard: String, object: String) -> Option<Vec<Record>> {
-        let number = |name| {
-            let value: &Value = &self.0[name];
-            let number = value
-                .as_f64()
-                .or_else(|| value.as_str()?.trim().parse().ok());
-            number.filter(|number| number.is_finite()).unwrap_or(0.0)
-        };
+        let number = |name: &str| scalar::number(&self.0[name]).unwrap_or(0.0);
         let placement = Record::Placement {
             id: self
                 .text("id")

@@ -7,13 +7,14 @@ use serde::{Deserialize, Serialize};
 
 use super::Answer;
 use super::cards::bare_id;
-use super::paging::{Page, PageRequest, at_least, slice};
+use super::paging::{Page, PageRequest, slice};
 use crate::error::{Error, Result};
 use crate::heptabase::Heptabase;
 use crate::heptabase::format::Kind;
 use crate::heptabase::format::board::{Area, Board, Direction, Item, Line};
 use crate::heptabase::index::{Object, ParsedBackup};
 use crate::model::Timestamp;
+use crate::paging::at_least;
 use crate::progress::Progress;
 use crate::text::shorten;
 

@@ -9,12 +9,13 @@ use serde::{Deserialize, Serialize};
 use super::Answer;
 use super::boards::find_whiteboard;
 use super::cards::find_card;
-use super::paging::{Page, PageRequest, at_least, slice};
+use super::paging::{Page, PageRequest, slice};
 use crate::error::Result;
 use crate::heptabase::Heptabase;
 use crate::heptabase::format::Kind;
 use crate::heptabase::format::board::Direction;
 use crate::heptabase::index::{CardFilter, Edge, EdgeKind, ParsedBackup};
+use crate::paging::at_least;
 use crate::progress::Progress;
 use crate::text::non_blank;
 

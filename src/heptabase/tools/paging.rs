@@ -5,7 +5,8 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use crate::error::Result;
+use crate::paging::at_least;
 
 const MAX_LIMIT: usize = 1_000;
 
@@ -127,15 +128,6 @@ impl PageRequest {
             limit => limit.or(self.is_whole.then_some(i32::MAX as usize)),
         };
         Ok((at_least(0, "offset", self.offset)?.unwrap_or(0), limit))
-    }
-}
-
-pub(super) fn at_least(least: i64, name: &str, number: Option<i64>) -> Result<Option<usize>> {
-    match number {
-        Some(number) if number < least => Err(Error::Invalid(format!(
-            "{name} must be {least} or more, and it is {number}"
-        ))),
-        _ => Ok(number.map(|number| number.min(i32::MAX.into()) as usize)),
     }
 }
 

@@ -9,13 +9,13 @@ use unicode_segmentation::UnicodeSegmentation;
 
 use super::Answer;
 use super::boards::find_whiteboard;
-use super::paging::at_least;
 use super::search::checked_query;
 use crate::error::Result;
 use crate::heptabase::Heptabase;
 use crate::heptabase::format::board::{Board, Item};
 use crate::heptabase::format::{Kind, or_untitled};
 use crate::heptabase::index::{CardFilter, CardQuery, ParsedBackup};
+use crate::paging::at_least;
 use crate::progress::Progress;
 use crate::text::{one_line, shorten};
 
