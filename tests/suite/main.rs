@@ -12,6 +12,7 @@ mod http;
 mod import;
 mod install;
 mod kb;
+mod layers;
 mod limits;
 #[cfg_attr(not(feature = "meaning"), path = "meaning/absent.rs")]
 mod meaning;

@@ -1,17 +1,15 @@
 //! Splices into JSON with comments. Removing a member undoes its insertion byte for byte.
 //! The parser's own editable tree cannot do that: it spreads a one-line object over several lines.
 
-use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use jsonc_parser::common::Ranged;
 use jsonc_parser::tokens::Token;
 use jsonc_parser::{ParseOptions, Scanner, ast};
-use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 
 use super::{Edit, indent_at, line_end, line_start, nested, splice};
+use crate::text::replace_lone_surrogates;
 
 /// What clients accept. The parser's other liberties would hide a typo that breaks the client.
 const JSON_WITH_COMMENTS: ParseOptions = ParseOptions {
@@ -249,26 +247,10 @@ fn outline(text: &str) -> Edit<Option<Node>> {
 }
 
 fn parse<T>(text: &str, convert: impl Fn(&ast::Value) -> T) -> Edit<Option<T>> {
-    let text = without_half_characters(text);
+    let text = replace_lone_surrogates(text);
     let parsed = jsonc_parser::parse_to_ast(&text, &Default::default(), &JSON_WITH_COMMENTS)
         .map_err(|error| format!("it is not valid JSON ({error})"))?;
     Ok(parsed.value.as_ref().map(convert))
-}
-
-/// JavaScript saves an emoji that it cut in two as a lone surrogate, which the parser refuses.
-/// The stand-in is as long, so that places in the text hold.
-fn without_half_characters(text: &str) -> Cow<'_, str> {
-    static ESCAPE: LazyLock<Regex> = LazyLock::new(|| {
-        let pair = r"\\u[dD][89abAB][[:xdigit:]]{2}\\u[dD][c-fC-F][[:xdigit:]]{2}";
-        let half = r"\\u[dD][89a-fA-F][[:xdigit:]]{2}";
-        Regex::new(&format!(r"(\\\\|{pair})|{half}")).expect("a fixed pattern")
-    });
-    ESCAPE.replace_all(text, |found: &Captures| {
-        found
-            .get(1)
-            .map_or(r"\ufffd", |whole| whole.as_str())
-            .to_owned()
-    })
 }
 
 fn plain_value(value: &ast::Value) -> Value {
