@@ -43,6 +43,7 @@ pub struct MemoryView {
     pub revision: u32,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+    pub confirmed_at: Timestamp,
     pub last_used_at: Timestamp,
     pub use_count: u32,
     pub strength: f64,
@@ -51,6 +52,8 @@ pub struct MemoryView {
     pub superseded_by: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub shared: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub private: bool,
     pub promoted_to: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
@@ -147,6 +150,8 @@ impl Larder {
             deleted: memory.deleted_at.is_some(),
             superseded_by: memory.superseded_by,
             shared: memory.shared,
+            private: memory.private,
+            confirmed_at: memory.confirmed_at,
             promoted_to: memory.promoted_to,
             files: memory.files.into_keys().collect(),
         })

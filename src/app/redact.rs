@@ -1,7 +1,7 @@
 //! Keeping secrets off the disk, on every way in.
 
 use super::Larder;
-use crate::model::Fields;
+use crate::model::{Citation, Fields};
 use crate::text::secrets;
 
 impl Larder {
@@ -11,6 +11,14 @@ impl Larder {
             .texts_mut()
             .into_iter()
             .filter_map(|(field, text)| self.redact_text(field, text))
+            .collect()
+    }
+
+    /// Replaces the secrets in cited lines by a marker, and gives a warning for each citation.
+    pub fn redact_cites(&self, cites: &mut [Citation]) -> Vec<String> {
+        let texts = cites.iter_mut().filter_map(|cite| cite.text.as_mut());
+        texts
+            .filter_map(|text| self.redact_text("cited lines", text))
             .collect()
     }
 

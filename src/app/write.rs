@@ -56,6 +56,9 @@ pub struct WriteRequest {
     /// Project files it describes; it is marked stale when they change
     #[arg(long, alias = "file", value_delimiter = ',')]
     pub files: Option<Vec<String>>,
+    /// Never write it to a sync folder
+    #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    pub private: Option<bool>,
 }
 
 #[derive(Debug, Serialize)]
@@ -281,6 +284,7 @@ impl PreparedWrite {
         }
         let mut memory = Memory::new(fields, self.now);
         memory.files = self.files.clone().unwrap_or_default();
+        memory.private = self.request.private.unwrap_or(false);
         self.retire_others(tx, &memory)?;
         tx.insert(&mut memory)?;
         Ok((memory, true))
@@ -334,6 +338,7 @@ impl PreparedWrite {
         if let Some(files) = &self.files {
             memory.files = files.clone();
         }
+        memory.private = self.request.private.unwrap_or(memory.private);
         if !self.retired.is_empty() {
             memory.superseded_by = None;
         }

@@ -100,6 +100,11 @@ impl Fields {
         })
     }
 
+    /// Returns whether the title, the content and the payload are those of `other`.
+    pub fn has_text_of(&self, other: &Self) -> bool {
+        (&self.title, &self.content, &self.data) == (&other.title, &other.content, &other.data)
+    }
+
     /// Returns every text in these fields with its field's name. This is the list that secrets are
     /// redacted from.
     pub fn texts_mut(&mut self) -> Vec<(&'static str, &mut String)> {

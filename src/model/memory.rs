@@ -3,7 +3,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fields, Timestamp};
+use super::{Citation, Fields, Timestamp};
 
 #[derive(
     Debug,
@@ -44,6 +44,8 @@ pub struct Memory {
     pub revision: u32,
     pub created_at: Timestamp,
     pub updated_at: Timestamp,
+    /// When the text was last written or confirmed.
+    pub confirmed_at: Timestamp,
     pub deleted_at: Option<Timestamp>,
     /// The time of the last use, or of creation if there was none.
     pub last_used_at: Timestamp,
@@ -52,8 +54,13 @@ pub struct Memory {
     pub superseded_by: Option<String>,
     /// Whether the text came from a sync folder, so that someone else may have written it.
     pub shared: bool,
-    /// Maps each tied file's path in the project to its hash when it was tied.
+    /// Whether it is kept out of sync folders.
+    pub private: bool,
+    /// Maps each tied file's path in the project to its hash when it was tied. A folder's path
+    /// ends in a slash, and has an empty hash.
     pub files: BTreeMap<String, String>,
+    /// The cited lines. Only these matter in a file that has any.
+    pub cites: Vec<Citation>,
     /// Maps each target's name to the URL or path of the note there.
     pub promoted_to: BTreeMap<String, String>,
 }
@@ -70,12 +77,15 @@ impl Memory {
             revision: 1,
             created_at: now,
             updated_at: now,
+            confirmed_at: now,
             deleted_at: None,
             last_used_at: now,
             use_count: 0,
             superseded_by: None,
             shared: false,
+            private: false,
             files: BTreeMap::new(),
+            cites: Vec::new(),
             promoted_to: BTreeMap::new(),
         }
     }

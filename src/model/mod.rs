@@ -1,6 +1,7 @@
 //! The things that Larder keeps, and the rules that make them valid.
 
 mod check;
+mod citation;
 mod digest;
 mod document;
 pub mod fields;
@@ -10,6 +11,7 @@ mod repeat;
 mod timestamp;
 
 pub use check::{Check, Health};
+pub use citation::{Citation, split_range};
 pub use digest::digest;
 pub use document::Document;
 pub use fields::Fields;

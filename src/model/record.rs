@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Fields, Memory, Relation, Revision, Timestamp, fields};
+use super::{Citation, Fields, Memory, Relation, Revision, Timestamp, fields};
 use crate::error::Result;
 
 /// A memory with all that belongs to it: what `export` writes and every importer gives.
@@ -34,6 +34,7 @@ pub struct Record {
     pub revision: Option<u32>,
     pub created_at: Option<Timestamp>,
     pub updated_at: Option<Timestamp>,
+    pub confirmed_at: Option<Timestamp>,
     pub last_used_at: Option<Timestamp>,
     pub use_count: u32,
     pub deleted: bool,
@@ -43,10 +44,14 @@ pub struct Record {
     pub superseded_by: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub shared: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub private: bool,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub file_hashes: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<Citation>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub promoted_to: BTreeMap<String, String>,
     pub relations: Vec<RecordRelation>,
@@ -98,6 +103,7 @@ impl Record {
             revision: Some(memory.revision),
             created_at: Some(memory.created_at),
             updated_at: Some(memory.updated_at),
+            confirmed_at: Some(memory.confirmed_at),
             last_used_at: Some(memory.last_used_at),
             use_count: memory.use_count,
             deleted: memory.deleted_at.is_some(),
@@ -106,6 +112,8 @@ impl Record {
             shared: memory.shared,
             files: memory.files.keys().cloned().collect(),
             file_hashes: memory.files,
+            cites: memory.cites,
+            private: memory.private,
             promoted_to: memory.promoted_to,
             history,
         }
@@ -151,9 +159,13 @@ impl Record {
             use_count: self.use_count,
             superseded_by: self.superseded_by.clone(),
             shared: self.shared,
+            private: self.private,
+            confirmed_at: self.confirmed_at.unwrap_or(updated_at),
+            cites: self.cites.clone(),
             files: self
                 .files
                 .iter()
+                .chain(self.cites.iter().map(|cite| &cite.file))
                 .map(|path| (path.clone(), hash_of(path)))
                 .collect(),
             promoted_to: self.promoted_to.clone(),

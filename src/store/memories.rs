@@ -1,4 +1,4 @@
-//! Reading and writing memories and their revisions. Every way in ends in `insert` or `save`.
+//! Reading and writing memories. Every way in ends in `insert` or `save`.
 
 use std::collections::BTreeMap;
 
@@ -11,7 +11,7 @@ use crate::model::{Fields, Memory, OnDifference, Revision, Timestamp};
 
 pub(super) const COLUMNS: &str = "number, id, scope, key, kind, importance, revision, created_at,
     updated_at, deleted_at, last_used_at, use_count, superseded_by, shared, tags, files,
-    promoted_to, title, content, data";
+    promoted_to, title, content, data, confirmed_at, private, cites";
 
 /// A number from a file is kept only below this, which leaves the index room for its own bits.
 const MAX_GIVEN_NUMBER: i64 = 1 << 32;
@@ -30,6 +30,9 @@ pub(super) fn from_row(row: &Row) -> rusqlite::Result<Memory> {
         shared: row.get(13)?,
         files: row.get::<_, Json<_>>(15)?.0,
         promoted_to: row.get::<_, Json<_>>(16)?.0,
+        confirmed_at: row.get(20)?,
+        private: row.get(21)?,
+        cites: row.get::<_, Json<_>>(22)?.0,
         fields: Fields {
             scope: row.get(2)?,
             key: row.get(3)?,
@@ -89,20 +92,6 @@ impl Db {
         )
     }
 
-    /// Returns the earlier revisions, oldest first.
-    pub fn history(&self, number: i64) -> Result<Vec<Revision>> {
-        let sql =
-            "SELECT revision, updated_at, fields FROM revisions WHERE number = ? ORDER BY revision";
-        self.rows(sql, [number], |row| {
-            let fields = row.get::<_, Json<_>>(2)?.0;
-            Ok(Revision {
-                revision: row.get(0)?,
-                updated_at: row.get(1)?,
-                fields,
-            })
-        })
-    }
-
     pub(super) fn memories_where(
         &self,
         condition: &str,
@@ -131,24 +120,33 @@ impl Tx<'_> {
         self.put(
             "INSERT INTO memories (number, id, scope, key, kind, importance, revision, created_at,
                  updated_at, deleted_at, last_used_at, use_count, superseded_by, shared,
-                 content_hash, tags, files, promoted_to, title, content, data)
+                 content_hash, tags, files, promoted_to, title, content, data,
+                 confirmed_at, private, cites)
              VALUES (:number, :id, :scope, :key, :kind, :importance, :revision, :created_at,
                  :updated_at, :deleted_at, :last_used_at, :use_count, :superseded_by, :shared,
-                 :content_hash, :tags, :files, :promoted_to, :title, :content, :data)",
+                 :content_hash, :tags, :files, :promoted_to, :title, :content, :data,
+                 :confirmed_at, :private, :cites)",
             is_free.then_some(memory.number),
             memory,
         )?;
         memory.number = self.conn.last_insert_rowid();
         self.list_tags(memory)?;
+        if !memory.files.is_empty() {
+            self.list_ties(memory)?;
+        }
         self.touched.borrow_mut().insert(memory.number);
         Ok(())
     }
 
     /// Stores a memory that was read in this transaction and then changed. A change to its
-    /// `fields` keeps the revision before, and is dated `now`.
+    /// `fields` keeps the revision before, and is dated `now`. New text is also confirmed `now`,
+    /// unless the caller has set `confirmed_at`.
     pub fn save(&self, memory: &mut Memory, now: Timestamp) -> Result<()> {
         let gone = || Error::NotFound(format!("memory {} has been erased", memory.id));
         let old = self.memory(memory.number)?.ok_or_else(gone)?;
+        memory
+            .cites
+            .retain(|cite| memory.files.contains_key(&cite.file));
         if old == *memory {
             return Ok(());
         }
@@ -163,16 +161,20 @@ impl Tx<'_> {
                 updated_at,
                 ..
             } = old;
-            self.add_revision(
+            self.insert_revision(
                 old.number,
                 &Revision {
                     revision,
                     updated_at,
                     fields: old.fields.clone(),
                 },
+                &memory.fields,
             )?;
             memory.revision = memory.revision.max(old.revision.saturating_add(1));
             memory.updated_at = now;
+            if memory.confirmed_at == old.confirmed_at && !memory.fields.has_text_of(&old.fields) {
+                memory.confirmed_at = now;
+            }
         }
         self.put(
             "UPDATE memories SET id = :id, scope = :scope, key = :key, kind = :kind,
@@ -180,11 +182,15 @@ impl Tx<'_> {
                  updated_at = :updated_at, deleted_at = :deleted_at, last_used_at = :last_used_at,
                  use_count = :use_count, superseded_by = :superseded_by, shared = :shared,
                  content_hash = :content_hash, tags = :tags, files = :files,
-                 promoted_to = :promoted_to, title = :title, content = :content, data = :data
+                 promoted_to = :promoted_to, title = :title, content = :content, data = :data,
+                 confirmed_at = :confirmed_at, private = :private, cites = :cites
              WHERE number = :number",
             Some(memory.number),
             memory,
         )?;
+        if old.files.keys().ne(memory.files.keys()) {
+            self.list_ties(memory)?;
+        }
         self.unlist_tags(&old)?;
         self.list_tags(memory)
     }
@@ -201,16 +207,6 @@ impl Tx<'_> {
             holder.fields.key = None;
             self.save(&mut holder, now)?;
         }
-        Ok(())
-    }
-
-    /// Adds an earlier revision, unless one with its number is there already.
-    pub fn add_revision(&self, number: i64, old: &Revision) -> Result<()> {
-        let values = params![number, old.revision, old.updated_at, Json(&old.fields)];
-        self.run(
-            "INSERT OR IGNORE INTO revisions VALUES (?, ?, ?, ?)",
-            values,
-        )?;
         Ok(())
     }
 
@@ -305,6 +301,9 @@ impl Tx<'_> {
                 ":title": fields.title,
                 ":content": fields.content,
                 ":data": fields.data,
+                ":confirmed_at": memory.confirmed_at,
+                ":private": memory.private,
+                ":cites": (!memory.cites.is_empty()).then_some(Json(&memory.cites)),
             },
         )?;
         Ok(())

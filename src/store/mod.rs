@@ -11,6 +11,8 @@ mod meta;
 mod open;
 mod postings;
 mod relations;
+mod revisions;
+pub mod ties;
 pub mod values;
 pub mod vectors;
 

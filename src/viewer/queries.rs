@@ -1,10 +1,9 @@
 //! Queries that only the viewer needs.
 
-use rusqlite::{params, params_from_iter};
+use rusqlite::params_from_iter;
 
 use crate::error::Result;
-use crate::model::{Relation, Revision};
-use crate::store::values::Json;
+use crate::model::Relation;
 use crate::store::{Db, Filter};
 
 impl Db {
@@ -22,20 +21,6 @@ impl Db {
                 to: row.get(1)?,
                 rel: row.get(2)?,
                 created_at: row.get(3)?,
-            })
-        })
-    }
-
-    /// Returns up to `limit` earlier revisions that are older than `before`, newest first.
-    pub fn revisions_before(&self, number: i64, before: u32, limit: u32) -> Result<Vec<Revision>> {
-        let sql = "SELECT revision, updated_at, fields FROM revisions
-                   WHERE number = ? AND revision < ? ORDER BY revision DESC LIMIT ?";
-        self.rows(sql, params![number, before, limit], |row| {
-            let fields = row.get::<_, Json<_>>(2)?.0;
-            Ok(Revision {
-                revision: row.get(0)?,
-                updated_at: row.get(1)?,
-                fields,
             })
         })
     }

@@ -1,0 +1,56 @@
+//! The lines of a project's file that make a memory true.
+
+use serde::{Deserialize, Serialize};
+
+/// A range of lines, as they were when a memory cited them.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Citation {
+    /// The path from the project's root, which is also among the memory's `files`.
+    pub file: String,
+    /// The first line, counted from 1.
+    pub start: u32,
+    /// The last line, which is included.
+    pub end: u32,
+    /// A fingerprint that is enough to find the lines again. Without one that can be read, the
+    /// citation counts as a tie to the whole file.
+    #[serde(default, skip_serializing_if = "String::is_empty")]
+    pub hash: String,
+    /// The lines, redacted, to show what changed. They never go into a sync file or over HTTP.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub text: Option<String>,
+}
+
+impl Citation {
+    /// Makes a citation without its text from a range such as `src/db.rs:40-48`.
+    pub fn textless(range: &str, hash: &str) -> Option<Self> {
+        let (file, start, end) = split_range(range)?;
+        (1..=end).contains(&start).then(|| Self {
+            file: file.to_owned(),
+            start,
+            end,
+            hash: hash.to_owned(),
+            text: None,
+        })
+    }
+
+    /// Returns the path and the lines, as `files` takes them.
+    pub fn range(&self) -> String {
+        format!("{}:{}", self.file, self.lines())
+    }
+
+    /// Returns the lines as `40-48`, or as `40` when there is one.
+    pub fn lines(&self) -> String {
+        if self.start == self.end {
+            self.start.to_string()
+        } else {
+            format!("{}-{}", self.start, self.end)
+        }
+    }
+}
+
+/// Splits `path:40-48` or `path:40` into the path and its first and last line.
+pub fn split_range(text: &str) -> Option<(&str, u32, u32)> {
+    let (file, lines) = text.rsplit_once(':')?;
+    let (start, end) = lines.split_once('-').unwrap_or((lines, lines));
+    Some((file, start.trim().parse().ok()?, end.trim().parse().ok()?))
+}

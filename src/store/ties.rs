@@ -1,0 +1,53 @@
+//! The index from the project's paths to the memories that are tied to them.
+
+use rusqlite::{params, params_from_iter};
+
+use super::{Db, Tx};
+use crate::error::Result;
+use crate::model::Memory;
+
+/// Returns a condition on `memories`, and the values of its placeholders. It holds for those tied
+/// to `path`, to a folder above it or, if it is a folder, to anything in it. The empty path is the
+/// whole project.
+pub fn condition(path: &str) -> (String, Vec<String>) {
+    let path = path.trim_end_matches('/');
+    if path.is_empty() {
+        return ("number IN (SELECT number FROM ties)".into(), Vec::new());
+    }
+    let above = path.match_indices('/').map(|(slash, _)| &path[..=slash]);
+    let exact: Vec<&str> = above.chain([path]).collect();
+    let sql = "number IN (SELECT number FROM ties WHERE path IN (SELECT value FROM json_each(?))
+               UNION ALL SELECT number FROM ties WHERE path >= ? AND path < ?)";
+    // `0` is the character after `/`.
+    let values = [
+        serde_json::json!(exact).to_string(),
+        format!("{path}/"),
+        format!("{path}0"),
+    ];
+    (sql.into(), values.into())
+}
+
+impl Db {
+    /// Returns the numbers of the current memories that meet [`condition`] for this path.
+    pub fn tied_to(&self, path: &str) -> Result<Vec<i64>> {
+        let (is_tied, values) = condition(path);
+        // The `+` keeps the planner off the indexes of all current memories.
+        let sql = format!(
+            "SELECT number FROM memories
+             WHERE {is_tied} AND +deleted_at IS NULL AND +superseded_by IS NULL"
+        );
+        self.column(&sql, params_from_iter(values))
+    }
+}
+
+impl Tx<'_> {
+    /// Brings a memory's rows in `ties` in step with its files.
+    pub(super) fn list_ties(&self, memory: &Memory) -> Result<()> {
+        self.run("DELETE FROM ties WHERE number = ?", [memory.number])?;
+        for path in memory.files.keys() {
+            let sql = "INSERT INTO ties (path, number) VALUES (?, ?)";
+            self.run(sql, params![path, memory.number])?;
+        }
+        Ok(())
+    }
+}
