@@ -88,3 +88,15 @@ fn sqlite_advice(error: &rusqlite::Error) -> &'static str {
         _ => "",
     }
 }
+
+/// Runs `work`, and turns a panic into an error, so that the thread goes on to its other work.
+pub fn catch_panic<T>(work: impl FnOnce() -> Result<T>) -> Result<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+        let message = panic.downcast_ref::<String>().map(String::as_str);
+        let message = message.or(panic.downcast_ref::<&str>().copied());
+        Err(Error::Failed(format!(
+            "this is a bug in Larder, please report it: {}",
+            message.unwrap_or("a panic")
+        )))
+    })
+}

@@ -1,7 +1,7 @@
 //! What a server does between requests.
 
 use super::{Larder, meaning};
-use crate::error::Result;
+use crate::error::{Result, catch_panic};
 use crate::model::StoreKind;
 
 /// Copying a store larger than this would keep the client waiting for the server to exit.
@@ -15,7 +15,10 @@ impl Larder {
             |larder: &Larder| larder.heptabase.upkeep(),
             meaning::upkeep,
         ];
-        chores.iter().map(|chore| chore(self)).collect()
+        chores
+            .iter()
+            .map(|chore| catch_panic(|| chore(self)))
+            .collect()
     }
 
     /// Takes the last snapshot before a server exits.

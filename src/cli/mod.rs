@@ -90,7 +90,12 @@ fn serve_stdio(invocation: &Invocation) -> Result<ExitCode> {
 }
 
 fn bad_usage(error: &clap::Error) -> ExitCode {
-    let _ = error.print();
+    if error.use_stderr() {
+        // The message repeats the argument, which may hold control characters.
+        output::remark(error.render().to_string().trim_end());
+    } else {
+        let _ = error.print();
+    }
     // A hook that exits with 2 blocks the user's prompt.
     let leniently = Cli::command().ignore_errors(true).try_get_matches();
     let is_hook = leniently

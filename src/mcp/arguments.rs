@@ -2,6 +2,7 @@
 
 use serde_json::Value;
 
+use super::blanks;
 use super::schema::NULLABLE;
 use super::tool::Object;
 use crate::error::{Error, Result};
@@ -10,6 +11,7 @@ use crate::text::{scalar, shorten};
 /// Gemini CLI adds this to every tool's schema, for its own use.
 const ADDED_BY_CLIENT: &str = "wait_for_previous";
 
+/// Checks the given arguments against a schema, and brings each to its type.
 pub fn conform(given: Object, schema: &Object, aliases: &[(&str, &str)]) -> Result<Object> {
     let no_properties = Object::new();
     let known = schema
@@ -28,7 +30,7 @@ pub fn conform(given: Object, schema: &Object, aliases: &[(&str, &str)]) -> Resu
         let property = known
             .get(&name)
             .ok_or_else(|| unknown_argument(&name, known))?;
-        if is_omitted(&value, property) {
+        if is_omitted(&value, property) || blanks::is_omitted_zero(&name, &value, property) {
             continue;
         }
         let value = coerce(&name, value, property, aliases)?;

@@ -1,17 +1,28 @@
 //! Reading messages a line at a time, in bounded memory, with an answer for every bad line.
 
+use std::borrow::Cow;
 use std::io::{self, BufRead};
 
 use rmcp::model::ClientJsonRpcMessage;
 use serde_json::{Value, json};
 
+use crate::text::replace_lone_surrogates;
+
 pub const MAX_MESSAGE_BYTES: usize = 16 << 20;
 /// The values in a message are limited too, since a parsed value takes far more memory than its text.
 const MAX_VALUES: usize = 100_000;
+const BYTES_PER_VALUE: usize = 200;
 const PARSE_ERROR: i32 = -32700;
 const INVALID_REQUEST: i32 = -32600;
 
-pub enum Frame {
+/// One line of input.
+pub struct Frame {
+    pub content: Content,
+    /// About how many bytes it takes while it is kept.
+    pub memory: usize,
+}
+
+pub enum Content {
     Message(Box<ClientJsonRpcMessage>),
     /// The error to send back.
     Refused(Value),
@@ -45,23 +56,32 @@ pub fn read_frame(input: &mut impl BufRead) -> io::Result<Option<Frame>> {
             break;
         }
     }
-    if size > MAX_MESSAGE_BYTES {
+    finder.read(&line);
+    let memory = line.len() + (finder.commas + 2) * BYTES_PER_VALUE;
+    let content = if size > MAX_MESSAGE_BYTES {
         let cause = format!(
             "the message is {size} bytes, and the limit is {MAX_MESSAGE_BYTES} bytes (16 MiB). Send less at once"
         );
-        return Ok(Some(refusal(finder.id(), INVALID_REQUEST, &cause)));
-    }
-    Ok(Some(decode(
-        line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&line),
-    )))
+        refusal(finder.id(), INVALID_REQUEST, &cause)
+    } else {
+        let line = line.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&line);
+        decode(&without_lone_surrogates(line), finder)
+    };
+    Ok(Some(Frame { content, memory }))
 }
 
-fn decode(line: &[u8]) -> Frame {
-    if line.trim_ascii().is_empty() {
-        return Frame::Blank;
+/// Mends JSON in which a client cut a string in the middle of an emoji. The length is kept.
+pub fn without_lone_surrogates(json: &[u8]) -> Cow<'_, [u8]> {
+    match str::from_utf8(json).map(replace_lone_surrogates) {
+        Ok(Cow::Owned(mended)) => mended.into_bytes().into(),
+        _ => json.into(),
     }
-    let mut finder = IdFinder::default();
-    finder.read(line);
+}
+
+fn decode(line: &[u8], finder: IdFinder) -> Content {
+    if line.trim_ascii().is_empty() {
+        return Content::Blank;
+    }
     let (values, found) = (finder.commas, finder.id());
     let id = || found.clone();
     if values > MAX_VALUES {
@@ -77,7 +97,7 @@ fn decode(line: &[u8]) -> Frame {
             INVALID_REQUEST,
             "not a valid request. Check its id and params",
         ),
-        Ok(message) => Frame::Message(Box::new(message)),
+        Ok(message) => Content::Message(Box::new(message)),
         Err(_) => match serde_json::from_slice::<Value>(line) {
             Err(error) => refusal(
                 id(),
@@ -86,7 +106,7 @@ fn decode(line: &[u8]) -> Frame {
             ),
             Ok(Value::Array(batch)) if batch.iter().any(|item| item.get("id").is_some()) => {
                 let ids = batch.iter().filter_map(|item| item.get("id").cloned());
-                Frame::Refused(
+                Content::Refused(
                     ids.map(|id| {
                         error_reply(
                             id,
@@ -106,8 +126,8 @@ fn decode(line: &[u8]) -> Frame {
     }
 }
 
-fn refusal(id: Value, code: i32, cause: &str) -> Frame {
-    Frame::Refused(error_reply(id, code, cause))
+fn refusal(id: Value, code: i32, cause: &str) -> Content {
+    Content::Refused(error_reply(id, code, cause))
 }
 
 fn error_reply(id: Value, code: i32, cause: &str) -> Value {

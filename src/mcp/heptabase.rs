@@ -17,7 +17,7 @@ pub fn tools() -> Vec<Tool> {
         Tool::new(
             "configureBackupPath",
             "Set the folder of Heptabase backups. It is saved for later sessions.",
-            Effect::Sets,
+            Effect::Replaces,
             |larder, request| larder.heptabase.configure_backup_path(request),
         ),
         Tool::new(
@@ -30,7 +30,7 @@ pub fn tools() -> Vec<Tool> {
             "loadBackup",
             "Answer from this Heptabase backup from now on, and count what it holds. \
              The newest is used without this call, and again when no backup is named.",
-            Effect::Reads,
+            Effect::Loads,
             |larder, request, progress| larder.heptabase.load_backup(request, progress),
         ),
         Tool::with_progress(

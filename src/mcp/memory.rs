@@ -23,9 +23,10 @@ pub fn tools() -> Vec<Tool> {
             "memory_write",
             "Save a fact for later conversations, or update one by id. Repeating a write is safe. \
              If the result lists similar memories, merge or supersede them.",
-            Effect::Sets,
+            Effect::Replaces,
             Larder::write,
-        ),
+        )
+        .blanks_clear_fields(),
         Tool::new(
             "memory_search",
             "Find memories by a question, keywords or code. Best first, with excerpts.",
@@ -35,7 +36,7 @@ pub fn tools() -> Vec<Tool> {
         Tool::new(
             "memory_get",
             "Read one memory whole, with its relations.",
-            Effect::Reads,
+            Effect::Recalls,
             Larder::get,
         ),
         Tool::new(
@@ -47,19 +48,19 @@ pub fn tools() -> Vec<Tool> {
         Tool::new(
             "memory_delete",
             "Delete a memory. memory_restore undoes it, unless hard is set.",
-            Effect::Destroys,
+            Effect::Replaces,
             Larder::delete,
         ),
         Tool::new(
             "memory_restore",
             "Bring back a deleted or superseded memory, or an earlier revision.",
-            Effect::Sets,
+            Effect::Replaces,
             Larder::restore,
         ),
         Tool::new(
             "memory_relate",
             "Link two memories, or unlink them.",
-            Effect::Sets,
+            Effect::Replaces,
             Larder::relate,
         ),
         Tool::new(
@@ -71,7 +72,7 @@ pub fn tools() -> Vec<Tool> {
         Tool::new(
             "memory_context",
             "Recall what matters for a task as one short block. Call it before starting work.",
-            Effect::Reads,
+            Effect::Recalls,
             Larder::context,
         )
         .text_from("context"),

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod bear;
+mod blanks;
 mod frames;
 mod heptabase;
 pub mod http;

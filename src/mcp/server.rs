@@ -7,13 +7,12 @@ use rmcp::service::{NotificationContext, Peer, RequestContext};
 use rmcp::{RoleServer, ServerHandler};
 
 use super::reporter::Reporter;
-use super::roots::first_root;
 use super::session::Session;
 use super::tool::{Effect, Tool};
-use super::{bear, heptabase, kb, memory, notes, prompts, schema};
+use super::{bear, heptabase, kb, memory, notes, prompts, roots, schema};
 use crate::app::Larder;
 use crate::config::{self, Flags, Settings, Toolset};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, catch_panic};
 
 type Answer<T> = std::result::Result<T, ErrorData>;
 type Context = RequestContext<RoleServer>;
@@ -26,6 +25,7 @@ struct Shared {
     session: Arc<Session>,
     toolsets: Vec<Toolset>,
     tools: Vec<(Toolset, Tool)>,
+    is_read_only: bool,
     asking_for_roots: tokio::sync::Mutex<()>,
     /// One client's calls on its memories take effect in the order that it sent them.
     in_order: Option<tokio::sync::Mutex<()>>,
@@ -63,9 +63,10 @@ impl Server {
         });
         Self(Arc::new(Shared {
             tools: tools
-                .filter(|(_, tool)| !settings.read_only || tool.effect == Effect::Reads)
+                .filter(|(_, tool)| !settings.read_only || !tool.effect.is_edit())
                 .collect(),
             toolsets,
+            is_read_only: settings.read_only,
             session: Arc::new(Session::new(settings, flags)),
             asking_for_roots: Default::default(),
             in_order: in_order.then(Default::default),
@@ -75,18 +76,47 @@ impl Server {
     async fn settle_project(&self, peer: &Peer<RoleServer>) {
         let _turn = self.0.asking_for_roots.lock().await;
         if self.0.session.needs_roots() {
-            self.0.session.settle(first_root(peer).await);
+            self.0.session.settle(roots::ask(peer).await);
         }
+    }
+
+    /// Settles the project on the stateless revision, where a server asks for roots by having
+    /// the call sent again with them. Returns that question when it has to be asked.
+    fn settle_project_from_call(
+        &self,
+        call: &wire::CallToolRequestParams,
+        context: &Context,
+    ) -> Option<wire::InputRequiredResult> {
+        let session = &self.0.session;
+        if !roots::is_stateless(context) || !session.needs_roots() {
+            return None;
+        }
+        // A client that starts its servers in a repository means that one, and is spared the trip.
+        if roots::can_ask_in(call, context) && !session.is_in_repository() {
+            return Some(roots::question());
+        }
+        session.settle(roots::answer_in(call));
+        None
     }
 
     async fn work<T: Send + 'static>(
         &self,
-        peer: &Peer<RoleServer>,
+        context: &Context,
         job: impl FnOnce(&Larder) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.settle_project(peer).await;
-        let session = Arc::clone(&self.0.session);
-        isolated(move || job(&*session.larder()?)).await
+        if !roots::is_stateless(context) {
+            self.settle_project(&context.peer).await;
+        }
+        let (session, cancellation) = (Arc::clone(&self.0.session), context.ct.clone());
+        isolated(move || {
+            let larder = session.larder()?;
+            // All the waiting is over here, and the client may have given up during any of it.
+            if cancellation.is_cancelled() {
+                return Err(Error::Cancelled);
+            }
+            job(&larder)
+        })
+        .await
     }
 
     fn has(&self, toolset: Toolset) -> bool {
@@ -98,12 +128,8 @@ impl Server {
 async fn isolated<T: Send + 'static>(
     job: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let done = tokio::task::spawn_blocking(job).await;
-    done.unwrap_or_else(|panic| {
-        Err(Error::Failed(format!(
-            "this is a bug in Larder, please report it: {panic}"
-        )))
-    })
+    let done = tokio::task::spawn_blocking(|| catch_panic(job)).await;
+    done.unwrap_or(Err(Error::Cancelled))
 }
 
 fn tools_of(toolset: Toolset) -> Vec<Tool> {
@@ -150,7 +176,7 @@ impl ServerHandler for Server {
             self.0
                 .tools
                 .iter()
-                .map(|(toolset, tool)| describe(*toolset, tool))
+                .map(|(_, tool)| describe(tool, self.0.is_read_only))
                 .collect(),
         ))
     }
@@ -173,6 +199,9 @@ impl ServerHandler for Server {
                 None,
             ));
         };
+        if let Some(question) = self.settle_project_from_call(&call, &context) {
+            return Ok(question.into());
+        }
         let (toolset, tool) = &self.0.tools[index];
         tracing::debug!("calling {}", tool.name);
         // A read waits for earlier writes, and holds up nothing itself.
@@ -183,7 +212,7 @@ impl ServerHandler for Server {
             .filter(|_| matches!(toolset, Toolset::Memory | Toolset::Kb | Toolset::Notes))
         {
             Some(order) => Some(order.lock().await)
-                .filter(|_| tool.effect != Effect::Reads && *toolset != Toolset::Notes),
+                .filter(|_| tool.effect.is_edit() && *toolset != Toolset::Notes),
             None => None,
         };
         let (shared, progress) = (Arc::clone(&self.0), Reporter::new(&context));
@@ -192,7 +221,7 @@ impl ServerHandler for Server {
                 .1
                 .call(larder, call.arguments.unwrap_or_default(), &progress)
         };
-        let result = match self.work(&context.peer, job).await {
+        let result = match self.work(&context, job).await {
             Ok(reply) => {
                 let mut result = wire::CallToolResult::success(
                     reply.texts.into_iter().map(ContentBlock::text).collect(),
@@ -242,7 +271,7 @@ impl ServerHandler for Server {
         }
         let cursor = page.and_then(|page| page.cursor);
         let job = move |larder: &Larder| heptabase::resources(larder, cursor.as_deref());
-        self.work(&context.peer, job).await.map_err(protocol_error)
+        self.work(&context, job).await.map_err(protocol_error)
     }
 
     async fn list_resource_templates(
@@ -265,7 +294,7 @@ impl ServerHandler for Server {
         let data = Some(serde_json::json!({"uri": request.uri}));
         let job = move |larder: &Larder| heptabase::read_resource(larder, &request.uri);
         let read = if self.has(Toolset::Heptabase) {
-            self.work(&context.peer, job).await
+            self.work(&context, job).await
         } else {
             Err(Error::NotFound(
                 "resources come with the heptabase toolset, which is off".into(),
@@ -278,15 +307,19 @@ impl ServerHandler for Server {
     }
 }
 
-fn describe(toolset: Toolset, tool: &Tool) -> wire::Tool {
-    let hints = wire::ToolAnnotations::new().read_only(tool.effect == Effect::Reads);
+fn describe(tool: &Tool, is_read_only: bool) -> wire::Tool {
+    let hints = wire::ToolAnnotations::new();
+    let changes = |destructive, idempotent| {
+        let hints = hints.clone().read_only(false);
+        hints.destructive(destructive).idempotent(idempotent)
+    };
     let hints = match tool.effect {
-        Effect::Reads => hints,
-        Effect::Adds => hints.destructive(false).idempotent(false),
-        Effect::Sets => hints.destructive(false).idempotent(true),
-        Effect::Destroys => hints
-            .destructive(true)
-            .idempotent(toolset == Toolset::Memory),
+        Effect::Reads => hints.read_only(true),
+        Effect::Recalls if is_read_only => hints.read_only(true),
+        Effect::Recalls | Effect::Loads | Effect::Sets => changes(false, true),
+        Effect::Adds => changes(false, false),
+        Effect::Replaces => changes(true, true),
+        Effect::Destroys => changes(true, false),
     };
     wire::Tool::new(tool.name, tool.description, schema::published(&tool.schema))
         .with_annotations(hints.open_world(false))

@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use crate::app::Larder;
 use crate::config::{Flags, Settings};
-use crate::error::Result;
+use crate::error::{Result, catch_panic};
 use crate::platform::footprint;
 use crate::platform::lock;
 use crate::promote::Rounds;
@@ -42,6 +42,13 @@ impl Session {
 
     pub fn needs_roots(&self) -> bool {
         !self.is_settled.load(Ordering::Acquire)
+    }
+
+    /// Says whether the working directory, or the last root, lies in a git repository.
+    pub fn is_in_repository(&self) -> bool {
+        let state = lock(&self.state);
+        let project = state.settings.project.as_ref();
+        project.is_some_and(|project| project.root.join(".git").exists())
     }
 
     pub fn forget_roots(&self) {
@@ -100,11 +107,11 @@ impl Session {
 
     /// Runs one round of upkeep, and says whether there is more to do. Each fault is logged once.
     fn run_upkeep(&self, reported: &mut HashSet<String>, rounds: &mut Rounds) -> bool {
-        let outcomes = self.larder().map_or_else(
+        let outcomes = catch_panic(|| self.larder()).map_or_else(
             |error| vec![Err(error)],
             |larder| {
                 let mut outcomes = larder.upkeep();
-                outcomes.push(rounds.run(&larder));
+                outcomes.push(catch_panic(|| rounds.run(&larder)));
                 outcomes
             },
         );

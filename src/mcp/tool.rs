@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
-use super::{arguments, schema};
+use super::{arguments, blanks, schema};
 use crate::app::Larder;
 use crate::error::{Error, Result};
 use crate::progress::Progress;
@@ -16,12 +16,25 @@ pub type Object = Map<String, Value>;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Effect {
     Reads,
-    /// Changes something, and again on every call.
+    /// Reads memories and counts that as a use of them, unless the server is read-only.
+    Recalls,
+    /// Changes what later calls read, and may unpack files. A read-only server has it too.
+    Loads,
+    /// Adds something, and again on every call.
     Adds,
-    /// Changes something, and a repeat changes nothing more.
+    /// Adds something, and a repeat changes nothing more.
     Sets,
-    /// May remove or overwrite something.
+    /// May remove or overwrite something, and a repeat changes nothing more.
+    Replaces,
+    /// May remove or overwrite something, and again on every call.
     Destroys,
+}
+
+impl Effect {
+    /// Says whether it edits memories, notes or settings, which `--read-only` forbids.
+    pub fn is_edit(self) -> bool {
+        !matches!(self, Self::Reads | Self::Recalls | Self::Loads)
+    }
 }
 
 type Handler = Box<dyn Fn(&Larder, Value, &dyn Progress) -> Result<Value> + Send + Sync>;
@@ -33,6 +46,7 @@ pub struct Tool {
     pub schema: Object,
     aliases: Vec<(&'static str, &'static str)>,
     text_field: Option<&'static str>,
+    blanks_clear_fields: bool,
     handler: Handler,
 }
 
@@ -76,6 +90,7 @@ impl Tool {
             schema: schema::flat_schema::<Request>(),
             aliases: vec![("ns", "scope")],
             text_field: None,
+            blanks_clear_fields: false,
             handler: Box::new(handler),
         }
     }
@@ -92,10 +107,33 @@ impl Tool {
         self
     }
 
+    /// Marks a write in which a blank clears a field, to guard it from clients that send blanks
+    /// for all that they omit.
+    pub fn blanks_clear_fields(mut self) -> Self {
+        self.blanks_clear_fields = true;
+        self
+    }
+
     /// Checks the arguments, runs the tool, and renders its result.
-    pub fn call(&self, larder: &Larder, given: Object, progress: &dyn Progress) -> Result<Reply> {
+    pub fn call(
+        &self,
+        larder: &Larder,
+        mut given: Object,
+        progress: &dyn Progress,
+    ) -> Result<Reply> {
+        blanks::remove_zero_weights(&mut given);
+        let ignored = self
+            .blanks_clear_fields
+            .then(|| blanks::remove_from_write(&mut given));
         let arguments = arguments::conform(given, &self.schema, &self.aliases)?;
-        let structured = (self.handler)(larder, Value::Object(arguments), progress)?;
+        let mut structured = (self.handler)(larder, Value::Object(arguments), progress)?;
+        // A new memory has nothing that a blank could have cleared.
+        if let Some(warning) = ignored.flatten().filter(|_| structured["created"] == false) {
+            match structured["warnings"].as_array_mut() {
+                Some(warnings) => warnings.push(warning.into()),
+                None => structured["warnings"] = vec![warning].into(),
+            }
+        }
         let Some(text) = self.text_field.and_then(|field| structured[field].as_str()) else {
             return Ok(Reply {
                 texts: vec![structured.to_string()],

@@ -224,6 +224,19 @@ fn a_body_past_the_limit_or_malformed_is_refused_and_the_server_goes_on() {
 }
 
 #[test]
+fn half_a_surrogate_pair_does_not_cost_the_call() {
+    let sandbox = Sandbox::new();
+    let params = r#"{"name":"memory_write","arguments":{"content":"Went well \ud83d"}}"#;
+    let call = format!(r#"{{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{params}}}"#);
+    let response = Server::start(&sandbox, &[]).post(&[], &call);
+    assert!(
+        response.body.contains("Went well \u{fffd}"),
+        "{}",
+        response.body
+    );
+}
+
+#[test]
 fn the_hosts_notes_are_out_of_reach_unless_named() {
     let mut sandbox = Sandbox::new();
     let note = sandbox.file("vault/Diary.md", "The zanzibar trip is in May");

@@ -1,5 +1,7 @@
 //! MCP over stdio: both eras, bad input, and the end of input.
 
+mod calls;
+
 use std::collections::BTreeSet;
 
 use rstest::rstest;
@@ -125,7 +127,6 @@ fn a_bad_line_is_answered_and_the_server_goes_on(
 #[case::params_of_the_wrong_type(br#""method":"tools/call","params":"x""#.to_vec())]
 #[case::arguments_of_the_wrong_type(br#""method":"tools/call","params":{"name":"memory_write","arguments":[1]}"#.to_vec())]
 #[case::invalid_utf8(with_content(b"\"caf\xe9\""))]
-#[case::half_a_surrogate_pair(with_content(br#""\ud83d""#))]
 #[case::deep_nesting(with_content(("[".repeat(50_000) + &"]".repeat(50_000)).as_bytes()))]
 fn a_bad_request_with_an_id_is_answered_under_that_id(
     #[case] rest: Vec<u8>,

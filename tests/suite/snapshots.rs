@@ -150,7 +150,7 @@ fn the_memory_tools_have_the_promised_arguments_and_hints() {
             BTreeSet::from_iter(expected),
             "{name}"
         );
-        let reads = ["search", "get", "list", "context", "stats", "export"].contains(&name);
+        let reads = ["search", "list", "stats", "export"].contains(&name);
         assert_eq!(
             tool(name)["annotations"]["readOnlyHint"] == true,
             reads,
@@ -158,7 +158,7 @@ fn the_memory_tools_have_the_promised_arguments_and_hints() {
         );
     }
     assert_eq!(tool("delete")["annotations"]["destructiveHint"], true);
-    assert_eq!(tool("write")["annotations"]["destructiveHint"], false);
+    assert_eq!(tool("write")["annotations"]["destructiveHint"], true);
     assert_eq!(tool("write")["annotations"]["idempotentHint"], true);
     assert_ne!(tool("touch")["annotations"]["idempotentHint"], true);
 }

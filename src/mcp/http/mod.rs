@@ -12,17 +12,19 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use axum::Router;
+use axum::body::{Body, to_bytes};
 use axum::extract::{Request, State};
 use axum::http::{HeaderValue, StatusCode, header};
 use axum::middleware::{Next, from_fn_with_state};
 use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
-use gate::{Gate, MAX_BODY_BYTES};
+use gate::{Gate, MAX_BODY_BYTES, Refusal};
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use tokio_util::sync::CancellationToken;
 
 use super::Server;
+use super::frames::without_lone_surrogates;
 use crate::config::http::HttpSettings;
 use crate::error::{Error, Result};
 use crate::platform;
@@ -112,9 +114,25 @@ impl Endpoint {
     }
 }
 
+async fn with_mended_body(request: Request) -> Result<Request, Refusal> {
+    let (head, body) = request.into_parts();
+    let body = to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| {
+        let cause =
+            format!("the message is cut short or over {MAX_BODY_BYTES} bytes. Send less at once");
+        (StatusCode::PAYLOAD_TOO_LARGE, cause)
+    })?;
+    let body = Body::from(without_lone_surrogates(&body).into_owned());
+    Ok(Request::from_parts(head, body))
+}
+
 async fn admit(State(gate): State<Arc<Gate>>, request: Request, next: Next) -> Response {
-    let Err((status, cause)) = gate.check(request.headers()) else {
-        return next.run(request).await;
+    let checked = match gate.check(request.headers()) {
+        Ok(()) => with_mended_body(request).await,
+        Err(refusal) => Err(refusal),
+    };
+    let (status, cause) = match checked {
+        Ok(request) => return next.run(request).await,
+        Err(refusal) => refusal,
     };
     tracing::info!("refused a request: {cause}");
     let mut response = (status, format!("Error: {cause}\n")).into_response();
