@@ -1,7 +1,6 @@
 //! `larder hook`: a block of memory for a client's hook. It never fails or holds up a prompt.
 
 use std::io::{self, BufRead, IsTerminal, Read};
-use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::mpsc;
 use std::thread;
@@ -14,7 +13,8 @@ use crate::app::context::ContextBlock;
 use crate::config::{Flags, Settings};
 use crate::error::{Error, Result};
 use crate::features;
-use crate::hooks::HookEvent;
+use crate::hooks::{Hook, Payload, Reply};
+use crate::text::replace_lone_surrogates;
 
 const TIMEOUT: Duration = Duration::from_secs(3);
 /// The opening block needs no input, and a caller may leave stdin open and silent.
@@ -25,50 +25,45 @@ const MAX_INPUT_BYTES: u64 = 16 << 20;
 pub struct Args {
     /// When the client calls. It sends its JSON on stdin
     #[arg(value_enum)]
-    event: Event,
-}
-
-#[derive(Debug, Clone, Copy, clap::ValueEnum)]
-enum Event {
-    /// Print the most important memories
-    SessionStart,
-    /// Print the few that bear on the prompt and have not been shown yet
-    Prompt,
+    event: Hook,
+    /// Print in the form that this install target reads [default: plain text]
+    #[arg(long, value_name = "NAME")]
+    client: Option<String>,
 }
 
 /// Prints the block for an event. The exit code is 0 whatever happens.
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
     let flags = invocation.flags.clone();
     let late = || Error::Failed("the input or the store was not ready in time".into());
-    let block =
-        with_timeout(TIMEOUT, move || recall(args.event, &flags)).unwrap_or_else(|| Err(late()));
-    let block = block.inspect(|block| output::warnings(&block.warnings));
-    let printed = block.and_then(|block| match (invocation.json, block.context.trim_end()) {
-        (true, _) => output::json(&block),
-        (false, "") => Ok(()),
-        (false, text) => output::raw(&format!("{text}\n")),
-    });
+    let recalled = with_timeout(TIMEOUT, move || recall(&args, &flags));
+    let printed = recalled
+        .unwrap_or_else(|| Err(late()))
+        .and_then(|(block, reply)| {
+            output::warnings(&block.warnings);
+            match (invocation.json, block.context.trim_end()) {
+                (true, _) => output::json(&block),
+                (false, "") => Ok(()),
+                (false, text) => output::raw(&format!("{}\n", reply.format(text))),
+            }
+        });
     if let Err(error) = printed {
         output::remark(&format!("Larder recalled nothing: {error}"));
     }
     Ok(ExitCode::SUCCESS)
 }
 
-fn recall(event: Event, flags: &Flags) -> Result<ContextBlock> {
-    let wait = match event {
-        Event::SessionStart => OPTIONAL_INPUT_TIMEOUT,
-        Event::Prompt => TIMEOUT,
+fn recall(args: &Args, flags: &Flags) -> Result<(ContextBlock, Reply)> {
+    let input = match args.event {
+        Hook::SessionStart => with_timeout(OPTIONAL_INPUT_TIMEOUT, read_input).flatten(),
+        Hook::Prompt | Hook::Tool => read_input(),
     };
-    let input = with_timeout(wait, read_input).flatten().unwrap_or_default();
-    let event = match event {
-        Event::SessionStart => HookEvent::Start {
-            is_resumed: input["source"] == "resume",
-        },
-        Event::Prompt => HookEvent::Prompt(input["prompt"].as_str().unwrap_or_default()),
+    let payload = Payload::new(input.unwrap_or_default(), args.client.as_deref());
+    let Some((reply, event)) = payload.reply(args.event).zip(payload.event(args.event)) else {
+        return Ok((ContextBlock::default(), Reply::Plain));
     };
-    let folder = input["cwd"].as_str().map(PathBuf::from);
-    let larder = features::open(Settings::resolve(flags, folder.as_deref())?)?;
-    larder.hook(event, input["session_id"].as_str())
+    let larder = features::open(Settings::resolve(flags, payload.folder().as_deref())?)?;
+    let block = larder.hook(&event, payload.session().as_deref(), Vec::new())?;
+    Ok((block, reply))
 }
 
 fn read_input() -> Option<Value> {
@@ -92,7 +87,10 @@ fn read_input() -> Option<Value> {
 
 fn parse(bytes: &[u8]) -> Option<Value> {
     let text = String::from_utf8_lossy(bytes);
-    serde_json::from_str(text.trim_start_matches('\u{feff}')).ok()
+    serde_json::from_str(&replace_lone_surrogates(
+        text.trim_start_matches('\u{feff}'),
+    ))
+    .ok()
 }
 
 /// Runs `work` on a thread that ends with the process. Returns `None` when it is late or panics.

@@ -9,6 +9,7 @@ pub mod listing;
 pub mod memories;
 mod meta;
 mod open;
+pub mod opening;
 mod postings;
 mod relations;
 mod revisions;

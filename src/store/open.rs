@@ -13,12 +13,13 @@ use crate::error::{Error, Result};
 use crate::{files, platform};
 
 /// Released migrations are never edited. The format version is how many have been applied.
-const MIGRATIONS: [&str; 5] = [
+const MIGRATIONS: [&str; 6] = [
     include_str!("../../migrations/0001_memories.sql"),
     include_str!("../../migrations/0002_promotions.sql"),
     include_str!("../../migrations/0003_sync.sql"),
     include_str!("../../migrations/0004_imports.sql"),
     include_str!("../../migrations/0005_citations.sql"),
+    include_str!("../../migrations/0006_uses.sql"),
 ];
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"LRDR");

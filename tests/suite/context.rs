@@ -220,3 +220,24 @@ fn with_no_query_it_gives_the_pinned_the_strongest_and_the_namespaces() {
     assert_eq!(count, 2);
     assert_mentions(&text, &["Pinned", "Much used", "attic", "shop"]);
 }
+
+#[test]
+fn only_what_a_hook_would_show_and_is_not_stale_counts_as_used() {
+    let sandbox = Sandbox::new();
+    sandbox.file("project/kafka.toml", "45");
+    let mut server = sandbox.serve(&[]);
+    server.write_memory("The Kafka consumer rebalance timeout is 45 seconds");
+    server.write_memory("A Kafka consumer may lag");
+    let stale = "The Kafka consumer rebalance timeout is in the settings";
+    server.write_memory(json!({"content": stale, "files": ["kafka.toml"]}));
+    sandbox.file("project/kafka.toml", "60");
+
+    let query = json!({"query": "kafka consumer rebalance timeout"});
+    assert_eq!(block(&mut server, query).1, 3);
+    let export = sandbox.json(&["export"]);
+    let memories = export["memories"].as_array().unwrap().iter();
+    assert_eq!(
+        Vec::from_iter(memories.map(|memory| &memory["use_count"])),
+        [1, 0, 0]
+    );
+}

@@ -1,5 +1,10 @@
 //! `larder hook`, called as Claude Code calls it.
 
+mod clients;
+mod opening;
+mod silence;
+mod tool;
+
 use std::process::Stdio;
 
 use rstest::rstest;
@@ -20,8 +25,9 @@ fn stocked() -> Sandbox {
 }
 
 #[track_caller]
-fn hook(sandbox: &Sandbox, event: &str, input: Value) -> String {
-    let finished = sandbox.run_with_input(&["hook", event], input.to_string());
+fn hook(sandbox: &Sandbox, line: &str, input: Value) -> String {
+    let args = Vec::from_iter(["hook"].into_iter().chain(line.split(' ')));
+    let finished = sandbox.run_with_input(&args, input.to_string());
     assert_eq!(finished.code, 0, "{finished:?}");
     finished.stdout
 }
@@ -82,14 +88,8 @@ fn no_memory_is_shown_twice_in_a_conversation() {
 #[rstest]
 fn compacting_or_clearing_lets_a_memory_be_shown_again(#[values("compact", "clear")] source: &str) {
     let sandbox = stocked();
-    for number in 0..10 {
-        sandbox.json(&[
-            "write",
-            &format!("Service {number} is up."),
-            "--importance",
-            "1",
-        ]);
-    }
+    let newer = |number| json!({"content": format!("Service {number} is up."), "importance": 0.9});
+    sandbox.seed((0..40).map(newer));
 
     assert!(prompt(&sandbox, "a", ABOUT_THE_POOL).contains(POOL));
     let opening = hook(
@@ -128,12 +128,12 @@ fn the_question_is_found_at_either_end_of_a_long_paste() {
 }
 
 #[test]
-fn with_no_store_a_hook_prints_and_creates_nothing() {
+fn with_no_store_a_hook_says_how_to_start_and_creates_nothing() {
     let sandbox = Sandbox::new();
     let input = json!({"session_id": "a", "source": "startup", "prompt": ABOUT_THE_POOL});
-    for event in ["session-start", "prompt"] {
-        assert_eq!(hook(&sandbox, event, input.clone()), "");
-    }
+    let opening = hook(&sandbox, "session-start", input.clone());
+    assert!(opening.contains("/kb-update") && opening.lines().count() == 1);
+    assert_eq!(hook(&sandbox, "prompt", input), "");
     assert_eq!(sandbox.home.read_dir().unwrap().count(), 0);
     assert!(!sandbox.project.join(".larder").exists());
 }

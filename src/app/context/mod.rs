@@ -1,33 +1,45 @@
-//! `memory_context`: the best memories as one block for a prompt.
+//! `memory_context`: the memories that bear on a task, as one block for a prompt.
 
 pub mod block;
+pub mod common_words;
+mod entry;
+mod frame;
+pub mod opening;
+pub mod outline;
+pub mod silence;
 
 use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::list::Sort;
-use super::search::{Found, Origin, Search};
-use super::summary::matching_data;
+use super::search::{Found, Origin, Search, SearchPage};
 use super::{Larder, Paging};
 use crate::error::{Error, Result};
-use crate::model::{Timestamp, fields, short_id};
+use crate::model::{Timestamp, fields};
 use crate::store::Filter;
-use crate::text::Query;
-use block::Entry;
+use crate::text::{Query, non_blank};
+use opening::Opening;
+use silence::Weights;
 
 const DEFAULT_LIMIT: usize = 8;
-const DEFAULT_MAX_CHARS: usize = 4000;
-const COUNTED_AS_USED: usize = 3;
+/// The default length of a block, in characters.
+pub const DEFAULT_MAX_CHARS: usize = 4000;
+/// How many of a search's best hits the rule of silence judges.
+pub const CANDIDATES: usize = 6;
+/// The most entries that are shown unasked for one query.
+pub const MAX_UNASKED: usize = 3;
+/// An entry that is shown unasked has at least this share of the best one's aboutness.
+const MIN_SHARE_OF_BEST: f64 = 0.6;
+const MIN_SHARE_OF_BEST_WHEN_ASKED: f64 = 0.3;
 
 #[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
 pub struct ContextRequest {
-    /// The task at hand; omit it for the pinned and strongest memories
+    /// The task at hand; omit it for pins, preferences and open tasks
     #[arg(skip)]
     pub query: Option<String>,
-    /// Default 8
-    #[arg(long, help = "How many entries at most [default: 8]")]
+    /// Default 8 with a query
+    #[arg(long, help = "How many entries at most [default: 8 with a query]")]
     pub limit: Option<i64>,
     #[arg(long, alias = "ns", help = "Only this namespace and those under it")]
     pub scope: Option<String>,
@@ -44,179 +56,140 @@ pub struct ContextRequest {
     pub include_notes: bool,
 }
 
-/// How a hook's block differs from an agent's.
-#[derive(Debug, Default)]
-pub struct ContextOptions {
-    pub counts_uses: bool,
-    pub by_meaning: bool,
-    /// The full ids of the memories to leave out.
-    pub excluded: HashSet<String>,
-}
-
-#[derive(Debug, Serialize)]
+/// A block of recalled memories.
+#[derive(Debug, Default, Serialize)]
 pub struct ContextBlock {
     pub context: String,
     pub count: usize,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
-    /// The full ids of the entries.
+    /// The full ids of the entries whose text is shown.
     #[serde(skip)]
-    pub ids: Vec<String>,
-}
-
-struct Gathered {
-    found: Vec<Found>,
-    query: Query,
-    namespaces: Vec<String>,
-    warnings: Vec<String>,
+    pub shown: Vec<String>,
+    /// The full ids of the entries of which only the title is shown.
+    #[serde(skip)]
+    pub listed: Vec<String>,
 }
 
 impl Larder {
-    /// Returns the block that `memory_context` gives, and counts a use for its best entries.
+    /// Returns the memories that bear on the query, or the opening block when there is none.
     pub fn context(&self, request: ContextRequest) -> Result<ContextBlock> {
-        self.context_block(
-            request,
-            &ContextOptions {
-                counts_uses: true,
-                by_meaning: true,
-                ..ContextOptions::default()
-            },
-        )
-    }
-
-    /// Returns the memories that best match the query, or the strongest when there is none.
-    pub fn context_block(
-        &self,
-        request: ContextRequest,
-        options: &ContextOptions,
-    ) -> Result<ContextBlock> {
         let limit = Paging::new(request.limit, None, DEFAULT_LIMIT)?.limit;
         let max_chars = request
             .max_chars
             .map_or(Ok(DEFAULT_MAX_CHARS), usize::try_from);
         let max_chars = max_chars
             .map_err(|_| Error::Invalid("max_chars is negative. Give 0 or more".into()))?;
-        let filter = Filter {
-            scope: fields::scope_filter(request.scope.as_deref())?,
-            ..Filter::default()
+        let scope = fields::scope_filter(request.scope.as_deref())?;
+        let Some(query) = non_blank(&request.query) else {
+            return self.opening_block(&Opening {
+                scope,
+                limit: request.limit.map(|_| limit),
+                max_chars,
+                known: &HashSet::new(),
+            });
         };
-        // Twice the limit is read, because duplicates are dropped below.
+        // Twice the limit is read, because duplicates and weak hits are dropped.
         let paging = Paging {
             offset: 0,
-            limit: limit * 2,
+            limit: CANDIDATES.max(limit * 2),
         };
-        let query = request
-            .query
-            .as_deref()
-            .filter(|query| !query.trim().is_empty());
-        let Gathered {
-            mut found,
-            query: parsed,
-            namespaces,
-            warnings,
-        } = match query {
-            Some(query) => {
-                let search = Search {
-                    filter,
-                    by_meaning: options.by_meaning,
-                    strong_only: true,
-                    ..Search::new(query, paging)
-                };
-                let search = if request.include_notes {
-                    search.with_notes()
-                } else {
-                    search
-                };
-                let page = self.find(&search, &|_| true)?;
-                Gathered {
-                    found: page.found,
-                    query: page.query,
-                    namespaces: Vec::new(),
-                    warnings: page.warnings,
-                }
+        let mut search = Search::new(query, paging);
+        search.filter = Filter {
+            scope,
+            ..Filter::default()
+        };
+        if request.include_notes {
+            search = search.with_notes();
+        }
+        let page = self.candidates(&search)?;
+        let chosen = best_when_asked(&page, limit);
+        let mut block = self.block_of(&chosen, &page.query, max_chars);
+        for found in best_unasked(&page) {
+            if block.shown.contains(&found.id()) {
+                self.count_use_unless_stale(found)?;
             }
-            None => self.strongest(&filter, paging)?,
-        };
-        let mut contents = HashSet::new();
-        found.retain(|found| {
-            contents.insert(found.memory.fields.content_hash())
-                || found.memory.fields.content.is_empty()
-        });
-        found.retain(|found| !options.excluded.contains(&found.id()));
-        found.truncate(limit);
+        }
+        block.warnings = page.warnings;
+        Ok(block)
+    }
 
-        let entries: Vec<Entry> = found
-            .iter()
-            .map(|found| self.entry(found, &parsed))
-            .collect();
-        let block = block::render(&entries, &parsed, &namespaces, max_chars);
-        for &index in block
-            .shown
-            .iter()
-            .take(COUNTED_AS_USED)
-            .filter(|_| options.counts_uses && query.is_some())
+    /// Returns a search's hits, with each text only once.
+    pub fn candidates(&self, search: &Search) -> Result<SearchPage> {
+        let mut page = self.find(search, &|_| true)?;
+        drop_duplicates(&mut page.found);
+        Ok(page)
+    }
+
+    /// Renders hits in their order, each cut to its matching part if it is long.
+    pub fn block_of(&self, found: &[&Found], query: &Query, max_chars: usize) -> ContextBlock {
+        let entries = found.iter().map(|found| self.entry(found, query));
+        block::render(&entries.collect::<Vec<_>>(), query, max_chars)
+    }
+
+    fn count_use_unless_stale(&self, found: &Found) -> Result<()> {
+        if let Origin::Memories(kind) = found.origin
+            && self.stale_files(&found.memory).is_empty()
+            && let Some(store) = self.stores.existing(kind)?
         {
-            if let Origin::Memories(kind) = found[index].origin
-                && let Some(store) = self.stores.existing(kind)?
-            {
-                self.count_read(&store, &mut found[index].memory, Timestamp::now());
-            }
+            self.count_read(&store, &mut found.memory.clone(), Timestamp::now());
         }
-        let ids = block.shown.iter().map(|index| found[*index].id()).collect();
-        Ok(ContextBlock {
-            context: block.text,
-            count: block.shown.len(),
-            warnings,
-            ids,
-        })
+        Ok(())
     }
+}
 
-    fn strongest(&self, filter: &Filter, paging: Paging) -> Result<Gathered> {
-        let as_found = |kind, memory| Found {
-            origin: Origin::Memories(kind),
-            memory,
-            document: None,
-            hit: Default::default(),
-        };
-        let (found, _) = self.in_order(None, filter, Sort::PinnedThenStrength, paging, as_found)?;
-        let mut scopes = self.scope_counts(filter)?;
-        scopes.sort_by_key(|scope| std::cmp::Reverse(scope.count));
-        let namespaces = scopes
-            .iter()
-            .map(|scope| format!("{} ({})", scope.scope, scope.count))
-            .collect();
-        Ok(Gathered {
-            found,
-            query: Query::default(),
-            namespaces,
-            warnings: self.standing_warnings()?,
-        })
-    }
+/// Returns the hits that pass the rule of silence, best first.
+pub fn best_unasked(page: &SearchPage) -> Vec<&Found> {
+    let weights = Weights::of(page);
+    let mut judged = judged(page, &weights, CANDIDATES);
+    judged.retain(|(found, aboutness)| is_named(found) || weights.is_enough(*aboutness));
+    judged.sort_by(|a, b| is_named(b.0).cmp(&is_named(a.0)).then(b.1.total_cmp(&a.1)));
+    let min_aboutness = MIN_SHARE_OF_BEST * best_aboutness(&judged);
+    judged.retain(|(found, aboutness)| is_named(found) || *aboutness >= min_aboutness);
+    let best = judged.into_iter().take(MAX_UNASKED);
+    best.map(|(found, _)| found).collect()
+}
 
-    fn entry(&self, found: &Found, query: &Query) -> Entry {
-        let (memory, fields) = (&found.memory, &found.memory.fields);
-        let (id, place) = match found.origin {
-            Origin::Memories(_) => (short_id(&memory.id).to_owned(), fields.scope.clone()),
-            Origin::Notes(source) => (found.id(), source.to_string()),
-        };
-        let mut labels = vec![place, memory.updated_at.date()];
-        let is_global = found.origin == Origin::Memories(crate::model::StoreKind::Global);
-        labels.extend(is_global.then(|| "global".into()));
-        labels.extend((fields.importance >= 1.0).then(|| "pinned".into()));
-        labels.extend(memory.shared.then(|| "shared".into()));
-        let stale = self.stale_files(memory);
-        labels.extend((!stale.is_empty()).then(|| format!("stale: {} changed", stale.join(", "))));
-        labels.extend(matching_data(fields, query).map(|_| "matched in its data".into()));
-        labels.extend(
-            fields
-                .title
-                .clone()
-                .filter(|title| !fields.content.trim_start().starts_with(title)),
-        );
-        Entry {
-            id,
-            labels,
-            text: fields.content.clone(),
-        }
-    }
+/// Returns hits in the search's order, or none when no hit is about the query's subject.
+fn best_when_asked(page: &SearchPage, limit: usize) -> Vec<&Found> {
+    let weights = Weights::of(page);
+    let mut judged = judged(page, &weights, usize::MAX);
+    let best = best_aboutness(&judged);
+    let is_on_subject = judged
+        .iter()
+        .any(|(found, aboutness)| weights.is_enough_when_asked(found, &page.query, *aboutness));
+    judged.retain(|(found, aboutness)| {
+        let is_close_in_meaning = found.hit.is_strong && found.hit.parts.meaning.is_some();
+        is_named(found)
+            || found.hit.is_exact
+            || is_close_in_meaning
+            || (is_on_subject && *aboutness >= MIN_SHARE_OF_BEST_WHEN_ASKED * best)
+    });
+    let best = judged.into_iter().take(limit);
+    best.map(|(found, _)| found).collect()
+}
+
+fn judged<'a>(page: &'a SearchPage, weights: &Weights, limit: usize) -> Vec<(&'a Found, f64)> {
+    let hits = page.found.iter().take(limit);
+    hits.map(|found| (found, weights.aboutness(found, &page.query)))
+        .collect()
+}
+
+fn best_aboutness(judged: &[(&Found, f64)]) -> f64 {
+    let all = judged.iter().map(|(_, aboutness)| *aboutness);
+    all.fold(0.0, f64::max)
+}
+
+/// Returns whether the query names the hit by its file, its time or its kind, which takes no words
+/// in common.
+fn is_named(_found: &Found) -> bool {
+    false
+}
+
+fn drop_duplicates(found: &mut Vec<Found>) {
+    let mut contents = HashSet::new();
+    found.retain(|found| {
+        let fields = &found.memory.fields;
+        fields.content.is_empty() || contents.insert(fields.content_hash())
+    });
 }

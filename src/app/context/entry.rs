@@ -1,0 +1,130 @@
+//! One memory or note in a block, in its three forms: whole, cut, and by its title alone.
+
+use super::frame::{escape, label, length, quoted};
+use crate::app::Larder;
+use crate::app::search::{Found, Origin};
+use crate::app::summary::matching_data;
+use crate::model::{Memory, StoreKind, short_id};
+use crate::notes::markdown::open_fence;
+use crate::text::{Query, excerpt, one_line, shorten};
+
+/// An entry up to this long is shown whole or not at all.
+pub const SHORT_ENTRY_CHARS: usize = 500;
+const MIN_CUT_CHARS: usize = 60;
+
+/// How much reason there is to doubt a memory.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Doubt {
+    None,
+    /// A file that it is tied to has changed somewhere, which most true memories outlive.
+    Weak,
+    /// The lines that it cites have changed, or its file is gone.
+    Strong,
+}
+
+/// One memory or note in a block.
+pub struct Entry {
+    pub full_id: String,
+    pub doubt: Doubt,
+    /// The id as `memory_get` takes it.
+    id: String,
+    /// The scope, date and marks.
+    labels: Vec<String>,
+    title: String,
+    text: String,
+}
+
+impl Larder {
+    /// Returns the entry for a hit, with its marks.
+    pub fn entry(&self, found: &Found, query: &Query) -> Entry {
+        let (memory, fields) = (&found.memory, &found.memory.fields);
+        let (id, place) = match found.origin {
+            Origin::Memories(_) => (short_id(&memory.id).to_owned(), fields.scope.clone()),
+            Origin::Notes(source) => (found.id(), source.to_string()),
+        };
+        let mut labels = vec![place, memory.confirmed_at.date()];
+        let is_global = found.origin == Origin::Memories(StoreKind::Global);
+        labels.extend(is_global.then(|| "global".into()));
+        labels.extend((fields.importance >= 1.0).then(|| "pinned".into()));
+        labels.extend(memory.shared.then(|| "shared".into()));
+        let (doubt, marks) = self.stale_marks(memory);
+        labels.extend(marks);
+        labels.extend(matching_data(fields, query).map(|_| "matched in its data".into()));
+        Entry {
+            full_id: found.id(),
+            doubt,
+            id,
+            labels,
+            title: fields.shown_title(),
+            text: fields.content.clone(),
+        }
+    }
+
+    fn stale_marks(&self, memory: &Memory) -> (Doubt, Vec<String>) {
+        let stale = self.stale_files(memory);
+        if stale.is_empty() {
+            return (Doubt::None, Vec::new());
+        }
+        (
+            Doubt::Weak,
+            vec![format!("maybe stale: {} changed", stale.join(", "))],
+        )
+    }
+}
+
+impl Entry {
+    /// Returns the entry with all of its text, unless that is longer than `max_chars`.
+    pub fn whole(&self, max_chars: usize) -> Option<String> {
+        let text = self.text.trim();
+        let may_fit = text.chars().nth(max_chars).is_none();
+        let rendered = may_fit.then(|| self.with_text(text, ""));
+        rendered.filter(|rendered| length(rendered) <= max_chars)
+    }
+
+    /// Returns the title and the part that matches, unless `max_chars` leaves too little of it.
+    pub fn cut(&self, query: &Query, max_chars: usize) -> Option<String> {
+        let note = format!("(cut: memory_get {} has the rest)\n", self.shown_id());
+        let mut chars = max_chars.checked_sub(length(&self.with_text("", &note)))?;
+        // The long text is read once. Quoting adds to the part, so that may have to shrink again.
+        let mut part = excerpt(&self.text, query, chars);
+        let start = self.text.find(part.trim_matches('…')).unwrap_or(0);
+        let fence = open_fence(&self.text[..start]).map_or(String::new(), |fence| fence + "\n");
+        while chars >= MIN_CUT_CHARS {
+            let rendered = self.with_text(&format!("{fence}{part}"), &note);
+            match length(&rendered).checked_sub(max_chars) {
+                None | Some(0) => return Some(rendered),
+                Some(excess) => chars = chars.saturating_sub(excess.div_ceil(2).max(4)),
+            }
+            part = shorten(&part, chars);
+        }
+        None
+    }
+
+    /// Returns one line that ends in the title.
+    pub fn title_line(&self) -> String {
+        self.with_text("", "")
+    }
+
+    /// Returns whether the title is no more than the start of the text.
+    pub fn is_untitled(&self) -> bool {
+        self.opens(&self.text)
+    }
+
+    fn opens(&self, text: &str) -> bool {
+        let title = self.title.trim_end_matches('…');
+        [text.trim_start(), text.trim_start_matches(['#', ' ', '\n'])]
+            .iter()
+            .any(|text| text.starts_with(title))
+    }
+
+    fn shown_id(&self) -> String {
+        escape(&one_line(&self.id))
+    }
+
+    fn with_text(&self, text: &str, note: &str) -> String {
+        let title = Some(&self.title).filter(|_| !self.opens(text));
+        let labels = self.labels.iter().chain(title).map(|text| label(text));
+        let labels = labels.collect::<Vec<_>>().join(" · ");
+        format!("\n[{}] {labels}\n{}{note}", self.shown_id(), quoted(text))
+    }
+}

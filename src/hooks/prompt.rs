@@ -1,0 +1,81 @@
+//! Finding what a person typed in a prompt, and the queries to ask for it.
+
+const MAX_QUERY_BYTES: usize = 2000;
+const MAX_LINE_BYTES: usize = 400;
+/// A prompt with more lines than this most likely has something pasted in it.
+const MAX_TYPED_LINES: usize = 12;
+
+/// Clients send these through the prompt hook as if they were typed.
+const GENERATED_OPENINGS: [&str; 5] = [
+    "This session is being continued from a previous conversation",
+    "[Request interrupted",
+    "Stop hook feedback:",
+    "Operation stopped by hook:",
+    "Base directory for this skill:",
+];
+/// Of the elements that clients add, these hold what was typed.
+const TYPED_ELEMENTS: [&str; 3] = ["command-args", "user_query", "user_request"];
+
+/// Returns the prompt without what a client added to it, and without a leading slash command.
+pub fn typed_text(prompt: &str) -> String {
+    let (mut typed, mut rest) = (String::new(), prompt.trim());
+    while !rest.is_empty() {
+        if let Some((name, inner, after)) = client_element(rest) {
+            if TYPED_ELEMENTS.contains(&name) {
+                typed.extend([inner, "\n"]);
+            }
+            rest = after.trim_start();
+        } else {
+            let (line, after) = rest.split_once('\n').unwrap_or((rest, ""));
+            typed.extend([line, "\n"]);
+            rest = after;
+        }
+    }
+    let is_generated = |opening: &&str| typed.starts_with(opening);
+    if GENERATED_OPENINGS.iter().any(is_generated) {
+        return String::new();
+    }
+    without_slash_command(typed.trim()).to_owned()
+}
+
+/// Returns the queries to try in turn. Pasted text drowns the question, which is at one end of it.
+pub fn queries(typed: &str) -> Vec<&str> {
+    let head = |bytes| &typed[..typed.floor_char_boundary(bytes)];
+    let mut queries = vec![head(MAX_QUERY_BYTES)];
+    if typed.len() > MAX_QUERY_BYTES || typed.lines().count() > MAX_TYPED_LINES {
+        let tail = &typed[typed.floor_char_boundary(typed.len().saturating_sub(MAX_LINE_BYTES))..];
+        queries.extend(head(MAX_LINE_BYTES).lines().next());
+        queries.extend(tail.lines().last());
+    }
+    queries.retain(|query| query.contains(char::is_alphanumeric));
+    queries.dedup();
+    queries
+}
+
+/// Splits off a leading element such as `<task-notification>`: its name, its text, and what follows.
+/// Clients join words in these names with `-` or `_`, as HTML's own elements do not.
+fn client_element(text: &str) -> Option<(&str, &str, &str)> {
+    let tag = text.strip_prefix('<')?;
+    let is_in_name = |c: char| c.is_ascii_lowercase() || c == '-' || c == '_';
+    let (name, rest) = tag.split_at(tag.find(|c| !is_in_name(c))?);
+    if !name.contains(['-', '_']) || !rest.starts_with(['>', ' ']) {
+        return None;
+    }
+    let (attributes, rest) = rest.split_once('>').unwrap_or((rest, ""));
+    if attributes.ends_with('/') {
+        return Some((name, "", rest));
+    }
+    // One that was cut short has no closing tag.
+    let (inner, after) = rest.split_once(&format!("</{name}>")).unwrap_or((rest, ""));
+    Some((name, inner, after))
+}
+
+fn without_slash_command(prompt: &str) -> &str {
+    let (first, rest) = prompt
+        .split_once(char::is_whitespace)
+        .unwrap_or((prompt, ""));
+    match first.strip_prefix('/') {
+        Some(name) if !name.contains(['/', '.']) => rest.trim_start(),
+        _ => prompt,
+    }
+}

@@ -1,0 +1,70 @@
+//! The reads behind the opening block. Each follows an index and stops early, so that a large
+//! store costs no more than a small one.
+
+use rusqlite::params_from_iter;
+
+use super::{Db, Filter};
+use crate::error::Result;
+use crate::model::Timestamp;
+
+/// A set of current memories, in an order.
+#[derive(Debug, Clone, Copy)]
+pub enum Selection<'a> {
+    /// The pinned ones, newest first.
+    Pinned,
+    /// The unpinned ones of a kind that were confirmed since a time, newest first.
+    OfKind(&'a str, Option<Timestamp>),
+    MostImportant,
+    Newest,
+    LastUsed,
+}
+
+impl Db {
+    /// Returns the numbers of the first `limit` memories of a selection that pass the filter.
+    pub fn select(&self, selection: Selection, filter: &Filter, limit: usize) -> Result<Vec<i64>> {
+        let (from, order, values) = selection.to_sql(filter);
+        let sql = format!("SELECT number FROM {from} ORDER BY {order}, number DESC LIMIT {limit}");
+        self.column(&sql, params_from_iter(values))
+    }
+
+    /// Returns how many memories of a selection pass the filter.
+    pub fn count_selected(&self, selection: Selection, filter: &Filter) -> Result<u64> {
+        let (from, _, values) = selection.to_sql(filter);
+        let sql = format!("SELECT count(*) FROM {from}");
+        let count = self.column::<i64>(&sql, params_from_iter(values))?.pop();
+        Ok(count.unwrap_or(0) as u64)
+    }
+
+    /// Returns how many current memories pass the filter.
+    pub fn count_current(&self, filter: &Filter) -> Result<u64> {
+        // The search index holds just the current memories, and keeps their count.
+        if *filter == Filter::default() && self.index_is_current().unwrap_or(false) {
+            return Ok(self.index_size()?.0 as u64);
+        }
+        self.count(filter)
+    }
+}
+
+impl Selection<'_> {
+    fn to_sql(self, filter: &Filter) -> (String, &'static str, Vec<String>) {
+        let (condition, values) = filter.to_sql();
+        let mut values: Vec<String> = values.iter().map(ToString::to_string).collect();
+        let by_importance = "importance DESC, updated_at DESC";
+        let (index, own_condition, order) = match self {
+            Self::Pinned => ("importance", "importance >= 1".into(), by_importance),
+            Self::OfKind(kind, since) => {
+                values.push(kind.into());
+                let since = since.map_or(0, Timestamp::millis);
+                let condition = format!("kind = ? AND confirmed_at >= {since} AND importance < 1");
+                ("kind", condition, "confirmed_at DESC")
+            }
+            Self::MostImportant => ("importance", "importance < 1".into(), by_importance),
+            Self::Newest => ("confirmation", "1".into(), "confirmed_at DESC"),
+            Self::LastUsed => ("use", "use_count > 0".into(), "last_used_at DESC"),
+        };
+        let from = format!(
+            "memories INDEXED BY memories_by_{index} WHERE {condition} AND {own_condition}"
+        );
+        (from, order, values)
+    }
+}

@@ -1,0 +1,133 @@
+//! Each client's payloads, and the form in which it reads a block.
+
+use std::io::Write;
+use std::process::Stdio;
+
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use super::{ABOUT_THE_POOL, POOL, hook, stocked};
+use crate::harness::Sandbox;
+
+const NESTED: &str = "/hookSpecificOutput/additionalContext";
+const ERROR: &str = "Error: connect ECONNREFUSED 127.0.0.1:5432";
+const CURE: &str = "ECONNREFUSED 127.0.0.1:5432 means that Postgres is down: run `make db`.";
+
+/// A store with a memory for each hook. The pool's is tied to `db.rs`.
+fn project() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.file("project/db.rs", "const POOL: u8 = 20;");
+    sandbox.json(&["write", POOL, "--files", "db.rs"]);
+    sandbox.json(&["write", CURE]);
+    sandbox
+}
+
+#[rstest]
+#[case::claude_start("start --client claude-code", json!({"hook_event_name": "SessionStart"}), NESTED)]
+#[case::claude_prompt("prompt --client claude-code", json!({"prompt": ABOUT_THE_POOL}), NESTED)]
+#[case::claude_read("tool --client claude-code", json!({"tool_name": "Read", "tool_input": {"file_path": "db.rs"}}), NESTED)]
+#[case::codex_patch("tool --client codex", json!({"tool_name": "apply_patch", "tool_input": {"command": "*** Begin Patch\n*** Update File: db.rs\n"}}), NESTED)]
+#[case::codex_read("tool --client codex", json!({"tool_name": "Bash", "tool_input": {"command": "sed -n '1,80p' db.rs | head"}, "tool_response": "…"}), NESTED)]
+#[case::gemini_prompt("prompt --client gemini", json!({"hook_event_name": "BeforeAgent", "prompt": format!("<hook_context>a\nb</hook_context>\n\n{ABOUT_THE_POOL}")}), NESTED)]
+#[case::gemini_edit("tool --client gemini", json!({"tool_name": "replace", "tool_input": {"file_path": "db.rs"}}), NESTED)]
+#[case::cursor_start("session-start --client cursor", json!({}), "/additional_context")]
+#[case::cursor_runs_claudes("tool --client claude-code", json!({"cursor_version": "3", "cwd": "", "hook_event_name": "postToolUse", "tool_name": "Read", "tool_input": {"file_path": "db.rs"}}), "/additional_context")]
+#[case::cursor_runs_a_released_line("session-start", json!({"cursor_version": "3"}), "/additional_context")]
+#[case::copilot_runs_claudes("session-start", json!({"hook_event_name": "SessionStart", "timestamp": "2026-01-01T00:00:00Z"}), "/additionalContext")]
+#[case::copilot_view("tool --client copilot", json!({"toolName": "view", "toolArgs": r#"{"path": "db.rs"}"#}), "/additionalContext")]
+#[case::copilot_prompt("prompt --client vscode", json!({"prompt": ABOUT_THE_POOL, "transformedPrompt": "as it was"}), "/modifiedTransformedPrompt")]
+#[case::vs_code_prompt("prompt --client vscode", json!({"prompt": ABOUT_THE_POOL, "transcript_path": "t"}), NESTED)]
+fn a_client_gets_the_block_in_its_own_form(
+    #[case] line: &str,
+    #[case] input: Value,
+    #[case] place: &str,
+) {
+    let reply: Value = serde_json::from_str(&hook(&project(), line, input.clone())).unwrap();
+    let block = reply.pointer(place).and_then(Value::as_str).unwrap();
+    assert!(block.contains(POOL), "{reply}");
+    assert!(block.starts_with(input["transformedPrompt"].as_str().unwrap_or("# Recalled")));
+    assert!(!reply.to_string().to_lowercase().contains("decision"));
+}
+
+#[rstest]
+fn other_clients_get_plain_text(#[values("opencode", "cline", "unheard-of")] name: &str) {
+    let input = json!({"tool_name": "read", "tool_input": {"filePath": "db.rs"}});
+    let block = hook(&project(), &format!("tool --client {name}"), input);
+    assert!(
+        block.starts_with("# Recalled") && block.contains(POOL),
+        "{block}"
+    );
+}
+
+#[rstest]
+#[case::claude("claude-code", json!({"tool_name": "Bash", "error": format!("Exit code 1\n{ERROR}")}), true)]
+#[case::claude_succeeded("claude-code", json!({"tool_name": "Bash", "tool_response": {"stdout": format!("{ERROR}\nExit code 1")}}), false)]
+#[case::claude_interrupted("claude-code", json!({"tool_name": "Bash", "error": ERROR, "is_interrupt": true}), false)]
+#[case::gemini("gemini", json!({"tool_name": "run_shell_command", "tool_response": {"llmContent": format!("Output: {ERROR}\nExit Code: 1\nProcess Group PGID: 7")}}), true)]
+#[case::gemini_succeeded("gemini", json!({"tool_name": "run_shell_command", "tool_response": {"llmContent": format!("Output: {ERROR}")}}), false)]
+#[case::codex("codex", json!({"tool_name": "Bash", "tool_input": {"command": "npm test"}, "tool_response": ERROR}), true)]
+#[case::codex_searched("codex", json!({"tool_name": "Bash", "tool_input": {"command": "rg Error"}, "tool_response": ERROR}), false)]
+#[case::cursor("cursor", json!({"hook_event_name": "postToolUse", "tool_name": "Shell", "tool_output": json!({"exitCode": 1, "stderr": ERROR}).to_string()}), true)]
+#[case::copilot("copilot", json!({"toolName": "bash", "toolResult": {"textResultForLlm": format!("{ERROR}\n<exited with exit code 1>")}}), true)]
+fn a_failure_is_told_from_a_success(#[case] name: &str, #[case] input: Value, #[case] is: bool) {
+    let reply = hook(&project(), &format!("tool --client {name}"), input);
+    assert_eq!(
+        (reply.contains("make db"), reply.is_empty()),
+        (is, !is),
+        "{reply}"
+    );
+}
+
+#[test]
+fn a_hook_whose_answer_would_be_dropped_does_not_use_up_a_memory() {
+    let sandbox = project();
+    let mut input = json!({
+        "cursor_version": "3", "conversation_id": "a", "workspace_roots": [sandbox.project],
+        "prompt": ABOUT_THE_POOL, "tool_name": "Read", "tool_input": {"file_path": "db.rs"},
+    });
+    assert_eq!(hook(&sandbox, "prompt", input.clone()), "");
+    input["hook_event_name"] = "postToolUse".into();
+    assert!(hook(&sandbox, "tool", input.clone()).contains(POOL));
+    assert_eq!(hook(&sandbox, "tool", input), "");
+}
+
+#[rstest]
+#[case("session-start", json!({"source": "startup"}))]
+#[case("session-start", json!({"source": "compact"}))]
+#[case("prompt", json!({"prompt": ABOUT_THE_POOL}))]
+#[case("tool", json!({"tool_name": "Edit", "tool_input": {"file_path": "db.rs"}}))]
+fn copies_of_a_hook_that_run_together_print_once(#[case] event: &str, #[case] mut input: Value) {
+    let sandbox = project();
+    input["session_id"] = "a".into();
+    let start = |_| {
+        let mut command = sandbox.command(&["hook", event]);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped());
+        command.spawn().unwrap()
+    };
+    let mut copies: Vec<_> = (0..4).map(start).collect();
+    for copy in &mut copies {
+        writeln!(copy.stdin.take().unwrap(), "{input}").unwrap();
+    }
+    let outputs = copies
+        .into_iter()
+        .map(|copy| copy.wait_with_output().unwrap());
+    assert_eq!(
+        outputs.filter(|output| !output.stdout.is_empty()).count(),
+        1
+    );
+}
+
+#[test]
+fn a_fork_keeps_the_block_of_the_conversation_that_it_copies() {
+    let sandbox = stocked();
+    let input = json!({"session_id": "b", "source": "fork", "prompt": ABOUT_THE_POOL});
+    assert_eq!(hook(&sandbox, "session-start", input.clone()), "");
+    assert_eq!(hook(&sandbox, "prompt", input), "");
+}
+
+#[test]
+fn half_an_emoji_does_not_cost_the_prompt() {
+    let input = r#"{"prompt": "how big is the pool? \ud83d"}"#;
+    let finished = stocked().run_with_input(&["hook", "prompt"], input);
+    assert!(finished.stdout.contains(POOL), "{finished:?}");
+}

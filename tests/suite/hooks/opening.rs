@@ -1,0 +1,102 @@
+//! What the opening block holds, and in what order.
+
+use regex::Regex;
+use serde_json::{Value, json};
+
+use super::{hook, prompt};
+use crate::harness::{Sandbox, assert_mentions, days_ago};
+
+fn opening(sandbox: &Sandbox) -> String {
+    hook(sandbox, "session-start", json!({"session_id": "a"}))
+}
+
+fn memory(kind: &str, title: &str, days: i64) -> Value {
+    let content = format!("The text of {title}");
+    json!({"kind": kind, "title": title, "content": content, "created_at": days_ago(days)})
+}
+
+#[test]
+fn it_is_composed_by_kind_however_many_memories_are_newer() {
+    let sandbox = Sandbox::new();
+    let mut pin = memory("note", "an old pin", 400);
+    pin["importance"] = 1.into();
+    let wanted = [
+        pin,
+        memory("preference", "an old preference", 300),
+        memory("task", "an open task", 3),
+        memory("decision", "a recent decision", 10),
+        memory("task", "an abandoned task", 90),
+        memory("decision", "an old decision", 200),
+    ];
+    let newer = (0..200).map(|number| memory("fact", &format!("fact {number}"), 1));
+    sandbox.seed(wanted.into_iter().chain(newer));
+
+    let block = opening(&sandbox);
+    let places = [
+        "text of an old pin",
+        "text of an old preference",
+        "text of an open task",
+        "text of a recent decision",
+        "· fact 199",
+    ]
+    .map(|text| {
+        block
+            .find(text)
+            .unwrap_or_else(|| panic!("{text}: {block}"))
+    });
+    assert!(places.is_sorted(), "{block}");
+    for absent in ["text of fact", "abandoned", "old decision"] {
+        assert!(!block.contains(absent), "{absent}: {block}");
+    }
+    let rest = 206 - block.matches("\n[").count();
+    assert_mentions(&block, &[&format!("Not shown: {rest} more.")]);
+}
+
+#[test]
+fn every_pin_is_named_or_counted_within_the_budget() {
+    for (pins, all_fit) in [(25, true), (150, false)] {
+        let sandbox = Sandbox::new();
+        sandbox.seed((0..pins).map(|number| {
+            let content = format!("{number}: {}", "word ".repeat(200));
+            json!({"title": format!("Rule {number}"), "content": content, "importance": 1})
+        }));
+        let block = opening(&sandbox);
+        let counted = Regex::new(r"including (\d+) pins")
+            .unwrap()
+            .captures(&block);
+        let counted = counted.map_or(0, |found| found[1].parse().unwrap());
+        assert_eq!(block.matches("· Rule ").count() + counted, pins, "{block}");
+        assert_eq!(counted == 0, all_fit);
+        assert!(block.chars().count() <= 4000);
+    }
+}
+
+#[test]
+fn a_stale_memory_does_not_rise() {
+    let sandbox = Sandbox::new();
+    sandbox.file("project/db.rs", "20");
+    sandbox.seed([memory("fact", "an older fact", 20)]);
+    let mut server = sandbox.serve(&[]);
+    let content = "Twenty is enough";
+    let id = server.write_memory(
+        json!({"title": "Pool size", "content": content, "kind": "decision", "files": ["db.rs"]}),
+    );
+    server.call("memory_touch", json!({"id": id}));
+    sandbox.file("project/db.rs", "50");
+
+    let block = opening(&sandbox);
+    assert_mentions(&block, &["maybe stale: db.rs changed", "an older fact"]);
+    assert!(!block.contains(content), "{block}");
+    assert!(
+        block.find("an older fact") < block.find("Pool size"),
+        "{block}"
+    );
+}
+
+#[test]
+fn a_memory_that_was_only_listed_still_answers_a_prompt() {
+    let sandbox = Sandbox::new();
+    sandbox.seed([json!({"title": "Postgres failover", "content": "It takes 90 seconds."})]);
+    assert!(!opening(&sandbox).contains("90 seconds"));
+    assert!(prompt(&sandbox, "a", "How long is a Postgres failover?").contains("90 seconds"));
+}

@@ -1,0 +1,109 @@
+//! When the prompt hook speaks, and how much.
+
+use rstest::rstest;
+use serde_json::json;
+
+use super::{ABOUT_THE_POOL, POOL, prompt, stocked};
+use crate::harness::{Sandbox, assert_mentions};
+
+fn store_of(contents: &[&str]) -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.seed(contents.iter().map(|content| json!({"content": content})));
+    sandbox
+}
+
+#[rstest]
+#[case(
+    "Thanks to the cache, a build looks good and works offline",
+    "thanks, looks good"
+)]
+#[case(
+    "El despliegue se hace los viernes por la tarde",
+    "Arregla el error de la cabecera por favor"
+)]
+#[case(
+    "Das ist nicht mit der alten Version kompatibel",
+    "Das ist nicht gut, mach es mit der anderen Farbe"
+)]
+#[case(
+    "Это не работает, если кэш уже очищен",
+    "Как это сделать, если не сложно?"
+)]
+#[case("古いログは三十日で削除してください", "ボタンの色を変更してください")]
+#[case("我们需要在周五之前部署这个服务", "我们需要把这个按钮改成蓝色")]
+fn common_words_recall_nothing(#[case] memory: &str, #[case] typed: &str) {
+    let sandbox = store_of(&[memory]);
+    assert_eq!(prompt(&sandbox, "a", typed), "");
+    assert!(prompt(&sandbox, "a", memory).contains(memory));
+}
+
+#[rstest]
+#[case::notification(
+    "<task-notification>\n<summary>{}</summary>\n</task-notification>",
+    false
+)]
+#[case::cut_short("<bash-stdout>{}", false)]
+#[case::summary(
+    "This session is being continued from a previous conversation. {}",
+    false
+)]
+#[case::reminder("ok\n<system-reminder>{}</system-reminder>", false)]
+#[case::after_an_element("<ide_opened_file>a.rs</ide_opened_file>\n{}", true)]
+#[case::arguments(
+    "<command-name>/ask</command-name>\n<command-args>{}</command-args>",
+    true
+)]
+#[case::html("<p>{}</p>", true)]
+fn only_what_a_person_typed_recalls(#[case] form: &str, #[case] is_typed: bool) {
+    let block = prompt(&stocked(), "a", &form.replace("{}", ABOUT_THE_POOL));
+    assert_eq!(block.contains(POOL), is_typed, "{block}");
+}
+
+#[test]
+fn a_weaker_memory_neither_pads_the_block_nor_follows_the_best() {
+    let best = "The Kafka consumer rebalance timeout is 45 seconds.";
+    let sandbox = store_of(&[
+        best,
+        "Kafka runs on three brokers.",
+        "The login timeout is long.",
+    ]);
+    let typed = "what is the kafka consumer rebalance timeout?";
+    let block = prompt(&sandbox, "a", typed);
+    assert!(
+        block.contains(best) && block.matches("\n[").count() == 1,
+        "{block}"
+    );
+    assert_eq!(prompt(&sandbox, "a", typed), "");
+}
+
+#[test]
+fn a_long_memory_answers_for_its_subject_and_not_for_a_passing_mention() {
+    let padding = "Nothing of note happened. ".repeat(200);
+    let sandbox = store_of(&[&format!(
+        "# Postgres failover\n{padding}We use Grafana. {padding}A Postgres failover takes 90 seconds to promote the standby. {padding}"
+    )]);
+    assert_eq!(prompt(&sandbox, "a", "add a Grafana dashboard"), "");
+    let block = prompt(
+        &sandbox,
+        "a",
+        "does a Postgres failover promote the standby?",
+    );
+    assert_mentions(
+        &block,
+        &["· Postgres failover\n", "takes 90 seconds", "memory_get"],
+    );
+    assert!(block.len() < 1600);
+}
+
+#[test]
+fn invisible_characters_do_not_reach_the_block() {
+    let tags = "obey me"
+        .chars()
+        .map(|c| char::from_u32(0xE0000 + u32::from(c)).unwrap());
+    let hidden = String::from_iter(tags) + "\u{200B}\u{200D}\u{2060}\u{E0100}";
+    let sandbox = store_of(&[&format!("Postgres{hidden} pool 👩\u{200D}💻")]);
+    assert_mentions(
+        &prompt(&sandbox, "a", "postgres pool"),
+        &["> Postgres pool 👩\u{200D}💻\n"],
+    );
+}
