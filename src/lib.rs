@@ -28,6 +28,7 @@ mod platform;
 mod progress;
 mod promote;
 mod rank;
+mod sources;
 mod store;
 mod sync;
 mod text;

@@ -28,7 +28,7 @@ pub struct GetRequest {
 #[serde(untagged)]
 pub enum GetReply {
     Memory(Box<MemoryView>),
-    Note(NoteView),
+    Note(Box<NoteView>),
 }
 
 #[derive(Debug, Serialize)]
@@ -74,6 +74,8 @@ pub struct NoteView {
     pub url: String,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub updated_at: Option<Timestamp>,
+    #[serde(flatten)]
+    pub details: crate::model::Details,
 }
 
 impl Larder {
@@ -93,7 +95,7 @@ impl Larder {
             Err(error) => {
                 return self
                     .note(request.id.trim())?
-                    .map(GetReply::Note)
+                    .map(|note| GetReply::Note(Box::new(note)))
                     .ok_or(error);
             }
         };

@@ -36,9 +36,9 @@ pub struct Larder {
     pub stores: stores::Stores,
     note_caches: notes::Caches,
     file_hashes: project_files::Hashes,
-    pub bear: crate::bear::Bear,
+    pub bear: std::sync::Arc<crate::bear::Bear>,
     pub obsidian: crate::obsidian::Obsidian,
-    pub heptabase: crate::heptabase::Heptabase,
+    pub heptabase: std::sync::Arc<crate::heptabase::Heptabase>,
     meaning: meaning::State,
 }
 
@@ -47,9 +47,9 @@ impl Larder {
     pub fn new(settings: Settings) -> Self {
         Self {
             stores: stores::Stores::new(&settings),
-            bear: crate::bear::Bear::new(&settings),
+            bear: crate::bear::Bear::new(&settings).into(),
             obsidian: crate::obsidian::Obsidian::new(&settings),
-            heptabase: crate::heptabase::Heptabase::new(&settings),
+            heptabase: crate::heptabase::Heptabase::new(&settings).into(),
             settings,
             note_caches: Default::default(),
             file_hashes: Default::default(),

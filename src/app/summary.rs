@@ -49,6 +49,8 @@ pub struct Summary {
     pub superseded_by: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub explain: Option<Parts>,
+    #[serde(flatten)]
+    pub details: Option<crate::model::Details>,
 }
 
 impl Larder {

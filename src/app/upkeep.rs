@@ -13,6 +13,7 @@ impl Larder {
         let chores = [
             maintain_stores,
             |larder: &Larder| larder.heptabase.upkeep(),
+            |larder: &Larder| larder.scrub_note_caches(false).map(|()| false),
             meaning::upkeep,
         ];
         chores
@@ -23,6 +24,9 @@ impl Larder {
 
     /// Takes the last snapshot before a server exits.
     pub fn wind_down(&self) -> Result<()> {
+        if let Err(error) = self.scrub_note_caches(true) {
+            tracing::warn!("deleted notes may linger in the cache: {error}");
+        }
         let (Some(snapshots), Some(store)) = (
             &self.stores.snapshots,
             self.stores.existing(StoreKind::Project)?,

@@ -9,20 +9,15 @@ use super::{Bear, Database, Note, url};
 use crate::error::Result;
 use crate::model::Document;
 use crate::notes::markdown;
-use crate::notes::markdown::{memory_id, split_front_matter, without_attachments};
-use crate::notes::source::{Entry, Source, settled_stamp};
+use crate::notes::markdown::{memory_id, without_attachments};
+use crate::notes::source::{Entry, Source};
+use crate::notes::stamp::settled_stamp;
+use crate::text::front_matter;
 
 /// Queries are kept short, because Bear cannot save while one runs.
 const NOTES_PER_QUERY: u32 = 500;
 
-impl Bear {
-    /// Returns Bear's notes for the search, or `None` while Bear is off.
-    pub fn source(&self) -> Option<impl Source + '_> {
-        self.settings.enabled.then_some(self)
-    }
-}
-
-impl Source for &Bear {
+impl Source for Bear {
     fn identity(&self) -> String {
         self.path().unwrap_or_default().display().to_string()
     }
@@ -74,7 +69,7 @@ fn fingerprint(note: &Note) -> String {
 
 fn searchable(note: Note) -> Document {
     let mut document = document(note);
-    let (front_matter, body) = split_front_matter(&document.text);
+    let (front_matter, body) = front_matter::split(&document.text);
     let body = markdown::searchable(body, &document.title);
     document.text = format!("{body}\n{front_matter}").trim().to_owned();
     document.title = without_attachments(&document.title).trim().to_owned();
@@ -93,5 +88,6 @@ fn document(note: Note) -> Document {
         updated_at: note.modified_at.or(note.created_at),
         text,
         fingerprint,
+        ..Document::default()
     }
 }

@@ -62,6 +62,7 @@ fn recall(args: &Args, flags: &Flags) -> Result<(ContextBlock, Reply)> {
         return Ok((ContextBlock::default(), Reply::Plain));
     };
     let larder = features::open(Settings::resolve(flags, payload.folder().as_deref())?)?;
+    larder.limit_index_wait(Duration::from_secs(1));
     let block = larder.hook(&event, payload.session().as_deref(), Vec::new())?;
     Ok((block, reply))
 }

@@ -144,6 +144,11 @@ fn search(
         explain,
         ..
     } = request;
+    for kind in larder.sources() {
+        if sources.is_empty() || sources.iter().any(|name| name == kind.name()) {
+            larder.index_source(kind, &output::Bar::new(&format!("Indexing {kind}")));
+        }
+    }
     larder.search_unified(UnifiedRequest {
         query,
         tags,

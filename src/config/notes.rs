@@ -7,7 +7,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Layers;
-use super::sources::SourceKind;
+use super::sources::{SourceKind, SourceSettings};
 use crate::error::{Error, Result};
 
 /// A place that memories are promoted to.
@@ -40,6 +40,11 @@ pub struct NotesSettings {
     pub vault: Option<PathBuf>,
     /// Where in the vault promoted notes go.
     pub vault_folder: PathBuf,
+    /// What the search leaves out of the vault, beyond its own excluded files.
+    pub vault_excluded: Vec<String>,
+    pub sources: SourceSettings,
+    /// How long a tool call waits for a source to be indexed.
+    pub index_wait: Duration,
     /// The first tag of every promoted note.
     pub tag_prefix: String,
     pub promotion: PromotionSettings,
@@ -92,6 +97,14 @@ impl NotesSettings {
             bear: BearSettings::resolve(layers)?,
             vault: layers.path("obsidian_vault", &["LTM_VAULT_PATH"]),
             vault_folder: vault_folder(layers)?,
+            vault_excluded: layers
+                .text("obsidian_exclude", &[])
+                .unwrap_or_default()
+                .split(',')
+                .map(str::to_owned)
+                .collect(),
+            sources: SourceSettings::resolve(layers)?,
+            index_wait: Duration::from_millis(layers.number("index_wait_ms", &[])?.unwrap_or(8000)),
             tag_prefix: tag_prefix.unwrap_or_else(|| "larder".into()),
             promotion: PromotionSettings::resolve(layers)?,
         })

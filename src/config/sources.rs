@@ -1,13 +1,14 @@
 //! The sources of notes that can be searched beside the memories.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::{Settings, Toolset};
-use crate::error::Error;
+use super::{Layers, Settings, Toolset, variable};
+use crate::error::{Error, Result};
 
 /// Every `match` on this names each kind, so that the compiler lists what a new one must decide.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, ValueEnum)]
@@ -16,6 +17,7 @@ pub enum SourceKind {
     #[value(alias = "ltm")]
     Obsidian,
     Heptabase,
+    Files,
 }
 
 impl SourceKind {
@@ -35,12 +37,17 @@ impl SourceKind {
             Self::Bear => "bear",
             Self::Obsidian => "obsidian",
             Self::Heptabase => "heptabase",
+            Self::Files => "files",
         }
     }
 
     /// Returns the id that `memory_get` takes for one of its documents.
     pub fn id(self, document_id: &str) -> String {
-        format!("{}:{document_id}", self.name())
+        let prefix = match self {
+            Self::Bear | Self::Obsidian | Self::Heptabase => self.name(),
+            Self::Files => "file",
+        };
+        format!("{prefix}:{document_id}")
     }
 
     /// Splits an id such as `bear:…` into its source and the document's id there.
@@ -54,6 +61,7 @@ impl SourceKind {
             Self::Bear => "LARDER_BEAR_ENABLED=on",
             Self::Obsidian => "LARDER_OBSIDIAN_VAULT",
             Self::Heptabase => "LARDER_HEPTABASE_PATH",
+            Self::Files => "LARDER_SOURCES=files",
         };
         Error::Invalid(format!("{self} is not set up. Set {setting}"))
     }
@@ -61,8 +69,24 @@ impl SourceKind {
     /// Tells whether indexing can take so long that a memory tool must not wait for it.
     pub fn is_slow_to_index(self) -> bool {
         match self {
-            Self::Bear | Self::Obsidian => false,
+            Self::Bear | Self::Obsidian | Self::Files => false,
             Self::Heptabase => true,
+        }
+    }
+
+    /// Tells whether merely finding out what has changed can take long.
+    pub fn is_slow_to_open(self) -> bool {
+        match self {
+            Self::Bear | Self::Obsidian | Self::Files => false,
+            Self::Heptabase => true,
+        }
+    }
+
+    /// Tells whether `LARDER_SOURCES` turns it on, and not a setting of its own.
+    pub fn is_listed(self) -> bool {
+        match self {
+            Self::Bear | Self::Obsidian | Self::Heptabase => false,
+            Self::Files => true,
         }
     }
 
@@ -72,6 +96,7 @@ impl SourceKind {
             Self::Bear => settings.notes.has_bear(),
             Self::Obsidian => settings.notes.has_obsidian(),
             Self::Heptabase => settings.heptabase.is_set_up(),
+            Self::Files => settings.notes.sources.on.contains(&self),
         }
     }
 
@@ -85,6 +110,11 @@ impl SourceKind {
                 let path = &mut settings.heptabase.path;
                 path.take_if(|_| !is_served(Toolset::Heptabase));
             }
+            Self::Files => settings
+                .notes
+                .sources
+                .on
+                .retain(|kind| *kind != self || is_served(Toolset::Notes)),
         }
     }
 }
@@ -102,6 +132,7 @@ pub struct SourceWeights {
     ltm_weight: Option<f64>,
     bear_weight: Option<f64>,
     heptabase_weight: Option<f64>,
+    files_weight: Option<f64>,
 }
 
 impl SourceWeights {
@@ -111,6 +142,59 @@ impl SourceWeights {
             SourceKind::Bear => self.bear_weight,
             SourceKind::Obsidian => self.ltm_weight,
             SourceKind::Heptabase => self.heptabase_weight,
+            SourceKind::Files => self.files_weight,
         }
     }
+}
+
+/// The settings of the sources that `LARDER_SOURCES` turns on.
+#[derive(Debug, Clone)]
+pub struct SourceSettings {
+    pub on: Vec<SourceKind>,
+    /// More folders for `files`. A relative one is looked for in each project.
+    pub note_folders: Vec<PathBuf>,
+    pub claude_home: Option<PathBuf>,
+}
+
+impl SourceSettings {
+    pub(super) fn resolve(layers: &Layers) -> Result<Self> {
+        // A list in the settings file arrives with commas, and a shell's has the PATH's separator.
+        let folders = layers.text("note_folders", &[]).unwrap_or_default();
+        let folders = folders
+            .split(',')
+            .flat_map(|part| std::env::split_paths(part.trim()));
+        let folders = folders.filter(|folder| !folder.as_os_str().is_empty());
+        let folder = |name: &str, usual: &str| {
+            let path = variable(name).unwrap_or_else(|| usual.to_owned());
+            Some(layers.expand_home(Path::new(&path))).filter(|path| path.is_absolute())
+        };
+        Ok(Self {
+            on: parse_list(&layers.text("sources", &[]).unwrap_or_default())?,
+            note_folders: folders.map(|folder| layers.expand_home(&folder)).collect(),
+            claude_home: folder("CLAUDE_CONFIG_DIR", "~/.claude"),
+        })
+    }
+}
+
+/// Reads the value of `LARDER_SOURCES` or `install --sources`, where `none` names no source.
+pub fn parse_list(list: &str) -> Result<Vec<SourceKind>> {
+    let mut kinds = Vec::new();
+    for name in list.split([',', ' ']) {
+        if ["", "none", "off"].contains(&name.to_lowercase().as_str()) {
+            continue;
+        }
+        let kind = SourceKind::named(name).filter(|kind| kind.is_listed());
+        let kind = kind.ok_or_else(|| {
+            let listed = SourceKind::all().filter(|kind| kind.is_listed());
+            let names: Vec<_> = listed.map(SourceKind::name).collect();
+            Error::Usage(format!(
+                "{name:?} is not a source that LARDER_SOURCES turns on. Choose from {}, or none",
+                names.join(", ")
+            ))
+        })?;
+        if !kinds.contains(&kind) {
+            kinds.push(kind);
+        }
+    }
+    Ok(kinds)
 }

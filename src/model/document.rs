@@ -1,6 +1,10 @@
+//! What the search knows of another program's notes.
+
+use serde::{Deserialize, Serialize};
+
 use super::Timestamp;
 
-/// A note or card from another program, as the search sees it.
+/// A note, card, file or exchange from another program, as the search sees it.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Document {
     /// Its id within its source, without the `source:` prefix.
@@ -11,8 +15,55 @@ pub struct Document {
     /// The link that opens it in the program that owns it.
     pub url: String,
     pub updated_at: Option<Timestamp>,
-    /// The memory that it was promoted from, so that the two are one hit.
+    /// The memory that it was promoted from or imported as, so that the two are one hit.
     pub memory_id: Option<String>,
+    pub details: Details,
+    /// The file that holds it, where one file holds many. They leave the cache together.
+    pub container: Option<String>,
+    /// The hash that a memory imported from it has as its content's.
+    pub content_hash: Option<String>,
     /// A value that changes whenever anything above does.
     pub fingerprint: String,
+}
+
+/// What only some sources know of a document. Hits and `memory_get` show what is set.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Details {
+    /// A file's summary of itself, which is searched as a title is.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub description: Option<String>,
+    /// The file came with the repository, so somebody else may have written it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub shared: bool,
+    /// The name of the other project that a memory belongs to.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub project: Option<String>,
+    /// The client in which a conversation took place.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub client: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub branch: Option<String>,
+    /// The files that the agent edited in an exchange.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    /// The shell command that takes a conversation up again.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub resume: Option<String>,
+    /// A fetched exchange between its neighbours. The document's text says the same in Markdown.
+    #[serde(skip)]
+    pub exchanges: Vec<Exchange>,
+}
+
+/// What a person typed, and what the agent answered.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Exchange {
+    /// The id that `memory_get` takes.
+    pub id: String,
+    pub at: Option<Timestamp>,
+    pub prompt: String,
+    pub answer: String,
+    pub files: Vec<String>,
+    /// This is the exchange that was asked for, and not one of its neighbours.
+    pub is_hit: bool,
 }

@@ -13,7 +13,7 @@ mod timestamp;
 pub use check::{Check, Health};
 pub use citation::{Citation, split_range};
 pub use digest::digest;
-pub use document::Document;
+pub use document::{Details, Document, Exchange};
 pub use fields::Fields;
 pub use memory::{Memory, Relation, Revision, StoreKind, new_id, short_id};
 pub use record::{Record, RecordRelation};

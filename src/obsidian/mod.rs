@@ -1,30 +1,29 @@
 //! Obsidian: its vault is searched, and receives promoted notes.
 
-mod properties;
+mod drawing;
+mod exclusions;
 mod sink;
 mod source;
 mod vault;
 
 use std::path::PathBuf;
-use std::sync::Mutex;
 
-use properties::Properties;
 use sink::ObsidianSink;
-use source::{ObsidianSource, VaultStamp};
-use vault::{Vault, name_of};
+use source::ObsidianSource;
+use vault::Vault;
 
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::model::Check;
 use crate::notes::sink::Sink;
-use crate::notes::source::Source;
+use crate::notes::stamp::Watcher;
 
 /// One user's vault, if one is set up.
 pub struct Obsidian {
     root: Option<PathBuf>,
     /// Where in the vault promoted notes go.
     folder: PathBuf,
-    last_stamp: Mutex<Option<VaultStamp>>,
+    excluded: Vec<String>,
 }
 
 impl Obsidian {
@@ -32,16 +31,13 @@ impl Obsidian {
         Self {
             root: settings.notes.vault.clone(),
             folder: settings.notes.vault_folder.clone(),
-            last_stamp: Mutex::default(),
+            excluded: settings.notes.vault_excluded.clone(),
         }
     }
 
     /// Returns the vault's notes for the search, or `None` when no vault is set up.
-    pub fn source(&self) -> Option<impl Source + '_> {
-        self.vault().map(|vault| ObsidianSource {
-            vault,
-            last_stamp: &self.last_stamp,
-        })
+    pub fn source(&self) -> Option<ObsidianSource> {
+        Some(ObsidianSource::new(self.vault()?, self.excluded.clone()))
     }
 
     /// Returns the place for one batch of promotions.
@@ -57,15 +53,15 @@ impl Obsidian {
     /// Checks for `larder doctor` that the vault can be read.
     pub fn checks(&self) -> Vec<Check> {
         const NAME: &str = "obsidian";
-        let Some(vault) = self.vault() else {
+        let (Some(root), Some(source)) = (&self.root, self.source()) else {
             return Vec::new();
         };
-        vec![match vault.list(&mut |_| {}) {
+        vec![match source.list(&mut Watcher::default()) {
             Err(error) => Check::fail(NAME, error),
             Ok(listing) => match listing.unreadable.first() {
                 Some((_, cause)) => Check::warn(NAME, cause).with_fix("change its permissions"),
                 None => {
-                    let (count, root) = (listing.notes.len(), vault.root().display());
+                    let (count, root) = (listing.notes.len(), root.display());
                     Check::ok(NAME, format!("{count} notes in {root}"))
                 }
             },

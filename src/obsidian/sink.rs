@@ -6,13 +6,15 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::{Vault, name_of};
+use super::Vault;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::{Readers, StagedFile};
+use crate::notes::folder::name_of;
 use crate::notes::markdown;
 use crate::notes::markdown::Dialect;
 use crate::notes::sink::{Arrived, Earlier, Placed, Sink, Step};
+use crate::notes::stamp::Watcher;
 use crate::notes::{SendResult, fold_case};
 
 /// Leaves room for a number and `.md` in the 255 bytes that file systems allow.
@@ -37,9 +39,13 @@ impl ObsidianSink {
     fn owners(&self) -> Result<RefMut<'_, HashMap<String, Option<String>>>> {
         let mut owners = self.owners.borrow_mut();
         if owners.is_none() {
-            let notes = self.vault.list(&mut |_| {})?.notes.into_iter();
+            let notes = self
+                .vault
+                .list(&|_| false, &mut Watcher::default())?
+                .notes
+                .into_iter();
             let owner = |id: &str| self.read(id).ok()??.memory_id().map(str::to_owned);
-            let named = notes.map(|(id, _)| (id.clone(), owner(&id)));
+            let named = notes.map(|note| (note.id.clone(), owner(&note.id)));
             *owners = Some(named.collect());
         }
         Ok(RefMut::map(owners, Option::get_or_insert_default))
@@ -161,7 +167,16 @@ fn file_name(title: &str) -> String {
         _ if letter.is_control() || "/\\:*?\"<>|#^".contains(letter) => ' ',
         _ => letter,
     };
-    let plain: String = title.chars().map(plain).collect();
+    // Marks that turn the direction of text would make a name read as another.
+    let turns = |letter: &char| matches!(letter, '\u{61C}' | '\u{200E}' | '\u{200F}' | '\u{202A}'..='\u{202E}' | '\u{2066}'..='\u{2069}');
+    let mut plain: Vec<char> = title
+        .chars()
+        .filter(|letter| !turns(letter))
+        .map(plain)
+        .collect();
+    // In a link, `%%` would open a comment.
+    plain.dedup_by(|second, first| (*first, *second) == ('%', '%'));
+    let plain = String::from_iter(plain);
     let name = plain.split_whitespace().collect::<Vec<_>>().join(" ");
     let name = name.trim_start_matches(['.', ' ']);
     let name = name[..name.floor_char_boundary(MAX_NAME_BYTES)].trim_end_matches(['.', ' ']);

@@ -1,25 +1,17 @@
 //! An Obsidian vault: a folder of Markdown files. A note's id is its path there, with `/`.
 
-use std::fs::{self, Metadata};
-use std::io::{self, ErrorKind};
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::error::{Error, Result};
-use crate::files;
+use crate::notes::folder::{Listing, NoteFile, is_markdown, is_visible};
+use crate::notes::stamp::Watcher;
 
-const MAX_NOTE_BYTES: usize = 16 << 20;
-
+#[derive(Clone)]
 pub struct Vault {
     root: PathBuf,
-}
-
-#[derive(Default)]
-pub struct Listing {
-    pub notes: Vec<(String, Metadata)>,
-    /// Folders that could not be read, and why.
-    pub unreadable: Vec<(String, String)>,
 }
 
 impl Vault {
@@ -43,74 +35,32 @@ impl Vault {
         })
     }
 
-    /// Lists the notes, but not what is hidden, such as `.trash`, or a link, which may lead out.
-    /// `entering` is given each folder before it is read.
-    pub fn list(&self, entering: &mut dyn FnMut(&Path)) -> Result<Listing> {
+    /// Lists the notes, but not what is hidden, such as `.trash`, or what `is_excluded` names.
+    pub fn list(
+        &self,
+        is_excluded: &dyn Fn(&str) -> bool,
+        watcher: &mut Watcher,
+    ) -> Result<Listing> {
         self.check()?;
         let mut listing = Listing::default();
-        let mut folders = vec![self.root.clone()];
-        while let Some(folder) = folders.pop() {
-            entering(&folder);
-            let listed = self.list_folder(&folder, &mut listing.notes, &mut folders);
-            if let Some(error) = listed
-                .err()
-                .filter(|error| error.kind() != ErrorKind::NotFound)
-            {
-                let cause = Error::io("read", &folder)(error).to_string();
-                listing
-                    .unreadable
-                    .push((self.id_of(&folder).unwrap_or_default(), cause));
-            }
-        }
+        listing.add(&self.root, "", is_excluded, watcher);
         Ok(listing)
     }
 
-    fn list_folder(
-        &self,
-        folder: &Path,
-        notes: &mut Vec<(String, Metadata)>,
-        folders: &mut Vec<PathBuf>,
-    ) -> io::Result<()> {
-        for entry in fs::read_dir(folder)? {
-            let (entry, path) = entry.map(|entry| (entry.metadata(), entry.path()))?;
-            match (self.id_of(&path), entry) {
-                (None, _) => {}
-                (_, Err(error)) if error.kind() == ErrorKind::NotFound => {}
-                (_, Err(error)) => return Err(error),
-                (_, Ok(found)) if found.is_dir() => folders.push(path),
-                (Some(id), Ok(found)) if found.is_file() && is_markdown(&id) => {
-                    notes.push((id, found))
-                }
-                _ => {}
-            }
-        }
-        Ok(())
-    }
-
-    /// Returns a note's metadata, or `None` for an id that `list` would not give.
-    pub fn metadata(&self, id: &str) -> Option<Metadata> {
-        let is_note = is_markdown(id) && self.holds(Path::new(id));
-        let metadata = fs::metadata(self.root.join(id)).ok();
-        metadata.filter(|metadata| is_note && metadata.is_file())
+    /// Returns a note's file, or `None` for an id that `list` would never give.
+    pub fn file(&self, id: &str) -> Option<NoteFile> {
+        let path = self.root.join(id);
+        // An id in another spelling, such as `a//b.md`, would slip past the exclusions.
+        let is_note = is_markdown(id) && self.holds(Path::new(id)) && self.id_of(&path)? == id;
+        let metadata = fs::metadata(&path)
+            .ok()
+            .filter(|metadata| is_note && metadata.is_file())?;
+        let id = id.to_owned();
+        Some(NoteFile { id, path, metadata })
     }
 
     pub fn read(&self, id: &str) -> Result<Option<String>> {
-        let metadata = self.metadata(id);
-        metadata
-            .map(|metadata| self.read_listed(id, &metadata))
-            .transpose()
-    }
-
-    pub fn read_listed(&self, id: &str, metadata: &Metadata) -> Result<String> {
-        let size = metadata.len() as usize;
-        if size > MAX_NOTE_BYTES {
-            return Err(Error::over_limit(id, size, MAX_NOTE_BYTES, "bytes"));
-        }
-        let path = self.root.join(id);
-        let bytes = fs::read(&path).map_err(Error::io("read", &path))?;
-        // Editors on Windows once saved this encoding, in which any bytes are text.
-        let legacy = |_| encoding_rs::WINDOWS_1252.decode(&bytes).0.into_owned();
-        Ok(files::decode_text(&bytes).unwrap_or_else(legacy))
+        self.file(id).map(|file| file.read()).transpose()
     }
 
     /// Tells whether a relative path names something visible in the vault, by way of no link.
@@ -145,20 +95,9 @@ impl Vault {
     }
 }
 
-/// Returns the name that Obsidian shows and links by.
-pub fn name_of(id: &str) -> &str {
-    let file = id.rsplit('/').next().unwrap_or(id);
-    file.rsplit_once('.').map_or(file, |(name, _)| name)
-}
-
-fn is_markdown(id: &str) -> bool {
-    let extension = id.rsplit_once('.').map(|(_, extension)| extension);
-    extension.is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
-}
-
 fn visible_name(part: Component<'_>) -> Option<&str> {
     match part {
-        Component::Normal(name) => name.to_str().filter(|name| !name.starts_with('.')),
+        Component::Normal(name) => name.to_str().filter(|name| is_visible(name)),
         _ => None,
     }
 }

@@ -9,12 +9,9 @@ pub struct Watch(Option<std::os::fd::OwnedFd>);
 
 #[cfg(target_os = "linux")]
 impl Watch {
-    pub fn new(root: &Path) -> Self {
+    pub fn new() -> Self {
         use rustix::fs::inotify::{CreateFlags, init};
-        // Another host's writes raise no event here.
-        let is_local = super::shared_mount(root).is_none();
-        let events = is_local.then(|| init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok());
-        Self(events.flatten())
+        Self(init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok())
     }
 
     pub fn add(&mut self, folder: &Path) {
@@ -25,7 +22,7 @@ impl Watch {
             .take_if(|events| add_watch(events, folder, changes).is_err());
     }
 
-    /// Whether nothing has happened in any of the folders since it was added.
+    /// Tells whether nothing has happened in any of the folders since it was added.
     pub fn is_quiet(&self) -> bool {
         let waiting = |events| rustix::io::ioctl_fionread(events);
         self.0
@@ -39,7 +36,7 @@ pub struct Watch;
 
 #[cfg(not(target_os = "linux"))]
 impl Watch {
-    pub fn new(_root: &Path) -> Self {
+    pub fn new() -> Self {
         Self
     }
 

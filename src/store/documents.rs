@@ -1,48 +1,89 @@
 //! A cache of another program's notes. Each is kept as a memory, so that one search serves both.
 
 use std::collections::HashMap;
+use std::path::Path;
 
 use rusqlite::params;
 
-use super::{Db, Tx};
+use super::{Db, Lookup, Part, Store, Tx};
 use crate::error::Result;
-use crate::model::{Document, Fields, Memory, Timestamp, fields};
+use crate::model::{Document, Fields, Memory, Timestamp, digest, fields};
+use crate::text;
 
 pub(super) const SCHEMA: &str = "
     CREATE TABLE documents (
-        number      INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
-        id          TEXT NOT NULL UNIQUE,
-        fingerprint TEXT NOT NULL,
-        url         TEXT NOT NULL,
-        memory_id   TEXT
-    );";
+        number       INTEGER PRIMARY KEY REFERENCES memories ON DELETE CASCADE,
+        id           TEXT NOT NULL UNIQUE,
+        container    TEXT,
+        fingerprint  TEXT NOT NULL,
+        url          TEXT NOT NULL,
+        memory_id    TEXT,
+        content_hash TEXT,
+        details      TEXT NOT NULL -- JSON object
+    );
+    CREATE INDEX documents_by_container ON documents (container);
+    CREATE TABLE containers (id TEXT PRIMARY KEY, fingerprint TEXT NOT NULL);";
 
 impl Db {
+    /// Returns the fingerprint of each container, and of each document that is in none, by id.
     pub fn fingerprints(&self) -> Result<HashMap<String, String>> {
-        let rows = self.rows("SELECT id, fingerprint FROM documents", [], |row| {
-            row.try_into()
-        })?;
+        let sql = "SELECT id, fingerprint FROM documents WHERE container IS NULL
+                   UNION ALL SELECT id, fingerprint FROM containers";
+        let rows = self.rows(sql, [], |row| row.try_into())?;
         Ok(rows.into_iter().collect())
     }
 
     /// Returns what the cache knows of a document beyond its text, which is left empty.
     pub fn document(&self, number: i64) -> Result<Option<Document>> {
-        let sql = "SELECT id, url, memory_id FROM documents WHERE number = ?";
+        let sql = "SELECT d.id, url, memory_id, container, d.content_hash, details, updated_at
+                   FROM documents d JOIN memories USING (number) WHERE number = ?";
         let read = |row: &rusqlite::Row| {
             Ok(Document {
                 id: row.get(0)?,
                 url: row.get(1)?,
                 memory_id: row.get(2)?,
+                container: row.get(3)?,
+                content_hash: row.get(4)?,
+                details: serde_json::from_str(&row.get::<_, String>(5)?).unwrap_or_default(),
+                updated_at: row.get(6)?,
                 ..Document::default()
             })
         };
         Ok(self.rows(sql, [number], read)?.pop())
     }
+
+    /// Returns the id of a memory that has a file's text, or that was imported from the file
+    /// and is no older than it.
+    pub fn imported_from(
+        &self,
+        file: &Path,
+        content_hash: &str,
+        modified: Timestamp,
+    ) -> Result<Option<String>> {
+        let origin = digest(format!("markdown\0\0{}", file.display()));
+        let sql = "SELECT id FROM memories WHERE content_hash = ?1 AND +deleted_at IS NULL
+                   UNION ALL
+                   SELECT id FROM imported_records JOIN memories ON id = memory_id
+                   WHERE origin = ?2 AND +deleted_at IS NULL AND +updated_at >= ?3 LIMIT 1";
+        Ok(self
+            .column(sql, params![content_hash, origin, modified])?
+            .pop())
+    }
+
+    /// Returns the size of the database in bytes, with what is still in its log.
+    pub fn file_size(&self) -> Result<u64> {
+        let sql = "SELECT page_count * page_size FROM pragma_page_count, pragma_page_size";
+        Ok(self
+            .column::<i64>(sql, [])?
+            .pop()
+            .map_or(0, i64::unsigned_abs))
+    }
 }
 
 impl Tx<'_> {
+    /// Adds a document, in place of any that has its id.
     pub fn put_document(&self, document: Document) -> Result<()> {
-        self.remove_document(&document.id)?;
+        self.remove_where("id = ?", &document.id)?;
         let fields = Fields {
             title: Some(document.title),
             content: document.text,
@@ -50,28 +91,76 @@ impl Tx<'_> {
             ..Fields::default()
         };
         let mut memory = Memory::new(fields, document.updated_at.unwrap_or_else(Timestamp::now));
+        // The index weighs a key as it does a title. Keys are unique only within a scope.
+        if let Some(description) = &document.details.description {
+            memory.fields.key = Some(description.clone());
+            memory.fields.scope = memory.id.clone();
+        }
+        memory.shared = document.details.shared;
         self.insert(&mut memory)?;
         let values = params![
             memory.number,
             document.id,
+            document.container,
             document.fingerprint,
             document.url,
-            document.memory_id
+            document.memory_id,
+            document.content_hash,
+            serde_json::json!(document.details).to_string(),
         ];
-        self.run("INSERT INTO documents VALUES (?, ?, ?, ?, ?)", values)?;
+        self.run(
+            "INSERT INTO documents VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+            values,
+        )?;
         Ok(())
     }
 
-    pub fn remove_document(&self, id: &str) -> Result<()> {
-        let found =
-            self.memories_where("number = (SELECT number FROM documents WHERE id = ?)", [id])?;
-        found.iter().try_for_each(|memory| self.remove(memory))
+    pub fn put_container(&self, id: &str, fingerprint: &str) -> Result<()> {
+        self.run(
+            "INSERT OR REPLACE INTO containers VALUES (?, ?)",
+            [id, fingerprint],
+        )?;
+        Ok(())
     }
 
-    /// Erases a note that was locked or deleted, whose text should not linger in the cache.
-    pub fn erase_document(&self, id: &str) -> Result<()> {
-        let found = self.column("SELECT number FROM documents WHERE id = ?", [id])?;
-        found.into_iter().try_for_each(|number| self.erase(number))
+    /// Removes a document, or a container with all of its own, and returns how many those were.
+    pub fn remove_documents(&self, id: &str) -> Result<usize> {
+        self.run("DELETE FROM containers WHERE id = ?", [id])?;
+        self.remove_where("id = ?1 OR container = ?1", id)
+    }
+
+    fn remove_where(&self, condition: &str, id: &str) -> Result<usize> {
+        let numbers = self.column(
+            &format!("SELECT number FROM documents WHERE {condition}"),
+            [id],
+        )?;
+        for &number in &numbers {
+            self.memory(number)?
+                .map_or(Ok(()), |memory| self.remove(&memory))?;
+        }
+        Ok(numbers.len())
+    }
+}
+
+impl Store {
+    /// Drops from the word list each word that the index no longer has, before a scrub.
+    pub fn forget_unused_words(&self) -> Result<()> {
+        self.write(|tx| {
+            let mut words = Vec::new();
+            tx.each_word("", |word| words.push(word.to_owned()))?;
+            for word in words {
+                let stems = [text::stem(&word)];
+                if tx
+                    .postings(Lookup::AllOf(&stems), Part::Text, None, 1)?
+                    .numbers()
+                    .len()
+                    == 0
+                {
+                    tx.run("DELETE FROM search_words WHERE word = ?", [word])?;
+                }
+            }
+            Ok(())
+        })
     }
 }
 

@@ -12,6 +12,7 @@ const LAYERS: &[&[&str]] = &[
     &["features"],
     &["sync", "import", "promote", "kb", "hooks", "install"],
     &["app"],
+    &["sources"],
     &["bear", "obsidian", "heptabase"],
     &["notes"],
     &["store", "embed"],

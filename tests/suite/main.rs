@@ -24,6 +24,7 @@ mod released;
 mod search;
 mod skills;
 mod snapshots;
+mod sources;
 mod spellings;
 mod stores;
 mod sync;

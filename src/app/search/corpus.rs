@@ -110,10 +110,16 @@ impl Larder {
 /// Loads a hit's memory or note. A promoted note stands for its memory when that is among the hits too.
 pub(super) fn load(corpora: &[Corpus], hit: &Hit, all: &[Hit]) -> Result<Option<Found>> {
     let corpus = &corpora[hit.corpus];
-    let document = match corpus.origin {
+    let mut document = match corpus.origin {
         Origin::Notes(_) => corpus.db.document(hit.number)?,
         Origin::Memories(_) => None,
     };
+    if let Some(document) = &mut document {
+        let stores = corpora
+            .iter()
+            .filter(|other| matches!(other.origin, Origin::Memories(_)));
+        crate::app::notes::link_to_import(document, stores.map(|store| &*store.db))?;
+    }
     if let Some(id) = document.as_ref().and_then(|note| note.memory_id.as_deref()) {
         for (index, other) in corpora.iter().enumerate() {
             let is_hit = |number| {

@@ -198,6 +198,7 @@ impl Larder {
                 tags: memory.fields.tags.clone(),
                 updated_at: memory.updated_at,
                 url: Some(found.document.as_ref().map(|note| note.url.clone())),
+                details: found.document.as_ref().map(|note| note.details.clone()),
                 ..Summary::default()
             },
         };

@@ -13,13 +13,11 @@ use crate::error::{Error, Result};
 use crate::files;
 use crate::files::Readers;
 use crate::model::{Timestamp, digest};
-use crate::notes::markdown::{
-    Dialect, compose, open_fence, split_front_matter, split_heading, tag_line,
-};
+use crate::notes::markdown::{Dialect, compose, open_fence, split_heading, tag_line};
 use crate::notes::{SendResult, Status, fold_case};
 use crate::platform;
 use crate::platform::Platform;
-use crate::text::{one_line, shorten};
+use crate::text::{front_matter, one_line, shorten};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct CreateNote {
@@ -124,7 +122,7 @@ impl Bear {
 
     pub fn replace_content(&self, request: ReplaceContent) -> Result<Written> {
         let (writer, note, old) = self.editable(&request.note_id)?;
-        let heading = split_heading(split_front_matter(&old).1);
+        let heading = split_heading(front_matter::split(&old).1);
         let old_title = heading.map_or(note.title.as_str(), |(heading, _)| heading);
         let title = match &request.title {
             Some(title) => note_title(title)?,

@@ -24,7 +24,6 @@ use crate::config::Settings;
 use crate::config::heptabase::HeptabaseSettings;
 use crate::error::Result;
 use crate::model::Check;
-use crate::notes::source::Source;
 use crate::progress::Unwatched;
 
 /// The Heptabase tools, and which backup they read. It is shared between threads.
@@ -53,11 +52,9 @@ impl Heptabase {
         }
     }
 
-    /// Returns the cards as a source of notes, if a folder is set or a backup was loaded. One that
-    /// cannot be read fails in the source's methods, not here.
-    pub fn source(&self) -> Option<impl Source + '_> {
-        let is_set_up = self.settings().is_set_up() || self.selection().pin.is_some();
-        is_set_up.then_some(self)
+    /// Tells whether a folder is set or a backup was loaded.
+    pub fn is_set_up(&self) -> bool {
+        self.settings().is_set_up() || self.selection().pin.is_some()
     }
 
     /// Checks the backup folder for `larder doctor`.

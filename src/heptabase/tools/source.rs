@@ -10,7 +10,7 @@ use crate::model::Document;
 use crate::notes::source::{Entry, Source};
 use crate::progress::Unwatched;
 
-impl Source for &Heptabase {
+impl Source for Heptabase {
     fn identity(&self) -> String {
         self.settings()
             .path
@@ -74,7 +74,7 @@ fn document(text: String, card: Card) -> Document {
         text,
         tags: card.tags,
         updated_at: card.object.edited.or(card.object.created),
-        memory_id: None,
         fingerprint: card.fingerprint,
+        ..Document::default()
     }
 }

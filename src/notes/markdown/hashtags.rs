@@ -43,7 +43,12 @@ fn obsidian_name(tag: &str) -> String {
     let tag = tag.replace('+', "p");
     let words = tag.split(|c| !is_obsidian_letter(c));
     let words: Vec<&str> = words.filter(|word| !word.is_empty()).collect();
-    words.join("-")
+    let name = words.join("-");
+    let levels: Vec<&str> = name.split('/').filter(|level| !level.is_empty()).collect();
+    let name = levels.join("/");
+    // To Obsidian, a number alone is no tag.
+    let is_number = !name.is_empty() && name.chars().all(|c| c.is_ascii_digit());
+    if is_number { format!("_{name}") } else { name }
 }
 
 /// Punctuation would end a Bear tag early, unless a second `#` ends it.

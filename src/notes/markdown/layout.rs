@@ -2,24 +2,9 @@
 
 use super::Dialect;
 use super::hashtags::{has_bear_tag, tag_line};
+use crate::text::front_matter;
 
-/// The front matter with its two rules, which may be absent, and the rest.
-pub fn split_front_matter(text: &str) -> (&str, &str) {
-    let mut lines = text.split_inclusive('\n');
-    let Some(first) = lines.next().filter(|line| line.trim_end() == "---") else {
-        return ("", text);
-    };
-    let mut end = first.len();
-    for line in lines {
-        end += line.len();
-        if line.trim_end() == "---" {
-            return text.split_at(end);
-        }
-    }
-    ("", text)
-}
-
-/// The heading that `body` opens with, and what follows it.
+/// Returns the heading that `body` opens with, and what follows it.
 pub fn split_heading(body: &str) -> Option<(&str, &str)> {
     let body = body.trim_start();
     let (line, rest) = body.split_once('\n').unwrap_or((body, ""));
@@ -27,10 +12,10 @@ pub fn split_heading(body: &str) -> Option<(&str, &str)> {
     Some((heading.strip_prefix(' ')?.trim(), rest))
 }
 
-/// A whole Bear note. Front matter stays on line 1, and a title or tag that `text` already
+/// Makes a whole Bear note. Front matter stays on line 1, and a title or tag that `text` already
 /// has is not doubled. The tags go above the body, where no open code fence can hide them.
 pub fn compose(title: &str, tags: &[String], text: &str) -> String {
-    let (front_matter, body) = split_front_matter(text);
+    let (front_matter, body) = front_matter::split(text);
     let missing = tags.iter().filter(|tag| !has_bear_tag(body, tag));
     let tags = tag_line(missing.map(String::as_str), Dialect::Bear);
     let own_heading = split_heading(body).filter(|(heading, _)| *heading == title);

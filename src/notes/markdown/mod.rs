@@ -10,9 +10,10 @@ use unicode_segmentation::UnicodeSegmentation;
 pub use attachments::without_attachments;
 pub use code::open_fence;
 pub use hashtags::{obsidian_tags, tag_line};
-pub use layout::{compose, split_front_matter, split_heading};
+pub use layout::{compose, split_heading};
 
 use crate::model::{Fields, Memory, Timestamp, digest};
+use crate::text::front_matter;
 
 const MAX_TITLE_CHARS: usize = 50;
 const METADATA: &str = "\n---\n**Metadata**\n";
@@ -46,14 +47,14 @@ impl Note<'_> {
         if !self.links.is_empty() {
             blocks.push(format!("Related: {}", self.links.join(", ")));
         }
-        let front_matter = match dialect {
-            Dialect::Bear => String::new(),
-            Dialect::Obsidian => self.front_matter(),
+        let text = blocks.join("\n\n");
+        let (front_matter, text) = match dialect {
+            Dialect::Bear => (String::new(), text),
+            Dialect::Obsidian => (self.front_matter(), escape_comments(&text)),
         };
         format!(
-            "{front_matter}{}\n{METADATA}- Created: {}\n- Last Used: {}\n- Use Count: {}\n\
+            "{front_matter}{text}\n{METADATA}- Created: {}\n- Last Used: {}\n- Use Count: {}\n\
              - {}\n- Promoted: {}\n\n{}\n",
-            blocks.join("\n\n"),
             self.memory.created_at.date(),
             self.memory.last_used_at.date(),
             self.memory.use_count,
@@ -128,7 +129,7 @@ pub fn memory_id(text: &str) -> Option<&str> {
 
 /// Returns a digest that is equal for two notes that say the same, whenever each was written.
 pub fn essence(text: &str) -> String {
-    let text = split_front_matter(text).1.replace("\r\n", "\n");
+    let text = front_matter::split(text).1.replace("\r\n", "\n");
     let (body, ending) = text.rsplit_once(METADATA).unwrap_or((&text, ""));
     let is_lasting = |line: &&str| !VOLATILE_LINES.iter().any(|label| line.starts_with(label));
     let lasting: Vec<&str> = ending.trim_end().lines().filter(is_lasting).collect();
@@ -137,8 +138,9 @@ pub fn essence(text: &str) -> String {
 
 /// Returns what is worth searching in a body: not its title, its attachments or our metadata.
 pub fn searchable(body: &str, title: &str) -> String {
-    let own_title = split_heading(body)
-        .filter(|(heading, _)| *heading == title || heading.replace("\\#", "#") == title);
+    let own_title = split_heading(body).filter(|(heading, _)| {
+        *heading == title || heading.replace("\\#", "#").replace("\\%", "%") == title
+    });
     let body = own_title.map_or(body, |(_, rest)| rest);
     without_attachments(&without_metadata(body))
         .trim()
@@ -163,4 +165,17 @@ fn body(content: &str) -> String {
         body = format!("{body}\n{fence}");
     }
     body
+}
+
+/// In Obsidian, `%%` outside code opens a comment, which hides all that follows.
+fn escape_comments(text: &str) -> String {
+    let code = code::Code::of(text);
+    let mut escaped = String::with_capacity(text.len());
+    for (at, letter) in text.char_indices() {
+        if letter == '%' && text[..at].ends_with('%') && !code.covers(at) {
+            escaped.push('\\');
+        }
+        escaped.push(letter);
+    }
+    escaped
 }

@@ -1,0 +1,93 @@
+//! One Markdown file of an agent's memory as a document.
+
+use std::path::Path;
+
+use crate::model::{Details, Document, Fields};
+use crate::notes::Properties;
+use crate::notes::folder::{NoteFile, file_url, name_of};
+use crate::notes::markdown::{searchable, split_heading};
+use crate::text::{one_line, shorten};
+
+const MAX_DESCRIPTION_CHARS: usize = 500;
+const INDEX_NAMES: [&str; 5] = ["memory", "readme", "index", "_index", "toc"];
+
+/// Returns the file with the text that is searched, or `None` if it is empty or only an index.
+pub fn parse(file: &NoteFile, text: &str) -> Option<Document> {
+    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let (mut properties, body) = Properties::split(&text);
+    if text.trim().is_empty() || is_index(file, body) {
+        return None;
+    }
+    let name = name_of(&file.id);
+    let heading = split_heading(body).map(|(heading, _)| heading.to_owned());
+    let title = properties.title.take().or_else(|| properties.take("name"));
+    let title = title.or(heading).unwrap_or_else(|| name.to_owned());
+    let description = properties.take("description").map(|text| one_line(&text));
+    let summary = description
+        .as_ref()
+        .map(|text| shorten(text, MAX_DESCRIPTION_CHARS));
+
+    let prose = searchable(body, &title);
+    // The description stands in for a missing body, and what was cut from it is still searched.
+    let more = description
+        .as_deref()
+        .filter(|_| prose.is_empty() || summary != description);
+    let lines = [prose.as_str()]
+        .into_iter()
+        .chain(more)
+        .chain(properties.values());
+    let imported = Fields {
+        content: body.to_owned(),
+        ..Fields::default()
+    };
+    Some(Document {
+        id: file.id.clone(),
+        text: lines.collect::<Vec<_>>().join("\n").trim().to_owned(),
+        title,
+        url: file_url(&file.path),
+        updated_at: file.modified(),
+        content_hash: (!body.trim().is_empty()).then(|| imported.content_hash()),
+        details: Details {
+            description: summary,
+            shared: Path::new(&file.id).is_relative(),
+            ..Details::default()
+        },
+        tags: properties.tags,
+        ..Document::default()
+    })
+}
+
+pub fn has_index_name(file: &NoteFile) -> bool {
+    INDEX_NAMES.contains(&name_of(&file.id).to_lowercase().as_str())
+}
+
+/// Tells whether a file has nothing but headings and a list or table of links to other notes.
+/// Under another name than an index's, it takes more than one link to make it one.
+fn is_index(file: &NoteFile, body: &str) -> bool {
+    let is_rule = |line: &str| line.chars().all(|c| "|-: ".contains(c));
+    let lines: Vec<&str> = body.lines().map(str::trim).collect();
+    let mut entries = 0;
+    for (number, line) in lines.iter().enumerate() {
+        let is_table_head = line.starts_with('|')
+            && lines
+                .get(number + 1)
+                .is_some_and(|next| next.starts_with('|') && is_rule(next));
+        if is_entry(line) {
+            entries += 1;
+        } else if !(line.starts_with('#')
+            || line.starts_with("<!--")
+            || is_rule(line)
+            || is_table_head)
+        {
+            return false;
+        }
+    }
+    has_index_name(file) || entries > 1
+}
+
+/// Tells whether a line is a list item that starts with a link to a note, or a row that has one.
+fn is_entry(line: &str) -> bool {
+    let item = line.trim_start_matches(|c: char| c.is_ascii_digit() || "-*+. ".contains(c));
+    let has_link = line.contains("[[") || line.to_lowercase().contains(".md)");
+    has_link && item.starts_with(['[', '|'])
+}
