@@ -22,6 +22,9 @@ pub enum Error {
     Usage(String),
     #[error("{0}")]
     CannotOpenStore(String),
+    /// A store's file is damaged, or is no database at all.
+    #[error("{0}")]
+    DamagedStore(String),
     /// The input was fine and the work went wrong.
     #[error("{0}")]
     Failed(String),
@@ -45,10 +48,17 @@ impl Error {
         }
     }
 
-    /// The store could not be opened, or not for writing.
+    /// Says whether the store could not be opened, or not for writing.
     pub fn is_about_opening(&self) -> bool {
         let is_refusal = |code| matches!(code, ErrorCode::ReadOnly | ErrorCode::CannotOpen);
-        matches!(self, Self::CannotOpenStore(_)) || self.sqlite_code().is_some_and(is_refusal)
+        matches!(self, Self::CannotOpenStore(_) | Self::DamagedStore(_))
+            || self.sqlite_code().is_some_and(is_refusal)
+    }
+
+    /// Says whether a store's file is damaged, or is no database.
+    pub fn is_damage(&self) -> bool {
+        matches!(self, Self::DamagedStore(_))
+            || matches!(self, Self::Sqlite(error) if is_damage(error))
     }
 
     pub fn is_corruption(&self) -> bool {
@@ -69,6 +79,19 @@ impl Error {
     }
 }
 
+/// Says whether an error of SQLite's comes from what the file holds, and not from the disk, a
+/// lock or a permission.
+pub fn is_damage(error: &rusqlite::Error) -> bool {
+    use ErrorCode::{ConstraintViolation, DatabaseCorrupt, NotADatabase, TooBig, Unknown};
+    // An error without a code is a value that does not convert, or a column that is missing.
+    error.sqlite_error_code().is_none_or(|code| {
+        matches!(
+            code,
+            DatabaseCorrupt | NotADatabase | ConstraintViolation | TooBig | Unknown
+        )
+    })
+}
+
 fn sqlite_advice(error: &rusqlite::Error) -> &'static str {
     match error.sqlite_error_code() {
         Some(ErrorCode::DiskFull) => ". Nothing was saved: free some space and try again",
@@ -83,7 +106,7 @@ fn sqlite_advice(error: &rusqlite::Error) -> &'static str {
              change its permissions, or name another store with --db"
         }
         Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
-            ". Run `larder doctor` to see what is damaged and how to mend it"
+            ". The store is damaged: `larder doctor --repair` mends it"
         }
         _ => "",
     }

@@ -4,7 +4,7 @@ use crate::app::Larder;
 use crate::app::stats::Stats;
 use crate::config::Settings;
 use crate::error::Result;
-use crate::import::first_use;
+use crate::import::{first_use, other_stores};
 use crate::model::Check;
 use crate::progress::Progress;
 use crate::{install, promote};
@@ -12,9 +12,18 @@ use crate::{install, promote};
 /// Opens Larder for a front. Unless it is read-only, this imports another tool's database on
 /// first use.
 pub fn open(settings: Settings) -> Result<Larder> {
-    let larder = open_without_import(settings);
-    if !larder.settings.read_only {
+    let mut larder = open_without_import(settings);
+    if larder.settings.read_only {
+        let waiting = [first_use::waiting(&larder), other_stores::waiting(&larder)].concat();
+        larder.settings.warnings.extend(waiting.iter().map(|file| {
+            format!(
+                "{} is left out, since --read-only imports nothing. Run Larder once without it",
+                file.display()
+            )
+        }));
+    } else {
         first_use::import(&larder)?;
+        other_stores::import(&larder);
     }
     Ok(larder)
 }
@@ -22,6 +31,7 @@ pub fn open(settings: Settings) -> Result<Larder> {
 /// Opens Larder for work that must write nothing, or that makes the import itself.
 pub fn open_without_import(mut settings: Settings) -> Larder {
     first_use::redirect(&mut settings);
+    other_stores::redirect(&mut settings);
     Larder::new(settings)
 }
 
@@ -30,6 +40,7 @@ pub fn doctor(larder: &Larder, repair: bool, progress: &dyn Progress) -> Vec<Che
     let mut checks = larder.doctor(repair, progress);
     checks.extend(promote::doctor::checks(larder));
     checks.extend(first_use::checks(larder));
+    checks.extend(other_stores::checks(larder));
     checks.extend(install::checks(&larder.settings));
     checks
 }

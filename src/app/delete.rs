@@ -3,7 +3,6 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::backups::snapshots;
 use super::get::{ID_HELP, MemoryView};
 use super::{Larder, Located};
 use crate::error::{Error, Result};
@@ -89,11 +88,6 @@ impl Larder {
         self.view(Located { memory, ..located }, false, false)
     }
 
-    /// Removes every trace of what `Tx::erase` took out, and warns of any that is left.
-    pub fn scrub(&self, kind: StoreKind) -> Result<Vec<String>> {
-        self.scrub_of(kind, &[])
-    }
-
     pub fn erase(&self, located: &Located) -> Result<Vec<String>> {
         let Located {
             kind,
@@ -125,33 +119,6 @@ impl Larder {
             notes.map(|(target, link)| format!("its note in {target} keeps a copy: {link}")),
         );
         Ok(warnings)
-    }
-
-    fn scrub_of(&self, kind: StoreKind, erased: &[Memory]) -> Result<Vec<String>> {
-        let Some(store) = self.stores.existing(kind)? else {
-            return Ok(Vec::new());
-        };
-        let own_snapshots = self
-            .stores
-            .snapshots
-            .as_ref()
-            .filter(|_| kind == StoreKind::Project);
-        let is_clean = store.scrub(|| {
-            own_snapshots.map_or(Ok(()), |snapshots| snapshots.purge(&store, erased))?;
-            snapshots::erase_under_other_paths(
-                &self.settings.data_dir,
-                own_snapshots,
-                &store,
-                erased,
-            )
-        });
-        let blocked = "another program is reading the store, so the text is still in its write-ahead log (WAL). \
-                       Close that program and run `larder doctor --repair`";
-        Ok(if is_clean? {
-            Vec::new()
-        } else {
-            vec![blocked.into()]
-        })
     }
 }
 

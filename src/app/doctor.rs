@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use super::backups::REPAIR;
+use super::backups::repair::StoreFault;
 use super::{Larder, meaning};
 use crate::error::Result;
 use crate::model::{Check, StoreKind};
@@ -10,13 +12,16 @@ use crate::store::{FORMAT_VERSION, Filter, Status, Store};
 use crate::text::counted;
 use crate::{files, platform};
 
-const REPAIR: &str = "larder doctor --repair";
-
 impl Larder {
     /// Checks the settings, stores and sources. With `repair`, it first mends what it can.
     pub fn doctor(&self, repair: bool, progress: &dyn Progress) -> Vec<Check> {
         let mut checks = vec![self.check_settings()];
-        checks.extend(self.check_snapshots(repair));
+        let moved = self
+            .settings
+            .default_project()
+            .and_then(|project| project.warning.as_ref());
+        let warnings = self.settings.warnings.iter().chain(moved);
+        checks.extend(warnings.map(|warning| Check::warn("settings", warning)));
         for kind in [StoreKind::Project, StoreKind::Global] {
             let name = format!("{kind} store");
             if let Err(error) = self.check_store(kind, &name, repair, progress, &mut checks) {
@@ -53,19 +58,43 @@ impl Larder {
         }
     }
 
-    fn check_snapshots(&self, repair: bool) -> Option<Check> {
-        let warning = self.gone_store_warning().ok()??;
-        Some(match repair.then(|| self.restore_gone_stores()) {
-            None => Check::fail("snapshots", warning).with_fix(REPAIR),
-            Some(Ok(())) => Check::ok(
-                "snapshots",
-                "restored the project's store from its newest snapshot",
-            ),
-            Some(Err(error)) => Check::fail(
-                "snapshots",
-                format!("cannot restore the project's store: {error}"),
-            ),
-        })
+    /// Reports or mends damage and losses. Says whether the store can be read after that.
+    fn check_faults(
+        &self,
+        kind: StoreKind,
+        name: &str,
+        repair: bool,
+        progress: &dyn Progress,
+        checks: &mut Vec<Check>,
+    ) -> Result<bool> {
+        let Some(fault) = self.find_fault(kind)? else {
+            return Ok(true);
+        };
+        let name = if matches!(fault, StoreFault::Damaged(_)) {
+            name
+        } else {
+            "snapshots"
+        };
+        if repair {
+            let repaired = self.repair(kind, &fault, progress)?;
+            let detail = format!("the {kind} store is {}", repaired.summary());
+            checks.push(if repaired.losses.is_empty() {
+                Check::ok(name, detail)
+            } else {
+                Check::warn(name, detail)
+            });
+            return Ok(true);
+        }
+        checks.push(match &fault {
+            StoreFault::Damaged(cause) => Check::fail(name, cause).with_fix(format!(
+                "`{REPAIR}` brings back what is in a snapshot or can be read, and keeps the damaged \
+                 file. `larder export` saves what can be read, and changes nothing"
+            )),
+            StoreFault::Gone(_) => Check::fail(name, fault.warning(kind)).with_fix(REPAIR),
+            // The user may have put a backup in the store's place on purpose.
+            StoreFault::Behind(_) => Check::warn(name, fault.warning(kind)).with_fix(REPAIR),
+        });
+        Ok(!matches!(fault, StoreFault::Damaged(_)))
     }
 
     fn check_store(
@@ -80,6 +109,9 @@ impl Larder {
             checks.push(Check::ok(name, "none in use"));
             return Ok(());
         };
+        if !self.check_faults(kind, name, repair, progress, checks)? {
+            return Ok(());
+        }
         let Some(store) = self.stores.existing(kind)? else {
             checks.push(Check::ok(
                 name,
@@ -87,19 +119,6 @@ impl Larder {
             ));
             return Ok(());
         };
-        let damage = store
-            .read(|db| db.damage())
-            .unwrap_or_else(|error| vec![error.to_string()]);
-        if let Some(first) = damage.first() {
-            let fix = format!(
-                "save what `larder export` can still read, and move the file away. Then put a backup in its \
-                 place, or let `{REPAIR}` restore a snapshot of a project's store"
-            );
-            checks.push(
-                Check::fail(name, format!("{} is damaged: {first}", path.display())).with_fix(fix),
-            );
-            return Ok(());
-        }
         let count = store.read(|db| db.count(&Filter::with_status(Status::NotDeleted)))?;
         checks.push(Check::ok(
             name,
@@ -109,12 +128,16 @@ impl Larder {
                 counted(count, "memory")
             ),
         ));
+        checks.extend(check_altered(&store, name, repair)?);
         checks.push(check_index(
             &store,
             &format!("{kind} index"),
             repair,
             progress,
         )?);
+        if repair && !store.is_read_only() {
+            self.stores.prepare_place(kind)?;
+        }
         checks.extend(check_mount(&store, name)?);
         if store.read(|db| db.needs_scrub())? && !(repair && self.scrub(kind)?.is_empty()) {
             let detail = "a hard delete was cut short, so traces of its text may remain";
@@ -125,6 +148,37 @@ impl Larder {
         }
         Ok(())
     }
+}
+
+fn check_altered(store: &Arc<Store>, name: &str, repair: bool) -> Result<Option<Check>> {
+    const MAX_NAMED: usize = 10;
+    let altered = store.read(|db| db.altered_memories())?;
+    if altered.is_empty() {
+        return Ok(None);
+    }
+    let ids: Vec<_> = altered
+        .iter()
+        .take(MAX_NAMED)
+        .map(|memory| memory.id.as_str())
+        .collect();
+    let detail = format!(
+        "the text of {} was changed outside Larder, by hand or by damage: {}",
+        counted(altered.len(), "memory"),
+        ids.join(", ")
+    );
+    if repair {
+        store.write(|tx| {
+            altered
+                .iter()
+                .try_for_each(|memory| tx.accept_altered(memory))
+        })?;
+        return Ok(Some(
+            Check::warn(name, detail).with_fix("read them with `larder get`"),
+        ));
+    }
+    Ok(Some(Check::warn(name, detail).with_fix(format!(
+        "read them with `larder get`, then {REPAIR}"
+    ))))
 }
 
 fn check_index(

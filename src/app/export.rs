@@ -34,6 +34,8 @@ pub struct ExportPage {
     pub count: usize,
     pub has_more: bool,
     pub memories: Vec<Record>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -47,6 +49,8 @@ struct Selection {
     db: Option<Reader>,
     numbers: Vec<i64>,
     has_more: bool,
+    /// Says that the store is damaged, and what may be missing.
+    warning: Option<String>,
 }
 
 impl Larder {
@@ -68,6 +72,7 @@ impl Larder {
             count: memories.len(),
             has_more,
             memories,
+            warnings: selection.warning.into_iter().collect(),
         })
     }
 
@@ -78,6 +83,10 @@ impl Larder {
             source,
         };
         let selection = self.select(request)?;
+        selection
+            .warning
+            .iter()
+            .for_each(|warning| tracing::warn!("{warning}"));
         let (count, has_more) = (selection.numbers.len(), selection.has_more);
         write!(out, r#"{{"format_version":{EXPORT_VERSION},"count":{count},"has_more":{has_more},"memories":["#).map_err(failed)?;
         for (index, record) in selection.records().enumerate() {
@@ -127,7 +136,9 @@ impl Larder {
             scope: fields::scope_filter(request.scope.as_deref())?,
             ..Filter::with_status(Status::Any)
         };
-        let store = self.stores.existing(self.stores.choose(request.store)?)?;
+        let is_first_page = request.offset.unwrap_or(0) == 0;
+        let (store, warning) =
+            self.readable_store(self.stores.choose(request.store)?, is_first_page)?;
         let db = store.map(|store| store.reader()).transpose()?;
         let numbers = db
             .as_ref()
@@ -138,6 +149,7 @@ impl Larder {
             db,
             numbers,
             has_more,
+            warning,
         })
     }
 }

@@ -1,15 +1,16 @@
 //! The project's store and the global one, opened when they are first needed.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 
 use super::Larder;
 use super::backups::snapshots::Snapshots;
-use crate::config::Settings;
+use crate::config::{Project, Settings, StorePlace};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::StoreKind;
-use crate::platform::lock;
+use crate::platform::{OpenFolder, lock};
 use crate::store::{Options, Purpose, Store};
 
 /// Everything but the sync folder, which is meant to be committed.
@@ -19,47 +20,49 @@ pub struct Stores {
     project: Option<StoreSlot>,
     global: Option<StoreSlot>,
     options: Options,
-    /// Kept for a default project store, which `git clean` would take.
-    pub snapshots: Option<Snapshots>,
+    is_read_only: bool,
+    is_closed: AtomicBool,
 }
 
 struct StoreSlot {
-    path: PathBuf,
+    place: StorePlace,
     wants_gitignore: bool,
-    /// We chose this path, inside a project.
-    is_in_project: bool,
+    /// The project in whose folder the store is, and that folder as it was at the start.
+    inside: Option<(Project, OpenFolder)>,
+    snapshots: Option<Snapshots>,
     open: Mutex<Option<Arc<Store>>>,
 }
 
 impl Stores {
     pub fn new(settings: &Settings) -> Self {
-        let slot = |path: &Path, wants_gitignore, is_in_project| StoreSlot {
-            path: path.to_owned(),
+        let slot = |place: &StorePlace, project: Option<&Project>, wants_gitignore| StoreSlot {
+            place: place.clone(),
             wants_gitignore,
-            is_in_project,
+            inside: project
+                .filter(|project| place.path.starts_with(&project.main_root))
+                .map(|project| (project.clone(), OpenFolder::new(&project.main_root))),
+            snapshots: settings.snapshots.then(|| Snapshots::new(settings, place)),
             open: Mutex::default(),
         };
         let global = settings.global_store.as_ref();
-        let is_another_file = |path: &Path| global.is_none_or(|global| global.path != path);
-        let project = settings
-            .project_store
-            .as_ref()
-            .filter(|project| is_another_file(&project.path));
-        let default_project = project.filter(|place| !place.named);
+        let is_another_file =
+            |place: &&StorePlace| global.is_none_or(|global| global.path != place.path);
+        let project = settings.project_store.as_ref().filter(is_another_file);
         Self {
             project: project.map(|place| {
                 slot(
-                    &place.path,
+                    place,
+                    settings.project.as_ref(),
                     !place.named || settings.gitignore,
-                    !place.named,
                 )
             }),
-            global: global.map(|place| slot(&place.path, false, false)),
+            global: global.map(|place| slot(place, None, false)),
             options: Options {
                 purpose: Purpose::Memories,
                 fts: settings.fts,
             },
-            snapshots: default_project.map(|place| Snapshots::new(&settings.data_dir, &place.path)),
+            is_read_only: settings.read_only,
+            is_closed: AtomicBool::new(false),
         }
     }
 
@@ -75,7 +78,7 @@ impl Stores {
     }
 
     pub fn path(&self, kind: StoreKind) -> Option<&Path> {
-        self.slot(kind).map(|slot| slot.path.as_path())
+        self.slot(kind).map(|slot| slot.place.path.as_path())
     }
 
     /// Opens a store if its file exists.
@@ -107,6 +110,7 @@ impl Stores {
         Ok(stores)
     }
 
+    /// Returns why the global store cannot be opened.
     pub fn global_fault(&self) -> Option<Error> {
         self.existing(StoreKind::Global).err()
     }
@@ -115,6 +119,38 @@ impl Stores {
     pub fn writable(&self, kind: StoreKind) -> Result<Arc<Store>> {
         let store = self.open(self.required(kind)?, true)?;
         Ok(store.expect("a store that may be created is always opened"))
+    }
+
+    /// Returns a store's snapshots, unless they are turned off.
+    pub fn snapshots(&self, kind: StoreKind) -> Option<&Snapshots> {
+        self.slot(kind)?.snapshots.as_ref()
+    }
+
+    /// Returns a store's snapshots if this process may add to them.
+    pub fn snapshots_to_take(&self, kind: StoreKind) -> Option<&Snapshots> {
+        self.snapshots(kind).filter(|_| !self.is_read_only)
+    }
+
+    /// Gets a store's folder ready for a file that is put there, and returns the file's path.
+    pub fn prepare_place(&self, kind: StoreKind) -> Result<&Path> {
+        let slot = self.required(kind)?;
+        slot.refuse_wrong_place()?;
+        slot.write_gitignore()?;
+        Ok(&slot.place.path)
+    }
+
+    /// Opens a store afresh, after its content was replaced.
+    pub fn reopen(&self, kind: StoreKind) -> Result<Arc<Store>> {
+        lock(&self.required(kind)?.open).take();
+        self.writable(kind)
+    }
+
+    /// Closes the stores for good, so that each is one complete file unless others have it open.
+    pub fn close(&self) {
+        self.is_closed.store(true, Ordering::Release);
+        for slot in self.project.iter().chain(&self.global) {
+            lock(&slot.open).take().inspect(|store| store.close());
+        }
     }
 
     fn slot(&self, kind: StoreKind) -> Option<&StoreSlot> {
@@ -135,33 +171,57 @@ impl Stores {
     }
 
     fn open(&self, slot: &StoreSlot, may_create: bool) -> Result<Option<Arc<Store>>> {
-        let mut open = lock(&slot.open);
-        if let Some(deleted) = open.take_if(|store| !store.is_in_place()) {
-            self.rescue(&deleted);
+        let (mut open, path) = (lock(&slot.open), &slot.place.path);
+        if self.is_closed.load(Ordering::Acquire) {
+            return Err(Error::Cancelled);
         }
-        // Opened anew each time, in case its permissions have been mended.
-        open.take_if(|store| store.is_read_only());
-        let exists = || {
-            !slot
-                .path
-                .metadata()
+        if let Some(store) = open.as_ref().filter(|store| !store.is_in_place()) {
+            self.rescue(slot, store);
+            // A project that has moved keeps its store open, so that closing can complete the file.
+            slot.refuse_moved_project()?;
+            *open = None;
+        }
+        // Opened anew each time, in case its permissions have been mended. A copy costs too much for that.
+        open.take_if(|store| store.is_read_only() && (may_create || !store.is_copy()));
+        if open.is_some() && !may_create {
+            return Ok(open.clone());
+        }
+        let is_missing = || {
+            path.metadata()
                 .is_err_and(|error| error.kind() != std::io::ErrorKind::PermissionDenied)
         };
-        if open.is_none() && (may_create || exists()) {
-            slot.refuse_links()?;
-            let is_new = !slot.path.exists();
-            *open = Some(Store::open(&slot.path, self.options)?);
-            if is_new && slot.wants_gitignore {
-                write_gitignore(&slot.path);
+        if open.is_none() {
+            if !may_create && is_missing() {
+                return slot.refuse_moved_project().map(|()| None);
             }
+            slot.refuse_wrong_place()?;
+        }
+        // This comes first, so that no failure leaves a store that git would commit.
+        if may_create
+            && !self.is_read_only
+            && let Err(error) = slot.write_gitignore()
+        {
+            if is_missing() {
+                return Err(error);
+            }
+            tracing::warn!("the store may be committed to git: {error}");
+        }
+        if open.is_none() {
+            *open = Some(if self.is_read_only {
+                Store::open_read_only(path, self.options)?
+            } else {
+                Store::open(path, self.options)?
+            });
         }
         Ok(open.clone())
     }
 
     /// A deleted file can still be read through our connection, so its last writes are not lost.
-    fn rescue(&self, deleted: &Arc<Store>) {
-        let is_the_projects = self.path(StoreKind::Project) == Some(deleted.path());
-        if let Some(snapshots) = self.snapshots.as_ref().filter(|_| is_the_projects)
+    fn rescue(&self, slot: &StoreSlot, deleted: &Arc<Store>) {
+        if let Some(snapshots) = slot
+            .snapshots
+            .as_ref()
+            .filter(|_| !self.is_read_only && !deleted.is_copy())
             && let Err(error) = snapshots.take(deleted)
         {
             tracing::warn!(
@@ -189,31 +249,55 @@ impl Larder {
 }
 
 impl StoreSlot {
-    /// A cloned repository must not be able to point its store at another project's.
-    fn refuse_links(&self) -> Result<()> {
-        let link = self
-            .path
-            .ancestors()
-            .take(2)
-            .find(|path| self.is_in_project && path.is_symlink());
-        link.map_or(Ok(()), |link| {
-            Err(Error::CannotOpenStore(format!(
+    /// A write at the old path would start a new store there, or reach another project's.
+    fn refuse_moved_project(&self) -> Result<()> {
+        match &self.inside {
+            Some((project, folder)) if !folder.is_at(&project.main_root) => {
+                Err(Error::CannotOpenStore(format!(
+                    "the project's folder {} has been renamed, moved or deleted since Larder started. \
+                 Start the client again in the project, or reconnect it to Larder",
+                    project.main_root.display()
+                )))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// A repository must not be able to point the store at another project's, or bring its own.
+    fn refuse_wrong_place(&self) -> Result<()> {
+        self.refuse_moved_project()?;
+        let path = &self.place.path;
+        let Some((project, _)) = self.inside.as_ref().filter(|_| !self.place.named) else {
+            return Ok(());
+        };
+        if let Some(link) = path.ancestors().take(2).find(|path| path.is_symlink()) {
+            return Err(Error::CannotOpenStore(format!(
                 "{} is a link, which could lead outside the project. Remove it, or name the store with --db",
                 link.display()
-            )))
-        })
+            )));
+        }
+        if path.exists() && project.is_tracked(path) {
+            return Err(Error::CannotOpenStore(format!(
+                "git now tracks {}, so it is no longer used as the store. Start Larder again, \
+                 and it takes that file's memories in as shared",
+                path.display()
+            )));
+        }
+        Ok(())
     }
-}
 
-pub fn write_gitignore(store: &Path) {
-    let path = files::folder_of(store).join(".gitignore");
-    // At the top of a repository it would hide every file. And a link of this name, which a
-    // repository can bring, must not be followed.
-    if !path.with_file_name(".git").exists()
-        && path.symlink_metadata().is_err()
-        && let Err(error) =
-            files::write_atomically(&path, GITIGNORE.as_bytes(), files::Readers::Usual)
-    {
-        tracing::warn!("the store may be committed to git: {error}");
+    fn write_gitignore(&self) -> Result<()> {
+        let path = files::folder_of(&self.place.path).join(".gitignore");
+        // A link of this name, which a repository can bring, must not be followed.
+        let is_there = || path.symlink_metadata().is_ok_and(|file| file.len() > 0);
+        // At the top of a repository it would hide every file.
+        if !self.wants_gitignore || is_there() || path.with_file_name(".git").exists() {
+            return Ok(());
+        }
+        files::write_atomically(&path, GITIGNORE.as_bytes(), files::Readers::Usual).map_err(|error| {
+            Error::CannotOpenStore(format!(
+                "{error}. Make the folder writable for this user, free some space, or name another store with --db"
+            ))
+        })
     }
 }

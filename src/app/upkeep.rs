@@ -3,9 +3,11 @@
 use super::{Larder, meaning};
 use crate::error::{Result, catch_panic};
 use crate::model::StoreKind;
+use crate::store::Store;
 
 /// Copying a store larger than this would keep the client waiting for the server to exit.
 const MAX_PARTING_SNAPSHOT: u64 = 64 << 20;
+const KINDS: [StoreKind; 2] = [StoreKind::Project, StoreKind::Global];
 
 impl Larder {
     /// Runs one round of every chore. Each says whether it has more to do at once.
@@ -22,55 +24,71 @@ impl Larder {
             .collect()
     }
 
-    /// Takes the last snapshot before a server exits.
+    /// Takes the last snapshots and closes the stores, before a server exits.
     pub fn wind_down(&self) -> Result<()> {
         if let Err(error) = self.scrub_note_caches(true) {
             tracing::warn!("deleted notes may linger in the cache: {error}");
         }
-        let (Some(snapshots), Some(store)) = (
-            &self.stores.snapshots,
-            self.stores.existing(StoreKind::Project)?,
-        ) else {
-            return Ok(());
+        let is_small = |store: &Store| {
+            store
+                .path()
+                .metadata()
+                .is_ok_and(|file| file.len() <= MAX_PARTING_SNAPSHOT)
         };
-        let is_small = store
-            .path()
-            .metadata()
-            .is_ok_and(|file| file.len() <= MAX_PARTING_SNAPSHOT);
-        if is_small {
-            snapshots.take(&store)
-        } else {
-            Ok(())
-        }
+        let taken = KINDS.map(|kind| {
+            match (
+                self.stores.existing(kind),
+                self.stores.snapshots_to_take(kind),
+            ) {
+                (Ok(Some(store)), Some(snapshots)) if is_small(&store) => snapshots.take(&store),
+                _ => Ok(()),
+            }
+        });
+        self.stores.close();
+        taken.into_iter().collect()
     }
 
     /// Returns the warnings about the stores that belong in every reply.
     pub fn standing_warnings(&self) -> Result<Vec<String>> {
-        let left_out = self
-            .stores
-            .global_fault()
-            .map(|fault| format!("the global store is left out: {fault}"));
-        Ok(self
-            .gone_store_warning()?
-            .into_iter()
-            .chain(left_out)
-            .collect())
+        let mut warnings = self.settings.warnings.clone();
+        warnings.extend(
+            self.settings
+                .default_project()
+                .and_then(|project| project.warning.clone()),
+        );
+        for kind in KINDS {
+            match self.known_fault(kind) {
+                Err(fault) if kind == StoreKind::Global => {
+                    warnings.push(format!("the global store is left out: {fault}"))
+                }
+                fault => warnings.extend(fault?.map(|fault| fault.warning(kind))),
+            }
+        }
+        Ok(warnings)
     }
 }
 
 fn maintain_stores(larder: &Larder) -> Result<bool> {
-    for (kind, store) in larder.stores.all()? {
-        if !larder.settings.read_only && store.read(|db| db.scrub_is_overdue())? {
+    let maintain = |kind| {
+        let Some(store) = larder
+            .stores
+            .existing(kind)?
+            .filter(|_| !larder.settings.read_only)
+        else {
+            return Ok(());
+        };
+        if !store.is_read_only() && store.read(|db| db.scrub_is_overdue())? {
             larder.scrub(kind)?;
         }
-        if let Some(snapshots) = larder
+        larder
             .stores
-            .snapshots
-            .as_ref()
-            .filter(|_| kind == StoreKind::Project)
-        {
-            snapshots.take_if_due(&store)?;
-        }
-    }
-    Ok(false)
+            .snapshots(kind)
+            .map_or(Ok(()), |snapshots| snapshots.take_if_due(&store))
+    };
+    // A fault in one store must not cost the other its snapshot.
+    KINDS
+        .map(maintain)
+        .into_iter()
+        .collect::<Result<()>>()
+        .map(|()| false)
 }

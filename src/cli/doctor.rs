@@ -12,7 +12,7 @@ use crate::model::{Check, Health};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Rebuild a damaged index, and restore a project's store that has gone
+    /// Mend a damaged store or index, and bring back lost memories from snapshots
     #[arg(long)]
     repair: bool,
     /// Create, change and trash one test note in Bear, and report each step
@@ -29,6 +29,9 @@ struct DoctorReport {
 
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
     let larder = invocation.larder()?;
+    if args.repair {
+        larder.refuse_if_read_only()?;
+    }
     let mut checks = features::doctor(&larder, args.repair, &output::Bar::new("Indexing"));
     if args.bear_roundtrip {
         checks.extend(larder.bear.roundtrip());

@@ -24,8 +24,12 @@ pub struct ExportArgs {
 #[derive(clap::Args)]
 pub struct BackupArgs {
     /// The new file
-    file: PathBuf,
-    /// The store to copy [default: project]
+    #[arg(required_unless_present = "restore")]
+    file: Option<PathBuf>,
+    /// Put this backup in the store's place. The store that it replaces is kept
+    #[arg(long, value_name = "FILE", conflicts_with = "file")]
+    restore: Option<PathBuf>,
+    /// The store to copy or replace [default: project]
     #[arg(long)]
     store: Option<StoreKind>,
 }
@@ -66,13 +70,36 @@ pub fn export(args: ExportArgs, invocation: &Invocation) -> Result<ExitCode> {
 }
 
 pub fn backup(args: BackupArgs, invocation: &Invocation) -> Result<ExitCode> {
-    let copy = invocation.larder()?.backup(args.store, &args.file)?;
+    if let Some(file) = &args.restore {
+        return restore(args.store, file, invocation);
+    }
+    let copy = invocation
+        .larder()?
+        .backup(args.store, &args.file.unwrap_or_default())?;
     invocation.show(&copy, |copy| {
         format!(
             "Copied the {} store, with {}, to {}",
             copy.store,
             counted(copy.count, "memory"),
             copy.path
+        )
+    })
+}
+
+fn restore(store: Option<StoreKind>, file: &Path, invocation: &Invocation) -> Result<ExitCode> {
+    let larder = crate::features::open_without_import(invocation.settings()?);
+    let restored = larder.restore_backup(store, file, &output::Bar::new("Indexing"))?;
+    invocation.show_warned(&restored, &restored.warnings, |restored| {
+        let kept = restored
+            .kept
+            .as_ref()
+            .map(|kept| format!(". The one that it replaced is kept as {kept}"));
+        format!(
+            "Restored the {} store, with {}, from {}{}",
+            restored.store,
+            counted(restored.count, "memory"),
+            file.display(),
+            kept.unwrap_or_default()
         )
     })
 }

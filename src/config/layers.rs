@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::BTreeSet;
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
@@ -15,6 +16,7 @@ pub struct Layers {
     home: Option<PathBuf>,
     entries: Vec<(String, String)>,
     asked: RefCell<BTreeSet<String>>,
+    warnings: RefCell<Vec<String>>,
 }
 
 struct Setting {
@@ -38,6 +40,7 @@ impl Layers {
             home: home.map(Path::to_owned),
             entries,
             asked: RefCell::default(),
+            warnings: RefCell::default(),
         })
     }
 
@@ -63,12 +66,49 @@ impl Layers {
     /// Looks up a path and makes it absolute. A relative one in the file starts at the file's folder.
     pub fn path(&self, key: &str, also: &[&str]) -> Option<PathBuf> {
         let found = self.find(key, also)?;
-        let path = self.expand_home(Path::new(&found.text));
-        Some(if found.in_file {
-            files::folder_of(&self.file).join(path)
+        let base = if found.in_file {
+            files::folder_of(&self.file)
         } else {
-            absolute(&path)
-        })
+            Path::new("")
+        };
+        self.checked_path(&found.place, Path::new(&found.text), base)
+    }
+
+    /// Makes the value of the setting `name` an absolute path. A value that is plainly no path is
+    /// ignored with a warning, unless it names something that exists.
+    pub(super) fn checked_path(&self, name: &str, value: &Path, base: &Path) -> Option<PathBuf> {
+        let path = absolute(&base.join(self.expand_home(value)));
+        let text = value.to_string_lossy();
+        let is_word = scalar::switch(&text).is_some()
+            || ["", "null", "none", "undefined"].contains(&text.trim().to_lowercase().as_str());
+        // What comes after the last variable may be still to be made.
+        let names_variable = |path: &&Path| path.file_name().is_some_and(has_variable);
+        let (suspect, cause) = match path
+            .ancestors()
+            .take(value.iter().count())
+            .find(names_variable)
+        {
+            Some(part) => (part, "has a variable that was not expanded"),
+            None if is_word => (path.as_path(), "is no path"),
+            None => return Some(path),
+        };
+        if suspect.exists() && !text.trim().is_empty() {
+            return Some(path);
+        }
+        // A client leaves a whole placeholder for a setting that the user has left empty, and
+        // `off` turns some settings off.
+        if !is_placeholder(&text)
+            && (scalar::switch(&text) != Some(false) || name.to_lowercase().contains("db"))
+        {
+            let warning = format!("{name} is ignored: {text:?} {cause}. Correct or remove it");
+            self.warnings.borrow_mut().push(warning);
+        }
+        None
+    }
+
+    /// Returns a warning for each setting that was ignored.
+    pub(super) fn take_warnings(&self) -> Vec<String> {
+        self.warnings.take()
     }
 
     /// Replaces a leading `~` with the home folder.
@@ -131,6 +171,23 @@ pub fn variable(name: &str) -> Option<String> {
 
 pub(super) fn is_placeholder(text: &str) -> bool {
     text.starts_with("${") && text.ends_with('}')
+}
+
+/// Says whether a file's name holds `$NAME`, `${…}`, `$(…)`, `%NAME%` or `{env:…}`.
+pub(super) fn has_variable(name: &OsStr) -> bool {
+    let name = name.to_string_lossy();
+    let starts_name = |text: &str| {
+        text.starts_with(|first: char| first.is_ascii_alphabetic() || "_{(".contains(first))
+    };
+    let is_name =
+        |text: &str| starts_name(text) && text.chars().all(|c| c.is_ascii_alphabetic() || c == '_');
+    let between_percents = name
+        .split('%')
+        .skip(1)
+        .take(name.matches('%').count().saturating_sub(1));
+    name.split('$').skip(1).any(starts_name)
+        || between_percents.into_iter().any(is_name)
+        || name.contains("{env:")
 }
 
 pub(super) fn absolute(path: &Path) -> PathBuf {

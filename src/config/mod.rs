@@ -1,5 +1,6 @@
 //! Flags, variables, the settings file and the project, resolved once.
 
+mod git_index;
 pub mod heptabase;
 pub mod http;
 mod layers;
@@ -40,6 +41,20 @@ pub struct StorePlace {
     pub named: bool,
     /// The other tool's database that was named, when `path` is our store beside it.
     pub imported_from: Option<PathBuf>,
+    /// It is the store that the project has when none is named.
+    pub is_default_project_store: bool,
+}
+
+impl StorePlace {
+    /// Returns the place of a store that the user named.
+    pub fn named(path: PathBuf) -> Self {
+        Self {
+            path,
+            named: true,
+            imported_from: None,
+            is_default_project_store: false,
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -55,6 +70,7 @@ pub struct Settings {
     pub global_store: Option<StorePlace>,
     /// Write a `.gitignore` beside a named project store too.
     pub gitignore: bool,
+    pub snapshots: bool,
     pub scope: String,
     /// The toolsets that were asked for by name.
     pub tools: Option<Vec<Toolset>>,
@@ -68,6 +84,8 @@ pub struct Settings {
     pub model: model::ModelSettings,
     pub http: http::HttpSettings,
     pub unknown_keys: Vec<String>,
+    /// Reasons why the stores in use may not be those that the user means.
+    pub warnings: Vec<String>,
 }
 
 impl Settings {
@@ -93,9 +111,10 @@ impl Settings {
             .clone()
             .or(layers.text("scope", &["ENOS_DEFAULT_SCOPE"]));
         Ok(Self {
-            project_store: project_store(flags, &layers, project.as_ref(), kb_alone),
+            project_store: project_store(flags, &layers, project.as_ref(), kb_alone, &data_dir),
             global_store: global_store(&layers, &data_dir),
             gitignore: layers.switch("gitignore", &[])?.unwrap_or(false),
+            snapshots: layers.switch("snapshots", &[])?.unwrap_or(true),
             scope: fields::scope(&scope.unwrap_or_default())?,
             read_only: layers.switch("read_only", &[])?.unwrap_or(false) || flags.read_only,
             fts: layers.switch("fts", &[])?.unwrap_or(true),
@@ -107,6 +126,7 @@ impl Settings {
             model: model::ModelSettings::resolve(&layers)?,
             http: http::HttpSettings::resolve(&layers)?,
             unknown_keys: layers.unknown_keys(),
+            warnings: layers.take_warnings(),
             tools,
             project,
             home,
@@ -121,6 +141,22 @@ impl Settings {
             StoreKind::Project => self.project_store.as_ref(),
             StoreKind::Global => self.global_store.as_ref(),
         }
+    }
+
+    /// Returns the project, unless a store was named in place of its own.
+    pub fn default_project(&self) -> Option<&Project> {
+        let place = self.project_store.as_ref()?;
+        self.project
+            .as_ref()
+            .filter(|_| place.is_default_project_store)
+    }
+
+    /// Returns the Larder stores that lie in the project besides its own, each with its folder.
+    pub fn other_stores(&self) -> Vec<(&Path, PathBuf)> {
+        let found = self.default_project().zip(self.project_store.as_ref());
+        found.map_or_else(Vec::new, |(project, place)| {
+            project.other_stores(&place.path)
+        })
     }
 
     /// Returns the toolsets to serve: those that were named, or else those that are set up.
@@ -144,22 +180,26 @@ impl Settings {
 
 /// Says whether flags or variables settle the project, so that a client's roots need not be asked.
 pub fn project_is_named(flags: &Flags) -> bool {
-    let by_flag = flags.project.as_ref().is_some_and(|path| is_filled(path));
-    by_flag
-        || ["LARDER_PROJECT", "CLAUDE_PROJECT_DIR"]
-            .iter()
-            .any(|name| variable(name).is_some())
+    let home = std::env::home_dir().filter(|home| home.is_absolute());
+    let is_folder = |path: PathBuf| crate::files::expand_home(&path, home.as_deref()).is_dir();
+    let named = [
+        flags.project.clone(),
+        variable("LARDER_PROJECT").map(PathBuf::from),
+    ];
+    named.into_iter().flatten().any(is_folder) || project_of_client(home.as_deref()).is_some()
 }
 
-fn is_filled(path: &Path) -> bool {
-    !layers::is_placeholder(&path.to_string_lossy())
+/// Some clients set this variable to the home folder, which is no project.
+fn project_of_client(home: Option<&Path>) -> Option<Project> {
+    let folder = crate::files::expand_home(Path::new(&variable("CLAUDE_PROJECT_DIR")?), home);
+    Project::around(&folder, home).filter(|_| folder.is_dir())
 }
 
 fn user_folder(xdg: &str, usual: &str, windows: &str, home: Option<&Path>) -> PathBuf {
     let from = |name| {
-        variable(name)
-            .map(PathBuf::from)
-            .filter(|path| path.is_absolute())
+        variable(name).map(PathBuf::from).filter(|path| {
+            path.is_absolute() && (path.exists() || !path.iter().any(layers::has_variable))
+        })
     };
     from(xdg)
         .or_else(|| from(windows).filter(|_| Platform::CURRENT == Platform::Windows))
@@ -173,10 +213,9 @@ fn find_project(
     client_folder: Option<&Path>,
     home: Option<&Path>,
 ) -> Result<Option<Project>> {
-    let by_flag = flags.project.as_deref().filter(|path| is_filled(path));
-    let named = by_flag
-        .map(|path| layers.expand_home(path))
-        .or(layers.path("project", &[]));
+    let by_flag = flags.project.as_deref();
+    let by_flag = by_flag.and_then(|path| layers.checked_path("--project", path, Path::new("")));
+    let named = by_flag.or(layers.path("project", &[]));
     if let Some(root) = named {
         if !root.is_dir() {
             return Err(Error::Usage(format!(
@@ -184,15 +223,14 @@ fn find_project(
                 root.display()
             )));
         }
-        return Ok(Some(Project::at(&root)));
+        return Ok(Some(Project::at(&root, home)));
     }
     let folders = [
-        variable("CLAUDE_PROJECT_DIR").map(PathBuf::from),
         client_folder.map(Path::to_owned),
         std::env::current_dir().ok(),
     ];
     let folder = folders.into_iter().flatten().find(|folder| folder.is_dir());
-    Ok(folder.and_then(|folder| Project::around(&folder, home)))
+    Ok(project_of_client(home).or_else(|| Project::around(&folder?, home)))
 }
 
 fn project_store(
@@ -200,43 +238,43 @@ fn project_store(
     layers: &Layers,
     project: Option<&Project>,
     kb_alone: bool,
+    data_dir: &Path,
 ) -> Option<StorePlace> {
     let in_settings = layers.path("db", &["ENOS_MEMORY_DB"]);
     if flags.global {
         return None;
     }
-    let expand = |path: &Path| layers::absolute(&layers.expand_home(path));
-    let of_kb = variable("DB_PATH")
-        .filter(|_| kb_alone)
-        .map(|path| expand(Path::new(&path)));
-    match flags.db.as_deref().map(expand).or(of_kb).or(in_settings) {
-        Some(path) => Some(StorePlace {
-            path,
-            named: true,
-            imported_from: None,
-        }),
+    let checked = |name, path: &Path| layers.checked_path(name, path, Path::new(""));
+    let of_kb = variable("DB_PATH").filter(|_| kb_alone);
+    let of_kb = of_kb.and_then(|path| checked("DB_PATH", Path::new(&path)));
+    let by_flag = flags.db.as_deref().and_then(|path| checked("--db", path));
+    match by_flag.or(of_kb).or(in_settings) {
+        Some(path) => Some(StorePlace::named(path)),
         None => project.filter(|_| !kb_alone).map(|project| StorePlace {
-            path: project.main_root.join(".larder").join("memory.db"),
+            path: project.store(data_dir),
             named: false,
             imported_from: None,
+            is_default_project_store: true,
         }),
     }
 }
 
 fn global_store(layers: &Layers, data_dir: &Path) -> Option<StorePlace> {
-    if layers
+    let usual = || StorePlace {
+        named: false,
+        ..StorePlace::named(data_dir.join("global.db"))
+    };
+    match layers
         .text("global_db", &[])
         .and_then(|text| scalar::switch(&text))
-        == Some(false)
     {
-        return None;
+        Some(is_on) => is_on.then(usual),
+        None => Some(
+            layers
+                .path("global_db", &[])
+                .map_or_else(usual, StorePlace::named),
+        ),
     }
-    let named = layers.path("global_db", &[]);
-    Some(StorePlace {
-        named: named.is_some(),
-        imported_from: None,
-        path: named.unwrap_or_else(|| data_dir.join("global.db")),
-    })
 }
 
 fn log_level(layers: &Layers) -> tracing::level_filters::LevelFilter {

@@ -38,7 +38,8 @@ pub fn take_in_except(larder: &Larder, except: Option<(StoreKind, &Path)>) -> Re
     for (kind, path) in candidates(&larder.settings) {
         let is_excepted = except
             .is_some_and(|(store, other)| store == kind && real_path(other) == real_path(&path));
-        if is_excepted || is_taken_in(larder, kind, &path)? || !is_adoptable(&path) {
+        // A store that cannot be read says so when it is used, and `doctor` must get to mend it.
+        if is_excepted || is_taken_in(larder, kind, &path).unwrap_or(true) || !is_adoptable(&path) {
             continue;
         }
         match import_one(larder, kind, &path) {
@@ -59,6 +60,18 @@ pub fn take_in_except(larder: &Larder, except: Option<(StoreKind, &Path)>) -> Re
         }
     }
     Ok(())
+}
+
+/// Returns the databases that a first use would import.
+pub fn waiting(larder: &Larder) -> Vec<PathBuf> {
+    let is_waiting = |(kind, path): &(StoreKind, PathBuf)| {
+        !is_taken_in(larder, *kind, path).unwrap_or(true) && is_adoptable(path)
+    };
+    candidates(&larder.settings)
+        .into_iter()
+        .filter(is_waiting)
+        .map(|(_, path)| path)
+        .collect()
 }
 
 fn import_one(larder: &Larder, kind: StoreKind, path: &Path) -> Result<()> {

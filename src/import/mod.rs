@@ -5,6 +5,7 @@ pub mod first_use;
 pub mod formats;
 pub mod ledger;
 mod loader;
+pub mod other_stores;
 mod relations;
 mod verdict;
 
@@ -95,6 +96,7 @@ impl Larder {
         request: &ImportRequest,
         progress: &dyn Progress,
     ) -> Result<ImportReport> {
+        other_stores::distrust_if_tracked(&self.settings, &request.path, &mut parsed);
         let format = parsed.format;
         let mut report = ImportReport {
             format: format.name(),

@@ -5,8 +5,10 @@ mod mutex;
 mod watch;
 
 use std::fs::{self, File, Metadata, OpenOptions};
-use std::io;
+use std::io::{self, Read, Seek};
 use std::path::Path;
+use std::sync::Mutex;
+use std::time::UNIX_EPOCH;
 
 pub use mutex::lock;
 pub use watch::Watch;
@@ -75,6 +77,65 @@ pub fn file_identity(metadata: &Metadata) -> (u64, u64) {
         let _ = metadata;
         (0, 0)
     }
+}
+
+/// Returns a value that a folder keeps when it is renamed, and that a new folder at its path
+/// does not get.
+pub fn folder_identity(folder: &Path) -> Option<String> {
+    let metadata = fs::metadata(folder).ok()?;
+    // The device's number is left out, since it can change at a restart.
+    let (_, inode) = file_identity(&metadata);
+    let born = metadata
+        .created()
+        .ok()
+        .and_then(|time| time.duration_since(UNIX_EPOCH).ok());
+    Some(match born.filter(|born| !born.is_zero()) {
+        Some(born) => format!("{inode}:{}", born.as_nanos()),
+        // Inodes are used again, so one alone does not tell a folder that is somewhere else.
+        None => format!("{inode}:{}", folder.display()),
+    })
+}
+
+/// An open folder, by which to tell whether it is still at its path.
+pub struct OpenFolder(Option<File>);
+
+impl OpenFolder {
+    pub fn new(path: &Path) -> Self {
+        Self(cfg!(unix).then(|| File::open(path).ok()).flatten())
+    }
+
+    /// Where a folder cannot be held open, any folder at the path counts.
+    pub fn is_at(&self, path: &Path) -> bool {
+        let held = self.0.as_ref().and_then(|folder| folder.metadata().ok());
+        fs::metadata(path).is_ok_and(|found| {
+            held.is_none_or(|held| file_identity(&held) == file_identity(&found))
+        })
+    }
+}
+
+/// Reads a database that this process may have open. On Unix, closing any handle to a file drops
+/// all of the process's locks on it, so the handle is kept until the process ends.
+pub fn read_keeping_locks(path: &Path) -> io::Result<Vec<u8>> {
+    static OPEN: Mutex<Vec<((u64, u64), File)>> = Mutex::new(Vec::new());
+    let metadata = fs::metadata(path)?;
+    if !metadata.is_file() {
+        return Err(io::Error::other("it is not a regular file"));
+    }
+    if !cfg!(unix) {
+        return fs::read(path);
+    }
+    let mut open = lock(&OPEN);
+    let known = open
+        .iter()
+        .position(|(identity, _)| *identity == file_identity(&metadata));
+    if known.is_none() {
+        let file = File::open(path)?;
+        open.push((file_identity(&file.metadata()?), file));
+    }
+    let (mut file, mut bytes) = (&open[known.unwrap_or(open.len() - 1)].1, Vec::new());
+    file.rewind()?;
+    file.read_to_end(&mut bytes)?;
+    Ok(bytes)
 }
 
 /// Returns a value that changes whenever the file is written, even by a program that sets the old

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use super::{Db, Lookup, Part, Store, Tx, lock, open};
+use super::{Db, Lookup, Part, Purpose, Store, Tx, lock, open};
 use crate::error::Result;
 use crate::model::{Memory, Timestamp};
 use crate::text::{self, IndexEntry};
@@ -17,6 +17,13 @@ const WAIT_FOR_READERS: Duration = Duration::from_secs(3);
 impl Db {
     pub fn needs_scrub(&self) -> Result<bool> {
         Ok(self.meta::<i64>(SCRUB_KEY)?.unwrap_or(0) > 0)
+    }
+
+    /// Returns the ids that were erased here, and have not been imported again since.
+    pub fn erased_ids(&self) -> Result<BTreeSet<String>> {
+        let sql =
+            "SELECT id FROM erased WHERE id IS NOT NULL AND id NOT IN (SELECT id FROM memories)";
+        Ok(self.column(sql, [])?.into_iter().collect())
     }
 
     /// Says whether a sync folder has, or had, a file of this memory.
@@ -50,7 +57,10 @@ impl Tx<'_> {
             .collect();
         self.unrelate_all(&memory.id)?;
         self.remove(&memory)?;
-        self.run("INSERT OR IGNORE INTO erased VALUES (?)", [number])?;
+        self.run(
+            "REPLACE INTO erased (number, id) VALUES (?, ?)",
+            rusqlite::params![number, memory.id],
+        )?;
         self.add_to_counter(SCRUB_KEY, 1)?;
         self.set_meta(SCRUB_TRIED_KEY, Timestamp::now())?;
         // This is done even with the index turned off, since the text may be in it.
@@ -107,6 +117,14 @@ impl Store {
     /// Rewrites the index and the file, and empties the log. Returns false when another program's
     /// open read keeps old pages in the log.
     pub fn scrub(&self, purge_copies: impl FnOnce() -> Result<()>) -> Result<bool> {
+        // Rewriting a damaged file would drop the rows that a repair can still find.
+        if self.options.purpose == Purpose::Memories
+            && let Some(fault) = open::connect(&self.file, self.options)?.structural_fault()?
+        {
+            let _ = self.write(|tx| tx.set_meta(SCRUB_TRIED_KEY, Timestamp::now()));
+            purge_copies()?;
+            return Err(open::damaged(&self.path, &fault));
+        }
         let erased = self.write(|tx| {
             tx.set_meta(SCRUB_TRIED_KEY, Timestamp::now())?;
             let merge = "INSERT INTO search_index (search_index) VALUES ('optimize')";
@@ -118,7 +136,7 @@ impl Store {
         let is_blocked = {
             let db = lock(&self.writer);
             db.conn.execute_batch("VACUUM")?;
-            open::with_timeout(WAIT_FOR_READERS, || db.empty_log())?
+            db.empty_log(WAIT_FOR_READERS)?
         };
         // Before the mark is cleared, so that this too is done again if it is cut short.
         purge_copies()?;
@@ -133,11 +151,12 @@ impl Store {
 
 impl Db {
     /// Empties the log, and says whether that was blocked. SQLite reports this in the row.
-    fn empty_log(&self) -> Result<bool> {
+    pub(super) fn empty_log(&self, timeout: Duration) -> Result<bool> {
         // Another checkpoint blocks this one at once, without the busy handler.
         let started = std::time::Instant::now();
-        while self.column::<bool>("PRAGMA wal_checkpoint (TRUNCATE)", [])? == [true] {
-            if started.elapsed() >= WAIT_FOR_READERS {
+        let checkpoint = || self.column::<bool>("PRAGMA wal_checkpoint (TRUNCATE)", []);
+        while open::with_timeout(timeout, checkpoint)? == [true] {
+            if started.elapsed() >= timeout {
                 return Ok(true);
             }
             std::thread::sleep(Duration::from_millis(20));

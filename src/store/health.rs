@@ -1,24 +1,78 @@
-//! Checking and copying a store's file.
+//! Checking a store's file.
 
-use std::path::Path;
 use std::sync::Arc;
 
-use super::{Db, Lookup, Part, Store, Tx, lock, open};
-use crate::error::{Error, Result};
-use crate::files::{Readers, StagedFile};
+use super::image::Image;
+use super::open::MIGRATIONS;
+use super::{Db, Filter, Lookup, Part, Status, Store, Tx, open};
+use crate::error::{Error, Result, is_damage};
 use crate::model::{Fields, Memory, Timestamp, new_id};
-use crate::{files, platform, text};
+use crate::text;
 
 impl Db {
-    /// Returns what SQLite finds wrong with the tables, leaving the search index aside.
-    pub fn damage(&self) -> Result<Vec<String>> {
-        let sql =
-            "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'search_*'";
-        let tables = self.column::<String>(sql, [])?;
-        tables
-            .iter()
-            .filter_map(|table| self.fault_in(table).transpose())
-            .collect()
+    /// Returns the first fault in the tables or their rows, leaving the search index aside.
+    pub(super) fn damage(&self) -> Result<Option<String>> {
+        match self.structural_fault()? {
+            None => as_fault(self.unreadable_row()),
+            fault => Ok(fault),
+        }
+    }
+
+    /// Returns the first fault in the schema, the free list, the tables or their SQL indexes.
+    pub(super) fn structural_fault(&self) -> Result<Option<String>> {
+        let check = || {
+            for table in Db::of_version(MIGRATIONS.len())?.tables()? {
+                if self.table(&table.name)? != table {
+                    return Ok(Some(format!(
+                        "the table {} is missing or altered",
+                        table.name
+                    )));
+                }
+            }
+            let sql = "SELECT 'sqlite_schema' UNION ALL SELECT name FROM sqlite_schema
+                       WHERE type = 'table' AND name NOT GLOB 'search_*'";
+            let tables = self.column::<String>(sql, [])?;
+            let mut faults = tables
+                .iter()
+                .filter_map(|table| self.fault_in(table).transpose());
+            faults.next().transpose()
+        };
+        as_fault(check())
+    }
+
+    /// SQLite's own check does not look inside values, so each is read once.
+    fn unreadable_row(&self) -> Result<Option<String>> {
+        self.state()?;
+        let mut garbled = None;
+        self.each_memory(&Filter::with_status(Status::Any), |memory| {
+            if memory.fields.content.contains('\0') && self.is_altered(&memory)? {
+                garbled = Some(format!("the text of {} is garbled", memory.id));
+            }
+            Ok(())
+        })?;
+        for number in self.column::<i64>("SELECT DISTINCT number FROM revisions", [])? {
+            self.history(number)?;
+        }
+        let sql = "SELECT 'the state of a sync is garbled' FROM sync_bases WHERE NOT json_valid(entry) LIMIT 1";
+        Ok(garbled.or(self.column(sql, [])?.pop()))
+    }
+
+    /// Says whether a memory's text differs from the hash that was stored with it.
+    fn is_altered(&self, memory: &Memory) -> Result<bool> {
+        let sql = "SELECT content_hash FROM memories WHERE number = ?";
+        Ok(self.column::<String>(sql, [memory.number])? != [memory.fields.content_hash()])
+    }
+
+    /// Returns the memories whose text was changed outside Larder, by hand or by damage.
+    pub fn altered_memories(&self) -> Result<Vec<Memory>> {
+        let mut altered = Vec::new();
+        self.each_memory(&Filter::with_status(Status::Any), |memory| {
+            if self.is_altered(&memory)? {
+                altered.push(memory);
+            }
+            Ok(())
+        })?;
+        Ok(altered)
     }
 
     pub(super) fn fault_in(&self, table: &str) -> Result<Option<String>> {
@@ -30,44 +84,31 @@ impl Db {
     pub fn uses_log(&self) -> Result<bool> {
         Ok(open::journal_mode(&self.conn)? == "wal")
     }
+}
 
-    fn copy_to(&self, destination: &Path) -> Result<()> {
-        let folder = files::folder_of(destination);
-        let draft = StagedFile::new(folder, &[], Readers::Owner);
-        let draft = draft.map_err(Error::io("write in", folder))?;
-        let copied = self
-            .conn
-            .execute("VACUUM INTO ?", [draft.path().to_string_lossy()]);
-        copied.inspect_err(|_| files::remove_logs(draft.path()))?;
-        draft
-            .replace(destination)
-            .map_err(Error::io("write", destination))?;
-        platform::sync_dir(folder);
-        Ok(())
-    }
+/// Turns an error that comes from the file's content into a finding, on one line.
+fn as_fault(checked: Result<Option<String>>) -> Result<Option<String>> {
+    let fault = match checked {
+        Err(Error::Sqlite(error)) if is_damage(&error) => Some(error.to_string()),
+        checked => checked?,
+    };
+    let first_finding = |fault: String| {
+        let finding = fault.lines().find(|line| !line.starts_with("***"));
+        finding.unwrap_or_default().to_owned()
+    };
+    Ok(fault.map(first_finding))
 }
 
 impl Store {
-    /// Writes a consistent copy, which appears whole or not at all.
-    pub fn copy_to(&self, destination: &Path) -> Result<()> {
-        // Once the file is deleted, only a connection that is open already can reach it.
-        if self.is_in_place() {
-            let db = open::connect(&self.path, self.options)?;
-            // Each page is read once and written once.
-            db.conn.execute_batch("PRAGMA cache_size = -250")?;
-            db.copy_to(destination)
-        } else {
-            lock(&self.writer).copy_to(destination)
+    /// Returns the first fault in the file, leaving the search index aside. Reads all of it.
+    pub fn damage(self: &Arc<Self>) -> Result<Option<String>> {
+        // SQLite takes a damaged version byte for a format that it may only read.
+        if self.is_read_only() && Image::read(&self.file)?.bytes().get(18) > Some(&2) {
+            return Ok(Some("its header is not a store's".into()));
         }
-    }
-
-    /// Returns the store's id and its count of changes, also after its file was deleted.
-    pub fn state(self: &Arc<Self>) -> Result<(String, i64)> {
-        let state = |db: &Db| Ok((db.store_id()?, db.changes()?));
-        if self.is_in_place() {
-            self.read(state)
-        } else {
-            state(&lock(&self.writer))
+        match self.read(Db::damage) {
+            Err(Error::DamagedStore(fault)) => Ok(Some(fault)),
+            checked => as_fault(checked),
         }
     }
 
@@ -99,6 +140,17 @@ impl Store {
 }
 
 impl Tx<'_> {
+    /// Accepts a text that was changed outside Larder as the memory's text.
+    pub fn accept_altered(&self, memory: &Memory) -> Result<()> {
+        let sql = "UPDATE memories SET content_hash = ? WHERE number = ?";
+        self.run(
+            sql,
+            rusqlite::params![memory.fields.content_hash(), memory.number],
+        )?;
+        self.touched.borrow_mut().insert(memory.number);
+        Ok(())
+    }
+
     fn finds(&self, probe: &Memory, fts: bool) -> Result<bool> {
         self.touched.take();
         let is_stored = self.same_as(&probe.fields)?.is_some();

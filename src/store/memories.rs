@@ -243,7 +243,7 @@ impl Tx<'_> {
         Ok(())
     }
 
-    fn list_tags(&self, memory: &Memory) -> Result<()> {
+    pub(super) fn list_tags(&self, memory: &Memory) -> Result<()> {
         for tag in memory
             .fields
             .tags

@@ -7,6 +7,12 @@ use super::{Db, Tx};
 use crate::error::Result;
 
 pub(super) const CHANGES: &str = "changes";
+/// A random number that each change replaces.
+pub(super) const CHANGE_STAMP: &str = "change_stamp";
+/// Grows with each restore and repair, after which what was known of the store may be wrong.
+pub(super) const RESTORED_AT: &str = "restored_at";
+/// Equals `RESTORED_AT` when the user chose to go back to a backup.
+pub(super) const ROLLED_BACK_AT: &str = "rolled_back_at";
 
 impl Db {
     /// Reads one value from the `meta` table.

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::io::ErrorKind;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::path::Path;
 use std::time::Duration;
 
@@ -9,17 +10,18 @@ use rusqlite::config::DbConfig;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
 
 use super::{Db, documents};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, is_damage};
 use crate::{files, platform};
 
 /// Released migrations are never edited. The format version is how many have been applied.
-const MIGRATIONS: [&str; 6] = [
+pub(super) const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0001_memories.sql"),
     include_str!("../../migrations/0002_promotions.sql"),
     include_str!("../../migrations/0003_sync.sql"),
     include_str!("../../migrations/0004_imports.sql"),
     include_str!("../../migrations/0005_citations.sql"),
     include_str!("../../migrations/0006_uses.sql"),
+    include_str!("../../migrations/0007_erased_ids.sql"),
 ];
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"LRDR");
@@ -28,6 +30,8 @@ const LOCK_POLL: Duration = Duration::from_micros(2500);
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
 /// SQLite takes a file shorter than its header for an empty database, and writes over it.
 const HEADER_BYTES: u64 = 100;
+/// A format version beyond this is a damaged header, and not a later Larder.
+pub(super) const MAX_VERSION: i64 = 9999;
 
 thread_local! {
     /// How long this thread waits for another process's lock.
@@ -48,31 +52,57 @@ pub struct Options {
 }
 
 pub(super) fn open(path: &Path, options: Options) -> Result<Db> {
+    open_named(path, path, options)
+}
+
+/// Opens `file`, which errors call `name`: it may be a temporary copy of what the user named.
+pub(super) fn open_named(file: &Path, name: &Path, options: Options) -> Result<Db> {
     let prepare = || {
-        create_if_missing(path)?;
-        let db = connect(path, options)?;
-        if identify(&db.conn, path)? < FORMAT_VERSION {
-            migrate(&db.conn, path, options)?;
+        create_if_missing(file)?;
+        let (db, version) = connect_named(file, name, options)?;
+        if version < FORMAT_VERSION {
+            migrate(&db.conn, name, options)?;
         }
-        choose_journal(&db.conn, path);
+        choose_journal(&db.conn, file);
         Ok(db)
     };
-    prepare().map_err(|error| cannot_open(path, error))
+    prepare().map_err(|error| cannot_open(name, error))
+}
+
+/// Opens a file as it is. Returns `None` when it would have to be migrated.
+pub(super) fn open_if_current(path: &Path, options: Options) -> Result<Option<Db>> {
+    let connected = refuse_non_database(path).and_then(|()| connect_named(path, path, options));
+    let (db, version) = connected.map_err(|error| cannot_open(path, error))?;
+    Ok((version == FORMAT_VERSION).then_some(db))
+}
+
+/// Makes an empty store of an earlier format in a temporary file, to be filled and then migrated.
+pub(super) fn create_at_version(file: &Path, version: usize) -> Result<Db> {
+    let conn = connection(file, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    conn.execute_batch("PRAGMA synchronous = OFF; PRAGMA journal_mode = MEMORY")?;
+    conn.execute_batch(&MIGRATIONS[..version].concat())?;
+    conn.pragma_update(None, "application_id", APPLICATION_ID)?;
+    conn.pragma_update(None, "user_version", version as u32)?;
+    Ok(Db { conn })
 }
 
 pub(super) fn connect(path: &Path, options: Options) -> Result<Db> {
+    Ok(connect_named(path, path, options)?.0)
+}
+
+fn connect_named(path: &Path, name: &Path, options: Options) -> Result<(Db, u32)> {
     // Closing a connection folds a log into its file, which must not happen to another's.
     let had_log = files::with_suffix(path, "-wal").exists();
     let mut conn = connection(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log)?;
-    match identify(&conn, path) {
+    let version = match identify(&conn, name) {
         // In a read-only folder SQLite cannot make the files that reading a log needs.
         Err(error) if !had_log && error.sqlite_code().is_some() && error.is_about_opening() => {
-            conn = connect_immutable(path)?;
-            identify(&conn, path)?;
+            conn = connect_immutable(path)?.conn;
+            identify(&conn, name)?
         }
-        identified => drop(identified?),
-    }
+        identified => identified?,
+    };
     conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, false)?;
     conn.execute_batch(match options.purpose {
         Purpose::Memories => "PRAGMA synchronous = FULL; PRAGMA fullfsync = ON",
@@ -81,7 +111,7 @@ pub(super) fn connect(path: &Path, options: Options) -> Result<Db> {
     conn.execute_batch(
         "PRAGMA foreign_keys = ON; PRAGMA secure_delete = FAST; PRAGMA journal_size_limit = 8388608",
     )?;
-    Ok(Db { conn })
+    Ok((Db { conn }, version))
 }
 
 /// Connects with a small cache: the system keeps the file's pages, and any write empties ours.
@@ -97,17 +127,19 @@ pub(super) fn without_waiting<T>(conn: &Connection, work: impl FnOnce() -> Resul
     if journal_mode(conn)? == "wal" {
         conn.pragma_update(None, "synchronous", "NORMAL")?;
     }
-    let done = with_timeout(Duration::from_millis(5), work);
+    let work = AssertUnwindSafe(|| with_timeout(Duration::from_millis(5), work));
+    // Later writes must reach the disk again, also after a panic in this one.
+    let done = catch_unwind(work);
     conn.pragma_update(None, "synchronous", usual)?;
-    done
+    done.unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 /// Runs `work` with another limit on the wait for locks.
 pub(super) fn with_timeout<T>(limit: Duration, work: impl FnOnce() -> T) -> T {
     TIMEOUT.set(limit);
-    let done = work();
+    let done = catch_unwind(AssertUnwindSafe(work));
     TIMEOUT.set(DEFAULT_TIMEOUT);
-    done
+    done.unwrap_or_else(|panic| resume_unwind(panic))
 }
 
 pub(super) fn refuse_newer(path: &Path, version: u32) -> Result<()> {
@@ -125,18 +157,25 @@ pub(super) fn journal_mode(conn: &Connection) -> Result<String> {
     Ok(conn.pragma_query_value(None, "journal_mode", |row| row.get(0))?)
 }
 
-fn connection(name: impl AsRef<Path>, flags: OpenFlags) -> Result<Connection> {
+pub(super) fn connection(name: impl AsRef<Path>, flags: OpenFlags) -> Result<Connection> {
     let mut conn = Connection::open_with_flags(name, flags | OpenFlags::SQLITE_OPEN_NO_MUTEX)?;
     conn.busy_handler(Some(wait_for_lock))?;
     conn.set_prepared_statement_cache_capacity(64);
     Ok(conn)
 }
 
-fn connect_immutable(path: &Path) -> Result<Connection> {
+/// Connects to a file that nothing writes, without a lock or a file beside it.
+pub(super) fn connect_immutable(path: &Path) -> Result<Db> {
+    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
+    let conn = connection(immutable_uri(path), flags)?;
+    conn.execute_batch("PRAGMA cache_size = -500")?;
+    Ok(Db { conn })
+}
+
+pub(super) fn immutable_uri(path: &Path) -> String {
     let name = path.as_os_str().as_encoded_bytes();
     let name = percent_encoding::percent_encode(name, percent_encoding::NON_ALPHANUMERIC);
-    let flags = OpenFlags::SQLITE_OPEN_READ_ONLY | OpenFlags::SQLITE_OPEN_URI;
-    connection(format!("file:{name}?immutable=1"), flags)
+    format!("file:{name}?mode=ro&immutable=1")
 }
 
 /// SQLite's own back-off sleeps 100 ms at a time, and so misses the gaps between busy writers.
@@ -145,16 +184,19 @@ fn wait_for_lock(tries: i32) -> bool {
     LOCK_POLL * tries.unsigned_abs() < TIMEOUT.get()
 }
 
-fn create_if_missing(path: &Path) -> Result<()> {
-    if path.is_dir() {
-        return Err(Error::Invalid(
+fn refuse_non_database(path: &Path) -> Result<()> {
+    match path.metadata() {
+        Ok(file) if file.is_dir() => Err(Error::Invalid(
             "it is a folder. Name a file inside it".into(),
-        ));
+        )),
+        Ok(file) if (1..HEADER_BYTES).contains(&file.len()) => Err(not_a_database(path)),
+        _ => Ok(()),
     }
-    match path.metadata().map(|file| file.len()) {
-        Ok(1..HEADER_BYTES) => return Err(not_a_database(path)),
-        Ok(_) => return Ok(()),
-        Err(_) => {}
+}
+
+pub(super) fn create_if_missing(path: &Path) -> Result<()> {
+    if path.exists() {
+        return refuse_non_database(path);
     }
     let folder = files::folder_of(path);
     let created = std::fs::create_dir_all(folder)
@@ -178,11 +220,18 @@ fn identify(conn: &Connection, path: &Path) -> Result<u32> {
     let sql = "SELECT application_id, user_version, (SELECT count(*) FROM sqlite_schema)
                FROM pragma_application_id, pragma_user_version";
     let found: (i32, i64, i64) = conn.query_row(sql, [], |row| row.try_into())?;
+    let has_our_tables = || {
+        let sql = "SELECT count(*) = 3 FROM sqlite_schema
+                   WHERE name IN ('memories_by_content', 'unindexed', 'sync_bases')";
+        conn.query_row(sql, [], |row| row.get(0)).unwrap_or(false)
+    };
     match found {
         (0, 0, 0) => Ok(0),
-        (APPLICATION_ID, version, _) => {
-            let version = u32::try_from(version).unwrap_or(u32::MAX);
-            refuse_newer(path, version).map(|()| version)
+        (APPLICATION_ID, version @ 0..=MAX_VERSION, _) => {
+            refuse_newer(path, version as u32).map(|()| version as u32)
+        }
+        (id, ..) if id == APPLICATION_ID || has_our_tables() => {
+            Err(damaged(path, "its header is not a store's"))
         }
         _ => Err(Error::CannotOpenStore(format!(
             "{} is another program's database, not a Larder store, and is left untouched. \
@@ -230,17 +279,26 @@ fn choose_journal(conn: &Connection, path: &Path) {
     }
 }
 
+pub(super) fn damaged(path: &Path, fault: &str) -> Error {
+    Error::DamagedStore(format!(
+        "{} is damaged ({fault}). If it is a store in use, `larder doctor --repair` mends it",
+        path.display()
+    ))
+}
+
 fn not_a_database(path: &Path) -> Error {
-    Error::CannotOpenStore(format!(
-        "{} is not a database, and is left untouched. Move it away, or name another file with --db",
+    Error::DamagedStore(format!(
+        "{} is not a database, and is left untouched. If it was a store, `larder doctor --repair` \
+         mends it. Otherwise move it away, or name another file with --db",
         path.display()
     ))
 }
 
 fn cannot_open(path: &Path, error: Error) -> Error {
     match error {
-        Error::CannotOpenStore(_) => error,
+        Error::CannotOpenStore(_) | Error::DamagedStore(_) => error,
         _ if error.sqlite_code() == Some(ErrorCode::NotADatabase) => not_a_database(path),
+        Error::Sqlite(error) if is_damage(&error) => damaged(path, &error.to_string()),
         _ => Error::CannotOpenStore(format!("cannot open the store {}: {error}", path.display())),
     }
 }

@@ -1,0 +1,192 @@
+//! Which folders under `snapshots/` belong to a store.
+//!
+//! A project's folder is named after the identity of its `.git` folder, so it follows a rename and
+//! is not found by another repository at the same path. A new clone has another identity. So the
+//! folder named after the path holds a link to each folder that was used there, with the
+//! repository's first commits, by which a clone is recognised. Larder 0.1.0 kept the snapshots
+//! themselves in the path's folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::OnceLock;
+
+use crate::config::{Settings, StorePlace};
+use crate::error::Result;
+use crate::files::{self, Readers};
+use crate::model::digest;
+use crate::platform;
+
+const LINK_SUFFIX: &str = ".link";
+/// Starts the line of a link that names the repository's remote. The others are commits.
+const REMOTE_MARK: &str = "remote ";
+
+pub struct SnapshotFolders {
+    /// Where new snapshots go.
+    pub own: PathBuf,
+    by_path: PathBuf,
+    /// The project's own folder before it became a repository.
+    before_git: Option<PathBuf>,
+    git_dir: Option<PathBuf>,
+    /// The links of other repositories at this path, and whether each has this one's history.
+    links: OnceLock<Vec<(PathBuf, Option<bool>)>>,
+}
+
+impl SnapshotFolders {
+    pub fn new(settings: &Settings, place: &StorePlace) -> Self {
+        let folder = |key: &[u8]| settings.data_dir.join("snapshots").join(digest(key));
+        let project = settings.project.as_ref();
+        let path = match project.filter(|_| place.is_default_project_store) {
+            Some(project) => project.usual_store(),
+            None if place.named => files::real_path(&place.path),
+            None => place.path.clone(),
+        };
+        let by_path = folder(path.as_os_str().as_encoded_bytes());
+        let mut folders = Self {
+            own: by_path.clone(),
+            by_path,
+            before_git: None,
+            git_dir: None,
+            links: OnceLock::new(),
+        };
+        let is_global = settings
+            .global_store
+            .as_ref()
+            .is_some_and(|global| global.path == place.path);
+        if let Some(root) = project
+            .map(|project| &project.main_root)
+            .filter(|_| !is_global)
+            && let Ok(inside) = path.strip_prefix(root)
+        {
+            let by_identity = |anchor: &Path| {
+                let identity = platform::folder_identity(anchor)?;
+                Some(folder(
+                    format!("{identity}:{}", inside.display()).as_bytes(),
+                ))
+            };
+            let git_dir = root.join(".git");
+            if git_dir.is_dir() {
+                folders.before_git = by_identity(root);
+                folders.git_dir = Some(git_dir);
+            } else if root.join("HEAD").is_file() {
+                folders.git_dir = Some(root.clone());
+            }
+            let anchor = folders.git_dir.as_ref().unwrap_or(root);
+            folders.own = by_identity(anchor).unwrap_or(folders.own);
+        }
+        folders
+    }
+
+    /// Lists the folders besides `own` whose snapshots are this store's.
+    pub fn earlier(&self) -> Vec<PathBuf> {
+        if self.own == self.by_path {
+            return Vec::new();
+        }
+        let related = self
+            .links()
+            .iter()
+            .filter(|(_, is_related)| *is_related == Some(true));
+        let linked =
+            related.filter_map(|(link, _)| Some(self.own.with_file_name(link.file_stem()?)));
+        linked
+            .chain(self.before_git.clone())
+            .chain([self.by_path.clone()])
+            .collect()
+    }
+
+    /// Lists the folders of every store on this machine.
+    pub fn all(&self) -> impl Iterator<Item = PathBuf> {
+        let entries = fs::read_dir(files::folder_of(&self.own))
+            .into_iter()
+            .flatten()
+            .flatten();
+        entries.map(|entry| entry.path())
+    }
+
+    /// Makes this repository the one that a later clone at this path takes after. The snapshots in
+    /// the `earlier` folders must have been moved to `own`.
+    pub fn link_path(&self) -> Result<()> {
+        if self.git_dir.is_none() || self.own == self.by_path {
+            return Ok(());
+        }
+        for (link, _) in self
+            .links()
+            .iter()
+            .filter(|(_, is_related)| is_related.is_some())
+        {
+            let _ = fs::remove_file(link);
+        }
+        let link = self.own_link();
+        // Walking a long history takes seconds, so it is done once.
+        let known = fs::read_to_string(&link).unwrap_or_default();
+        if known.lines().any(|line| !line.starts_with(REMOTE_MARK)) {
+            return Ok(());
+        }
+        let commits = self
+            .git(&["rev-list", "--max-parents=0", "HEAD", "--"])
+            .flatten();
+        let marks = commits.unwrap_or_default() + &self.remote_mark().unwrap_or_default();
+        if marks == known {
+            return Ok(());
+        }
+        let _ = platform::create_private_dir(&self.by_path);
+        files::write_atomically(&link, marks.as_bytes(), Readers::Owner)
+    }
+
+    fn own_link(&self) -> PathBuf {
+        let name = self.own.file_name().unwrap_or_default();
+        files::with_suffix(&self.by_path.join(name), LINK_SUFFIX)
+    }
+
+    /// Runs git only when another repository has had snapshots at this path.
+    fn links(&self) -> &[(PathBuf, Option<bool>)] {
+        self.links.get_or_init(|| {
+            let entries = fs::read_dir(&self.by_path).into_iter().flatten().flatten();
+            let links = entries.map(|entry| entry.path()).filter(|path| {
+                path.to_string_lossy().ends_with(LINK_SUFFIX) && *path != self.own_link()
+            });
+            links
+                .map(|link| (link.clone(), self.is_related(&link)))
+                .collect()
+        })
+    }
+
+    /// Returns `None` when git cannot be asked.
+    fn is_related(&self, link: &Path) -> Option<bool> {
+        for mark in fs::read_to_string(link).ok()?.lines() {
+            // A shallow clone may lack the first commits, and is known by its remote.
+            let is_shared = if mark.starts_with(REMOTE_MARK) {
+                self.remote_mark().as_deref() == Some(mark)
+            } else {
+                self.git(&["cat-file", "-e", "--end-of-options", mark])?
+                    .is_some()
+            };
+            if is_shared {
+                return Some(true);
+            }
+        }
+        Some(false)
+    }
+
+    /// The address may hold a token, so only its digest is kept.
+    fn remote_mark(&self) -> Option<String> {
+        let address = self.git(&["config", "--local", "remote.origin.url"])??;
+        Some(format!("{REMOTE_MARK}{}", digest(address.trim())))
+    }
+
+    /// Returns `None` when git does not run, and `Some(None)` when it fails.
+    fn git(&self, args: &[&str]) -> Option<Option<String>> {
+        let output = Command::new("git")
+            .arg("--git-dir")
+            .arg(self.git_dir.as_ref()?)
+            .args(args)
+            // A partial clone would ask its remote for a commit that it lacks.
+            .env("GIT_NO_LAZY_FETCH", "1")
+            .env("GIT_ALLOW_PROTOCOL", "")
+            .stdin(Stdio::null())
+            .output()
+            .ok()?;
+        let printed = String::from_utf8_lossy(&output.stdout).into_owned();
+        Some(output.status.success().then_some(printed))
+    }
+}

@@ -1,0 +1,182 @@
+//! Taking in the Larder stores that lie in a project besides its own: one that came with a clone,
+//! and one that was made in a submodule, a hub folder or a worktree whose link was broken.
+
+use std::fs::File;
+use std::io::BufWriter;
+use std::path::{Path, PathBuf};
+
+use super::ImportRequest;
+use super::formats::{self, ParsedSource};
+use crate::app::Larder;
+use crate::app::backups::merge::merge_stores;
+use crate::app::backups::repair::{salvaged_copy, sound_copy};
+use crate::app::export::ExportRequest;
+use crate::config::{Settings, StorePlace};
+use crate::error::{Error, Result};
+use crate::model::{Check, StoreKind};
+use crate::progress::Unwatched;
+use crate::store::image;
+
+/// An importance of 1 pins a memory into every conversation, which only the user may do.
+const MAX_CLONED_IMPORTANCE: f64 = 0.9;
+
+/// Marks the records of a database that git tracks as a stranger's text.
+pub(super) fn distrust_if_tracked(settings: &Settings, path: &Path, parsed: &mut ParsedSource) {
+    let is_database = || formats::format_of_database(path).is_some();
+    if is_tracked(settings, path) && is_database() {
+        distrust(parsed);
+    }
+}
+
+fn distrust(parsed: &mut ParsedSource) {
+    for entry in &mut parsed.entries {
+        let record = &mut entry.record;
+        record.shared = true;
+        record.importance = record
+            .importance
+            .map(|given| given.min(MAX_CLONED_IMPORTANCE));
+        // These would put it first among the strongest, and point at notes of its choosing.
+        (record.use_count, record.last_used_at) = (0, None);
+        record.promoted_to.clear();
+    }
+}
+
+/// Lets `--read-only`, which merges nothing, read the user's only store where it is.
+pub fn redirect(settings: &mut Settings) {
+    let others = settings.other_stores().into_iter().map(|(_, store)| store);
+    let own = others
+        .into_iter()
+        .find(|store| !is_tracked(settings, store));
+    if let (true, Some(store), Some(place)) = (settings.read_only, own, &mut settings.project_store)
+        && !place.path.exists()
+    {
+        place.path = store;
+    }
+}
+
+/// Takes in each store that is new or has changed. The files are left as they are.
+pub fn import(larder: &Larder) {
+    for (root, file) in larder.settings.other_stores() {
+        if let Err(error) = import_one(larder, root, &file) {
+            tracing::warn!("cannot take in {}: {error}", file.display());
+        }
+    }
+}
+
+/// Returns the stores that have not been taken in.
+pub fn waiting(larder: &Larder) -> Vec<PathBuf> {
+    let others = larder
+        .settings
+        .other_stores()
+        .into_iter()
+        .map(|(_, file)| file);
+    others
+        .filter(|file| !is_up_to_date(larder, file).unwrap_or(true))
+        .collect()
+}
+
+/// Tells `larder doctor` where the memories of such stores are.
+pub fn checks(larder: &Larder) -> Vec<Check> {
+    let check = |file: &Path| {
+        match is_up_to_date(larder, file) {
+        Ok(true) if is_tracked(&larder.settings, file) => Check::warn(
+            "other store",
+            format!("git tracks {}, so it is never written to, and its memories were taken in as shared", file.display()),
+        )
+        .with_fix("remove it with `git rm`, and share memories with `larder sync`"),
+        Ok(true) => Check::ok("other store", format!("{} is merged into the project's, and can be deleted", file.display())),
+        _ => Check::warn("other store", format!("{} has not been taken in", file.display()))
+            .with_fix("run `larder stats` without --read-only, which takes it in or says why not"),
+    }
+    };
+    larder
+        .settings
+        .other_stores()
+        .iter()
+        .map(|(_, file)| check(file))
+        .collect()
+}
+
+fn import_one(larder: &Larder, root: &Path, file: &Path) -> Result<()> {
+    if is_up_to_date(larder, file)? {
+        return Ok(());
+    }
+    let stamp = image::stamp(file);
+    let store = larder.stores.writable(StoreKind::Project)?;
+    let (merged_key, cloned_key) = (key(larder, "merged", file), key(larder, "cloned", file));
+    // A stranger's file stays a stranger's when git stops tracking it.
+    let is_cloned = is_tracked(&larder.settings, file)
+        || store.read(|db| db.meta::<bool>(&cloned_key))?.is_some();
+    let top = larder
+        .settings
+        .project
+        .as_ref()
+        .map_or(root, |project| &project.root);
+    let inside = root.strip_prefix(top).into_iter().flatten();
+    let folder: String = inside
+        .map(|part| format!("{}/", part.to_string_lossy()))
+        .collect();
+    if is_cloned {
+        let mut parsed = read_cloned(larder, file)?;
+        let erased = store.read(|db| db.erased_ids())?;
+        parsed.entries.retain(|entry| {
+            entry
+                .record
+                .id
+                .as_ref()
+                .is_none_or(|id| !erased.contains(id))
+        });
+        distrust(&mut parsed);
+        let request = ImportRequest {
+            path: file.to_owned(),
+            keep_going: true,
+            ..ImportRequest::default()
+        };
+        larder.load(parsed, StoreKind::Project, &request, &Unwatched)?;
+        store.write(|tx| tx.set_meta(&cloned_key, true))?;
+    } else {
+        let copy = sound_copy(file).map_or_else(|| salvaged_copy(file), Ok)?;
+        merge_stores(&copy, &store, &folder)?;
+    }
+    store.write(|tx| tx.set_meta(&merged_key, &stamp))
+}
+
+/// Goes by way of an export, so that a stranger's rows pass the checks and redaction of an import.
+fn read_cloned(larder: &Larder, file: &Path) -> Result<ParsedSource> {
+    let copy = salvaged_copy(file)?;
+    let reader = Larder::new(Settings {
+        project_store: Some(StorePlace::named(copy.path().to_owned())),
+        read_only: true,
+        snapshots: false,
+        ..larder.settings.clone()
+    });
+    let export = copy.path().with_file_name("export.json");
+    let out = File::create(&export).map_err(Error::io("create", &export))?;
+    reader.export_to(&ExportRequest::default(), &mut BufWriter::new(out))?;
+    formats::read(&export)
+}
+
+fn is_up_to_date(larder: &Larder, file: &Path) -> Result<bool> {
+    let Some(store) = larder.stores.existing(StoreKind::Project)? else {
+        return Ok(false);
+    };
+    Ok(store.read(|db| db.meta(&key(larder, "merged", file)))? == Some(image::stamp(file)))
+}
+
+/// Names a value in `meta` by the file's path in the project, which a rename keeps.
+fn key(larder: &Larder, what: &str, file: &Path) -> String {
+    let root = larder
+        .settings
+        .project
+        .as_ref()
+        .map(|project| &project.main_root);
+    let inside = root.and_then(|root| file.strip_prefix(root).ok());
+    format!("{what}:{}", inside.unwrap_or(file).display())
+}
+
+fn is_tracked(settings: &Settings, file: &Path) -> bool {
+    settings
+        .project
+        .as_ref()
+        .is_some_and(|project| project.is_tracked(file))
+}

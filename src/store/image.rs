@@ -1,0 +1,173 @@
+//! A database file's bytes with its write-ahead log applied, read without SQLite's help.
+//!
+//! The format is described at <https://www.sqlite.org/fileformat2.html>.
+
+use std::io::ErrorKind;
+use std::path::Path;
+
+use super::open;
+use crate::error::{Error, Result};
+use crate::{files, platform};
+
+const DEFAULT_PAGE_SIZE: usize = 4096;
+const LOG_HEADER_BYTES: usize = 32;
+const FRAME_HEADER_BYTES: usize = 24;
+/// A frame this far past the file's end has a damaged page number.
+const MAX_GROWTH_BYTES: usize = 256 << 20;
+const READ_ATTEMPTS: usize = 5;
+
+/// One whole database, which may be damaged. Reading it changes no file.
+#[derive(Default)]
+pub struct Image {
+    bytes: Vec<u8>,
+    /// Pages that the log replaced, and those in a damaged part of the log.
+    pub(super) spare_pages: Vec<Vec<u8>>,
+}
+
+impl Image {
+    /// Reads a file and its log. A missing file is an empty image.
+    pub fn read(path: &Path) -> Result<Self> {
+        // The log lies beside the real file, not beside a link to it.
+        let path = &files::real_path(path);
+        let log = files::with_suffix(path, "-wal");
+        let or_empty = |read: std::io::Result<Vec<u8>>, path| match read {
+            Err(error) if error.kind() == ErrorKind::NotFound => Ok(Vec::new()),
+            read => read.map_err(Error::io("read", path)),
+        };
+        for _ in 0..READ_ATTEMPTS {
+            let before = stamp(path);
+            let mut image = Self {
+                bytes: or_empty(platform::read_keeping_locks(path), path)?,
+                spare_pages: Vec::new(),
+            };
+            if log.is_file() && !log.is_symlink() {
+                image.apply_log(&or_empty(std::fs::read(&log), &log)?);
+            }
+            if stamp(path) == before {
+                return Ok(image);
+            }
+        }
+        Err(Error::Conflict(format!(
+            "{} changes while it is read. Try again when its writers have finished",
+            path.display()
+        )))
+    }
+
+    /// Returns the database as a single file would hold it.
+    pub fn bytes(&self) -> &[u8] {
+        &self.bytes
+    }
+
+    /// Fails if the header says that a later Larder wrote the file.
+    pub fn refuse_newer(&self, path: &Path) -> Result<()> {
+        let version =
+            number_at(&self.bytes, 60, 4).filter(|version| *version as i64 <= open::MAX_VERSION);
+        open::refuse_newer(path, version.unwrap_or_default() as u32)
+    }
+
+    pub(super) fn page_size(&self) -> usize {
+        let in_header = number_at(&self.bytes, 16, 2).filter(|size| is_page_size(*size));
+        in_header.unwrap_or(DEFAULT_PAGE_SIZE)
+    }
+
+    /// Counts the pages, including a last one that is cut short.
+    pub(super) fn page_count(&self) -> usize {
+        self.bytes.len().div_ceil(self.page_size())
+    }
+
+    /// Returns what there is of a page. They are numbered from 1.
+    pub(super) fn page(&self, number: usize) -> Option<&[u8]> {
+        self.bytes
+            .chunks(self.page_size())
+            .nth(number.checked_sub(1)?)
+    }
+
+    /// Applies the committed transactions, as SQLite does when it recovers a log.
+    fn apply_log(&mut self, log: &[u8]) {
+        let Some(page_size) = number_at(log, 8, 4).filter(|size| is_page_size(*size)) else {
+            return;
+        };
+        let Some((header, frames)) = log.split_at_checked(LOG_HEADER_BYTES) else {
+            return;
+        };
+        let is_big_endian = header[3] & 1 == 1;
+        let max_pages = (self.bytes.len() + log.len() + MAX_GROWTH_BYTES) / page_size;
+        let mut sum = checksum([0, 0], &header[..24], is_big_endian);
+        let (mut pending, mut is_valid) = (Vec::new(), true);
+        for frame in frames.chunks_exact(FRAME_HEADER_BYTES + page_size) {
+            let (head, page) = frame.split_at(FRAME_HEADER_BYTES);
+            let field = |offset| number_at(head, offset, 4).unwrap_or_default();
+            // Frames with other salts are left over from before the log was last reset.
+            if head[8..16] != header[16..24] {
+                is_valid = false;
+                continue;
+            }
+            sum = checksum(
+                checksum(sum, &head[..8], is_big_endian),
+                page,
+                is_big_endian,
+            );
+            is_valid &= [field(16), field(20)] == sum.map(|half| half as usize)
+                && (1..max_pages).contains(&field(0))
+                && field(4) < max_pages;
+            if !is_valid {
+                self.spare_pages.push(page.to_vec());
+                continue;
+            }
+            pending.push((field(0), page));
+            if field(4) > 0 {
+                self.commit(pending.drain(..), field(4) * page_size);
+            }
+        }
+    }
+
+    fn commit<'a>(&mut self, pages: impl Iterator<Item = (usize, &'a [u8])>, length: usize) {
+        self.bytes.resize(length, 0);
+        for (number, page) in pages {
+            if let Some(old) = self.bytes.chunks_exact_mut(page.len()).nth(number - 1) {
+                // If the log belongs to another file, these are the pages that count.
+                self.spare_pages.push(old.to_vec());
+                old.copy_from_slice(page);
+            }
+        }
+    }
+}
+
+/// Returns a value that changes whenever a database or its log does.
+pub fn stamp(path: &Path) -> String {
+    let files = [path.to_owned(), files::with_suffix(path, "-wal")];
+    // An empty log comes and goes with every reader.
+    let written = files
+        .iter()
+        .filter_map(|file| file.metadata().ok().filter(|file| file.len() > 0));
+    written
+        .map(|file| platform::change_stamp(&file) + ";")
+        .collect()
+}
+
+/// Reads a big-endian number of `length` bytes.
+pub(super) fn number_at(bytes: &[u8], offset: usize, length: usize) -> Option<usize> {
+    let bytes = bytes.get(offset..offset + length)?;
+    Some(
+        bytes
+            .iter()
+            .fold(0, |number, byte| number << 8 | usize::from(*byte)),
+    )
+}
+
+fn is_page_size(size: usize) -> bool {
+    size.is_power_of_two() && (512..=65536).contains(&size)
+}
+
+fn checksum([mut first, mut second]: [u32; 2], bytes: &[u8], is_big_endian: bool) -> [u32; 2] {
+    let word = if is_big_endian {
+        u32::from_be_bytes
+    } else {
+        u32::from_le_bytes
+    };
+    for [one, two] in bytes.as_chunks::<4>().0.as_chunks::<2>().0 {
+        first = first.wrapping_add(word(*one)).wrapping_add(second);
+        second = second.wrapping_add(word(*two)).wrapping_add(first);
+    }
+    [first, second]
+}
