@@ -44,6 +44,16 @@ struct Everywhere {
     /// A .mcp-settings.json to take Heptabase settings from
     #[arg(long, global = true, value_name = "FILE")]
     settings: Option<PathBuf>,
+    /// Set a variable for this run, in any shell. Hooks get their client's settings this way
+    #[arg(long, global = true, value_name = "NAME=VALUE", value_parser = variable)]
+    env: Vec<(String, String)>,
+}
+
+fn variable(text: &str) -> Result<(String, String), String> {
+    match text.split_once('=') {
+        Some((name, value)) if !name.is_empty() => Ok((name.into(), value.into())),
+        _ => Err("give a name and a value, such as LARDER_GLOBAL_DB=off".into()),
+    }
 }
 
 #[derive(clap::Args)]
@@ -106,6 +116,11 @@ pub enum Command {
 }
 
 impl Cli {
+    /// Returns the variables of `--env`.
+    pub fn variables(&self) -> &[(String, String)] {
+        &self.everywhere.env
+    }
+
     pub fn split(self) -> (Invocation, Command) {
         let Everywhere {
             json,
@@ -114,6 +129,7 @@ impl Cli {
             global,
             read_only,
             settings,
+            env: _,
         } = self.everywhere;
         let Serving {
             mut scope,

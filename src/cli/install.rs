@@ -5,6 +5,8 @@ use std::process::ExitCode;
 use serde_json::json;
 
 use super::{Invocation, output};
+use crate::config::sources::{self, SourceKind};
+use crate::config::{self, Settings};
 use crate::error::{Error, Result};
 use crate::install::{
     Action, Change, DEFAULT_SERVER_NAME, Hooks, Installer, Listing, Mode, Outcome, Printout,
@@ -24,9 +26,12 @@ pub struct Args {
     /// The image for --mode docker [default: larder]
     #[arg(long, value_parser = image)]
     image: Option<String>,
-    /// Which blocks of memory reach the model unasked, in Claude Code and OpenCode
-    #[arg(long, value_enum, ignore_case = true, default_value = "start")]
-    hooks: Hooks,
+    /// Which blocks of memory reach the model unasked [default: the earlier choice, or all]
+    #[arg(long, value_enum, ignore_case = true)]
+    hooks: Option<Hooks>,
+    /// Turn on these sources in Larder's settings: files, conversations, projects, or none
+    #[arg(long, value_name = "LIST", conflicts_with_all = ["print", "list"])]
+    sources: Option<String>,
     /// Show the entry, and write nothing
     #[arg(long, conflicts_with = "list")]
     print: bool,
@@ -38,7 +43,7 @@ pub struct Args {
 #[derive(Debug, clap::Args)]
 pub struct UninstallArgs {
     /// Any of cline, roo, zoocode, claude-code, cursor, claude-desktop, vscode, windsurf, gemini,
-    /// codex and opencode; or all; or auto, for those that are present
+    /// codex, opencode and copilot; or all; or auto, for those that are present
     #[arg(long, value_name = "CLIENTS", value_delimiter = ',', num_args = 1.., default_value = "auto")]
     target: Vec<Target>,
     /// The entry's key in the client's config
@@ -73,6 +78,11 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
             image: image.unwrap_or_else(|| "larder".into()),
         },
     };
+    let sources = args
+        .sources
+        .as_deref()
+        .map(sources::parse_list)
+        .transpose()?;
     let installer = installer(args.common, mode, invocation)?;
     if args.list {
         let clients = installer.list();
@@ -82,7 +92,29 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
         return invocation.show(&installer.print()?, entries);
     }
     let next = "Restart a client that is running, and its next conversation has memory.";
-    show(&installer.install(args.hooks), next, invocation)
+    let mut report = installer.install(args.hooks);
+    if let Some(sources) = sources {
+        let settings = invocation.settings()?;
+        report
+            .notes
+            .extend(save_sources(&sources, &settings, report.dry_run)?);
+    }
+    show(&report, next, invocation)
+}
+
+/// Saves the choice where every server and hook reads it, and returns what to tell the user.
+fn save_sources(sources: &[SourceKind], settings: &Settings, dry_run: bool) -> Result<Vec<String>> {
+    let names = Vec::from_iter(sources.iter().map(|source| source.name())).join(",");
+    let names = if names.is_empty() { "none" } else { &names };
+    if !dry_run {
+        config::save_setting(&settings.config_file, "sources", names)?;
+    }
+    let verb = if dry_run { "would be" } else { "is" };
+    let file = settings.config_file.display();
+    let overridden = config::variable("LARDER_SOURCES")
+        .map(|_| "LARDER_SOURCES is set, and overrides that until you unset it".to_owned());
+    let saved = format!("sources = \"{names}\" {verb} saved in {file}");
+    Ok([saved].into_iter().chain(overridden).collect())
 }
 
 pub fn uninstall(args: UninstallArgs, invocation: &Invocation) -> Result<ExitCode> {

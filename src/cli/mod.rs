@@ -33,6 +33,10 @@ pub fn run() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return bad_usage(&error),
     };
+    for (name, value) in cli.variables() {
+        // SAFETY: no thread of ours has been started yet, so none reads the environment.
+        unsafe { std::env::set_var(name, value) };
+    }
     let (invocation, command) = cli.split();
     let level = invocation
         .settings()

@@ -4,6 +4,8 @@ use std::path::Path;
 
 use super::clients::{CLIENTS, Client};
 use super::entry::larder_entries;
+use super::hooks::{HookFile, Hooks};
+use super::launch::runs_larder;
 use super::machine::Machine;
 use super::writer::read_config;
 use crate::config::Settings;
@@ -40,8 +42,9 @@ pub fn checks(settings: &Settings) -> Vec<Check> {
 }
 
 fn check_files(client: &'static Client, machine: &Machine, project: Option<&Path>) -> Vec<Check> {
-    let mut checks = Vec::new();
-    for path in client.places(machine, project).every_config() {
+    let places = client.places(machine, project);
+    let (mut checks, mut is_wired) = (Vec::new(), false);
+    for path in places.every_config() {
         let entries = match read_config(path, client.syntax) {
             Ok(document) => larder_entries(client, &document),
             Err(error) => {
@@ -50,6 +53,7 @@ fn check_files(client: &'static Client, machine: &Machine, project: Option<&Path
             }
         };
         for (name, line) in entries {
+            is_wired = true;
             let (program, file) = (&line[0], path.display());
             let is_gone = Path::new(program).is_absolute() && !Path::new(program).is_file();
             checks.push(if !is_gone {
@@ -63,7 +67,26 @@ fn check_files(client: &'static Client, machine: &Machine, project: Option<&Path
             });
         }
     }
+    if let Some(file) = places.hooks.filter(|_| is_wired) {
+        checks.push(check_hooks(client, &file, project));
+    }
     checks
+}
+
+fn check_hooks(client: &'static Client, file: &HookFile, project: Option<&Path>) -> Check {
+    const TRUST: &str = "runs a project's hooks only once you have trusted the folder";
+    let (name, path) = (format!("hooks {client}"), file.path().display());
+    let widen = format!("`{} --hooks all`", fix(client, project));
+    let found = match file.installed(&runs_larder) {
+        Hooks::None => return Check::ok(name, format!("none. {widen} adds them")),
+        Hooks::Start => format!("the opening block, in {path}. {widen} adds the others"),
+        Hooks::All => format!("all, in {path}"),
+    };
+    let trust = (client.asks_for_trust && project.is_some()).then_some(TRUST);
+    match client.hook_advice.or(trust) {
+        Some(advice) => Check::ok(name, format!("{found}. It {advice}")),
+        None => Check::ok(name, found),
+    }
 }
 
 fn title(client: &'static Client) -> String {

@@ -1,5 +1,7 @@
 //! Our entry in a client's list of servers.
 
+use std::collections::BTreeMap;
+
 use serde_json::{Map, Value, json};
 
 use super::DEFAULT_SERVER_NAME;
@@ -55,6 +57,15 @@ impl Entry<'_> {
             }
         }
         Ok(line)
+    }
+
+    /// Returns the entry's variables, with those that the user has added.
+    pub fn variables(&self, document: &Document) -> BTreeMap<String, String> {
+        let variables = &starter(document.get(&self.path(document)))[self.client.variables_key];
+        let variables = variables.as_object().into_iter().flatten();
+        variables
+            .filter_map(|(name, value)| Some((name.clone(), value.as_str()?.to_owned())))
+            .collect()
     }
 
     pub fn exists(&self, document: &Document) -> bool {

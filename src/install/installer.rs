@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use super::clients::{CLIENTS, Client, PLAINEST};
-use super::document::{Document, Syntax};
+use super::document::Document;
 use super::entry::{Entry, larder_entries};
-use super::hooks::{self, HookFile, Hooks};
+use super::hooks::Hooks;
 use super::launch::{self, Launch, Mode};
 use super::machine::Machine;
 use super::places::Places;
@@ -46,6 +46,8 @@ pub struct Installer {
     receipt_file: PathBuf,
     writer: Writer,
     notes: Vec<String>,
+    /// The clients that this run has taken Larder out of, or would have.
+    unwired: Vec<&'static Client>,
 }
 
 impl Installer {
@@ -73,6 +75,7 @@ impl Installer {
                 changes: Vec::new(),
             },
             notes: Vec::new(),
+            unwired: Vec::new(),
             request,
             machine,
             project,
@@ -117,7 +120,8 @@ impl Installer {
         })
     }
 
-    pub fn install(mut self, hooks: Hooks) -> Report {
+    /// Wires each client. With no `hooks`, a client keeps its earlier choice, or gets them all.
+    pub fn install(mut self, hooks: Option<Hooks>) -> Report {
         self.notes = self.launch.notes.clone();
         self.for_each_client(|installer, client| installer.wire(client, hooks))
     }
@@ -168,23 +172,66 @@ impl Installer {
         }
     }
 
-    fn wire(&mut self, client: &'static Client, hooks: Hooks) -> Result<()> {
+    fn wire(&mut self, client: &'static Client, hooks: Option<Hooks>) -> Result<()> {
         let places = self.places(client);
-        let mut line = Vec::new();
+        let wanted = hooks.unwrap_or_else(|| self.earlier_choice(&places));
+        let mut larder = Vec::new();
         for path in self.configs_to_write(client, &places) {
             let entry = self.request.entry(client);
-            line = self
-                .writer
-                .edit(&path, client.syntax, |file| entry.write(file, &self.launch))?;
+            larder = self.writer.edit(&path, client.syntax, |file| {
+                let line = entry.write(file, &self.launch)?;
+                Ok(launch::for_hooks(&line, &entry.variables(file)))
+            })?;
         }
         self.notes.extend(self.advice(client));
         if !self.has_memory_tools {
             return Ok(());
         }
+        // The hooks come first, since skills without hooks read as a choice to have none.
+        self.arrange_hooks(&places, wanted, &larder)?;
         if let Some(folder) = &places.skills {
             self.place_skills(folder)?;
         }
-        self.arrange_hooks(&places, hooks, &launch::for_hooks(&line))
+        let Some(file) = &places.hooks else {
+            return Ok(());
+        };
+        if wanted == Hooks::None {
+            self.writer.receipt.without_hooks.insert(file.path().into());
+        } else {
+            self.notes.extend(
+                client
+                    .hook_advice
+                    .map(|advice| format!("{client} {advice}")),
+            );
+        }
+        if hooks.is_none() && wanted != Hooks::All {
+            self.notes.push(format!(
+                "{client} keeps its earlier choice of hooks. `--hooks all` also recalls for \
+                 prompts, files and errors"
+            ));
+        }
+        Ok(())
+    }
+
+    fn earlier_choice(&self, places: &Places) -> Hooks {
+        let Some(file) = &places.hooks else {
+            return Hooks::All;
+        };
+        let receipt = &self.writer.receipt;
+        // An older receipt names no choice, but a command file of ours always came with one.
+        let commands = places
+            .skills
+            .iter()
+            .filter(|folder| folder.command.is_some());
+        let has_command = commands
+            .flat_map(|folder| SKILLS[0].files(folder))
+            .any(|(path, _)| receipt.whole_files.contains_key(&path) && path.exists());
+        match file.installed(&|line| self.launch.is_like(line)) {
+            Hooks::None if !receipt.without_hooks.contains(file.path()) && !has_command => {
+                Hooks::All
+            }
+            installed => installed,
+        }
     }
 
     fn place_skills(&mut self, folder: &SkillFolder) -> Result<()> {
@@ -216,12 +263,30 @@ impl Installer {
             ));
             return Ok(());
         }
-        if let Some(folder) = &places.skills {
+        // Several clients read some of these files, which go with the last of them.
+        self.unwired.push(client);
+        let still_wired = CLIENTS
+            .iter()
+            .filter(|other| !self.unwired.contains(other) && !self.wired_names(other).is_empty());
+        let in_use: Vec<PathBuf> = still_wired
+            .flat_map(|other| self.places(other).extras())
+            .collect();
+        if let Some(folder) = places
+            .skills
+            .as_ref()
+            .filter(|folder| !in_use.contains(&folder.root))
+        {
             for (path, text) in SKILLS.iter().flat_map(|skill| skill.files(folder)) {
                 self.writer.withdraw(&path, &text)?;
             }
         }
-        self.arrange_hooks(&places, Hooks::None, &self.launch.command_line(&[]))?;
+        if places
+            .hooks
+            .as_ref()
+            .is_some_and(|file| !in_use.iter().any(|path| path == file.path()))
+        {
+            self.arrange_hooks(&places, Hooks::None, &self.launch.command_line(&[]))?;
+        }
         places
             .every_config()
             .for_each(|path| self.writer.receipt.forget(path));
@@ -229,26 +294,16 @@ impl Installer {
     }
 
     fn arrange_hooks(&mut self, places: &Places, wanted: Hooks, larder: &[String]) -> Result<()> {
-        match &places.hooks {
-            None => Ok(()),
-            Some(HookFile::OpenCodePlugin(path)) => {
-                let text = hooks::opencode_plugin(larder);
-                if wanted == Hooks::None {
-                    self.writer.withdraw(path, &text)
-                } else {
-                    self.writer.place(path, &text)
-                }
-            }
-            Some(HookFile::Settings(path)) => {
-                self.writer.edit(path, Syntax::Json, |settings| {
-                    hooks::arrange(settings, wanted, larder, &self.launch)
-                })?;
-                if wanted == Hooks::None {
-                    self.writer.receipt.forget(path);
-                }
-                Ok(())
-            }
+        let Some(file) = &places.hooks else {
+            return Ok(());
+        };
+        file.arrange(&mut self.writer, wanted, larder, &self.launch)?;
+        let receipt = &mut self.writer.receipt;
+        receipt.without_hooks.remove(file.path());
+        if wanted == Hooks::None && !places.every_config().any(|config| config == file.path()) {
+            receipt.forget(file.path());
         }
+        Ok(())
     }
 
     fn configs_to_write(&self, client: &'static Client, places: &Places) -> Vec<PathBuf> {

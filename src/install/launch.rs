@@ -7,11 +7,12 @@ use super::machine::{Machine, under};
 use crate::config::Flags;
 use crate::error::{Error, Result};
 use crate::model::digest;
+use crate::text::scalar;
 
 pub const BEAR_TOKENS: [&str; 2] = ["LARDER_BEAR_API_TOKEN", "MNEMEX_BEAR_API_TOKEN"];
 
 /// The starts of the variables that hold for every project, and so belong in an entry.
-const CARRIED: [&str; 10] = [
+const CARRIED: [&str; 13] = [
     "LARDER_BEAR_",
     "MNEMEX_BEAR_",
     "LARDER_HEPTABASE_",
@@ -22,7 +23,15 @@ const CARRIED: [&str; 10] = [
     "LARDER_GLOBAL_DB",
     "LARDER_TOOLS",
     "LARDER_HALF_LIFE_DAYS",
+    "LARDER_SOURCES",
+    "LARDER_NOTE_FOLDERS",
+    "LARDER_AUTO_SYNC",
 ];
+
+/// The carried variables that mean the same on a teammate's computer.
+const PORTABLE: [&str; 3] = ["LARDER_TOOLS", "LARDER_HALF_LIFE_DAYS", "LARDER_AUTO_SYNC"];
+
+const PATH_FLAGS: [&str; 3] = ["--db", "--project", "--settings"];
 
 #[derive(Debug, Clone)]
 pub enum Mode {
@@ -67,6 +76,9 @@ impl Launch {
             launch.withhold_token("a project's file may be committed");
         }
         match mode {
+            Mode::Binary if project.is_some() && machine.on_path("larder").is_some() => {
+                launch.make_portable()
+            }
             Mode::Binary => launch.program = text_of(machine.larder()?)?,
             Mode::Docker { image } => launch.move_into_container(image, project)?,
         }
@@ -115,10 +127,34 @@ impl Launch {
         runs_larder(line) || line.contains(image.unwrap_or(&self.program))
     }
 
+    /// Leaves out what is particular to this computer, since a project's files may be committed.
+    fn make_portable(&mut self) {
+        self.program = "larder".into();
+        self.flags.retain(|(flag, _)| *flag != "--project");
+        let own = self
+            .variables
+            .extract_if(.., |name, _| !PORTABLE.contains(&name.as_str()));
+        let own = Vec::from_iter(own.map(|(name, _)| name)).join(", ");
+        if !own.is_empty() {
+            self.notes.push(format!(
+                "the project's files leave out what is set on this computer alone: {own}. \
+                 Larder's config.toml can hold your own settings"
+            ));
+        }
+        for (flag, _) in self
+            .flags
+            .iter()
+            .filter(|(flag, _)| PATH_FLAGS.contains(flag))
+        {
+            self.notes
+                .push(format!("{flag} names a path that teammates may not have"));
+        }
+    }
+
     fn move_into_container(&mut self, image: &str, project: Option<&Path>) -> Result<()> {
         self.flags
             .retain(|(flag, _)| *flag != "--project" || project.is_none());
-        let names_path = |flag: &&str| ["--db", "--project", "--settings"].contains(flag);
+        let names_path = |flag: &&str| PATH_FLAGS.contains(flag);
         if let Some(flag) = self.flags.iter().map(|(flag, _)| *flag).find(names_path) {
             return Err(Error::Usage(format!(
                 "{flag} names a path that a container cannot see. Leave it out, or use --mode binary"
@@ -204,12 +240,35 @@ pub fn runs_larder(line: &[String]) -> bool {
     }
 }
 
-/// An entry's line as a hook needs it: with only those flags that choose the store.
-pub fn for_hooks(line: &[String]) -> Vec<String> {
-    let (_, flags) = dissect(line);
+/// Returns an entry's line as a hook needs it, so that both see the same stores. A desktop client
+/// passes no variable to a hook, and shells differ in how one is set, so each becomes a flag.
+pub fn for_hooks(line: &[String], variables: &BTreeMap<String, String>) -> Vec<String> {
+    const OURS: [&str; 3] = ["LARDER_", "ENOS_", "XDG_"];
+    const UNUSED: [&str; 6] = [
+        "_BEAR_",
+        "_HEPTABASE_",
+        "_OBSIDIAN_",
+        "_MODEL",
+        "_TOOLS",
+        "TOKEN",
+    ];
+    let (container, flags) = dissect(line);
     let mut words = line[..line.len() - flags.len()].to_vec();
-    for (flag, takes_value) in [("--db", true), ("--project", true), ("--global", false)] {
+    for (flag, takes_value) in [
+        ("--db", true),
+        ("--project", true),
+        ("--global", false),
+        ("--read-only", false),
+    ] {
         words.extend_from_slice(&flags[find_flag(flags, flag, takes_value).unwrap_or_default()]);
+    }
+    for (name, value) in variables.iter().filter(|_| container.is_none()) {
+        let is_used = OURS.iter().any(|start| name.starts_with(start))
+            && !UNUSED.iter().any(|part| name.contains(part));
+        // A client fills in `${…}` in an entry, but not in a hook.
+        if is_used && !value.contains("${") {
+            words.extend(["--env".into(), format!("{name}={value}")]);
+        }
     }
     words
 }
@@ -298,8 +357,8 @@ fn carried_variables(machine: &Machine) -> Result<BTreeMap<String, String>> {
         _ => CARRIED.iter().any(|start| name.starts_with(start)),
     };
     let carry = |(name, value): (&String, &String)| {
-        let is_off = ["off", "false", "no", "0"].contains(&value.to_lowercase().as_str());
-        let value = if holds_path(name) && !is_off {
+        let is_switch = scalar::switch(value).is_some();
+        let value = if holds_path(name) && !is_switch {
             text_of(machine.absolute(Path::new(value)))?
         } else {
             value.clone()

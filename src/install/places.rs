@@ -47,6 +47,15 @@ impl Places {
         }
     }
 
+    /// Returns the folder of its skills and the file of its hooks.
+    pub fn extras(self) -> impl Iterator<Item = PathBuf> {
+        let hooks = self.hooks.map(|file| file.path().to_owned());
+        self.skills
+            .map(|folder| folder.root)
+            .into_iter()
+            .chain(hooks)
+    }
+
     pub fn every_config(&self) -> impl Iterator<Item = &PathBuf> {
         self.configs.iter().chain(&self.other_configs)
     }

@@ -18,6 +18,9 @@ pub struct Receipt {
     pub whole_files: BTreeMap<PathBuf, String>,
     /// For each config file, what stood where we added to it.
     pub blanks: BTreeMap<PathBuf, Blanks>,
+    /// The hook files that the user chose to leave without our hooks.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub without_hooks: BTreeSet<PathBuf>,
     folders: BTreeSet<PathBuf>,
 }
 
@@ -33,7 +36,7 @@ impl Receipt {
         if *self == Self::load(file) {
             return Ok(());
         }
-        if self.whole_files.is_empty() && self.blanks.is_empty() {
+        if self.whole_files.is_empty() && self.blanks.is_empty() && self.without_hooks.is_empty() {
             fs::remove_file(file).map_err(Error::io("remove", file))?;
             self.remove_folders_of(file);
             return Ok(());

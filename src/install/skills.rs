@@ -1,6 +1,6 @@
 //! The skills. Claude Code's command files are the source, and every other form is made from them.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::machine::under;
 
@@ -15,6 +15,18 @@ pub struct SkillFolder {
     pub skill: Option<&'static str>,
     /// Other places from which it reads the same name.
     pub namesakes: &'static [&'static str],
+}
+
+impl SkillFolder {
+    /// Returns the folder that many clients read, in a home folder or a project.
+    pub(super) fn shared(root: &Path) -> Self {
+        Self {
+            root: root.join(".agents"),
+            command: None,
+            skill: Some("skills/*/SKILL.md"),
+            namesakes: &[],
+        }
+    }
 }
 
 pub struct Skill {

@@ -112,9 +112,11 @@ impl Writer {
             Some(_) if path.exists() => Action::Update,
             Some(_) => Action::Create,
         };
+        // A client may keep its servers and its hooks in one file, which is backed up once.
+        let earlier = self.changes.iter().position(|change| change.path == path);
         let mut backup = None;
         if !self.dry_run {
-            if !is_ours {
+            if !is_ours && earlier.is_none() {
                 backup = files::back_up(path)?;
             }
             self.commit(path, text, readers)?;
@@ -123,11 +125,15 @@ impl Writer {
                 None => self.receipt.whole_files.remove(path),
             };
         }
-        self.changes.push(Change {
-            action,
-            path: path.into(),
-            backup,
-        });
+        match earlier {
+            Some(at) if action == Action::Remove => self.changes[at].action = action,
+            Some(_) => {}
+            None => self.changes.push(Change {
+                action,
+                path: path.into(),
+                backup,
+            }),
+        }
         Ok(())
     }
 

@@ -8,12 +8,18 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from clients_mock import MockModel, tool_results
+from clients_mock import ANSWER, MockModel
 
 LARDER = os.environ["LARDER"]
 OPENING = "Releases are cut on Tuesdays."
+PROMPT = "how many rows does the zeppelin exporter batch?"
+# The opening block may list a memory's title, so what each hook must bring is in the body.
 FOR_THE_PROMPT = "The zeppelin exporter batches 40 rows."
-FOR_THE_TOOL = "The quokka queue drains at midnight."
+FOR_THE_FILE = "Amounts in this file are whole cents."
+FOR_THE_ERROR = "FlumphError: the gizmo socket is sealed means that the emulator is down."
+FOR_THE_SEARCH = "The quokka queue drains at midnight."
+FAILING = "sh check.sh"
+SEARCH = ("memory_search", {"query": "quokka"})
 
 
 class Wired(unittest.TestCase):
@@ -22,7 +28,7 @@ class Wired(unittest.TestCase):
         self.home, self.project = root / "my home", root / "project"
         self.home.mkdir()
         self.project.mkdir()
-        self.model = self.enterContext(MockModel("quokka"))
+        self.model = self.enterContext(MockModel())
         node = Path(shutil.which("node")).parent
         self.env = {
             "HOME": str(self.home),
@@ -45,7 +51,7 @@ class Wired(unittest.TestCase):
         # From a path that a shell would split, as hooks are run by one.
         self.larder = self.home / "larder"
         shutil.copy(LARDER, self.larder)
-        self.call(self.larder, "install", "--hooks", "all")
+        self.call(self.larder, "install")
 
     def call(self, *command):
         done = subprocess.run(
@@ -62,18 +68,44 @@ class Wired(unittest.TestCase):
         return done.stdout
 
     def remember(self):
-        """The fillers keep the last two memories out of the opening block."""
-        fillers = {f"Service {number} listens on port 80{number}.": 0.8 for number in range(10, 20)}
-        memories = {OPENING: 1, **fillers, FOR_THE_PROMPT: 0.1, FOR_THE_TOOL: 0.1}
-        for text, importance in memories.items():
-            self.call(self.larder, "write", text, f"--importance={importance}")
+        self.file = self.project / "ledger.py"
+        self.file.write_text("TOTAL = 0\n")
+        script = "echo Traceback; echo 'FlumphError: the gizmo socket is sealed' >&2; exit 3\n"
+        (self.project / "check.sh").write_text(script)
+        self.call(self.larder, "write", OPENING, "--importance=1")
+        for title, text, *flags in [
+            ("Exporter batches", FOR_THE_PROMPT),
+            ("Money", FOR_THE_FILE, "--files", self.file),
+            ("The emulator", FOR_THE_ERROR),
+            ("Queues", FOR_THE_SEARCH),
+        ]:
+            self.call(self.larder, "write", text, "--title", title, *flags)
 
-    def assert_reached_the_model(self, *texts):
-        first, last = json.dumps(self.model.requests[0]), self.model.requests[-1]
-        for text in texts:
-            self.assertTrue(text in first, f"{text!r} did not reach the model")
-        self.assertFalse(FOR_THE_TOOL in first)
-        self.assertIn(FOR_THE_TOOL, json.dumps(tool_results(last)))
+    def assert_arrived(self, *steps):
+        """Each step's texts are new in that request of the turn, and never come a second time."""
+        requests = [json.dumps(request) for request in self.model.requests]
+        self.assertEqual(len(requests), len(steps))
+        for step, texts in enumerate(steps):
+            for text in texts:
+                counts = [request.count(text) for request in requests]
+                self.assertEqual(counts, [0] * step + [1] * (len(steps) - step), text)
+
+    def assert_every_block_arrived(self):
+        first = [OPENING, FOR_THE_PROMPT]
+        self.assert_arrived(first, [FOR_THE_FILE], [FOR_THE_ERROR], [])
+        self.assertIn(FOR_THE_SEARCH, json.dumps(self.model.requests[-1]))
+
+    def assert_conversation_is_found(self, client):
+        self.env["LARDER_SOURCES"] = "conversations"
+        search = ["search", "zeppelin", "--sources", "conversations"]
+        found = json.loads(self.call(self.larder, "--json", *search))
+        (hit,) = found["results"]
+        self.assertEqual((hit["client"], found.get("warnings")), (client, None))
+        exchange = json.loads(self.call(self.larder, "--json", "get", hit["id"]))["content"]
+        self.assertIn(PROMPT, exchange)
+        self.assertIn(ANSWER, exchange)
+        for left_out in (OPENING, FOR_THE_PROMPT, "FlumphError"):
+            self.assertNotIn(left_out, exchange)
 
 
 class ClaudeCode(Wired):
@@ -86,24 +118,29 @@ class ClaudeCode(Wired):
         self.assertNotIn("larder", self.call("claude", "mcp", "list"))
 
     def turn(self, prompt):
+        tools = "Read,Bash,mcp__larder__memory_search"
+        self.call("claude", "-p", prompt, "--allowedTools", tools)
+
+    def test_every_block_reaches_the_model(self):
         self.remember()
-        self.call("claude", "-p", prompt, "--allowedTools", "mcp__larder__memory_search")
+        read = ("Read", {"file_path": str(self.file)})
+        self.model.calls = [read, ("Bash", {"command": FAILING}), SEARCH]
+        self.turn(PROMPT)
+        self.assert_every_block_arrived()
+        self.assert_conversation_is_found("claude-code")
 
-    def test_the_skill_and_both_blocks_reach_the_model(self):
-        self.turn("/kb-use zeppelin exporter")
-        self.assert_reached_the_model("Topic: zeppelin exporter", OPENING, FOR_THE_PROMPT)
-
-    def test_the_other_skill_is_a_command_too(self):
-        self.turn("/kb-update the fix")
-        self.assert_reached_the_model("Focus: the fix")
+    def test_each_skill_is_a_command(self):
+        self.model.calls = [SEARCH]
+        for command, expected in [("/kb-use", "Topic: "), ("/kb-update", "Focus: ")]:
+            self.turn(f"{command} the fix")
+            self.assertIn(f"{expected}the fix", json.dumps(self.model.requests[-1]))
 
 
 class OpenCode(Wired):
     def test_lists_larder_as_connected(self):
         self.assertRegex(self.call("opencode", "mcp", "list"), r"larder.*connected")
 
-    def test_the_skill_and_the_opening_block_reach_the_model(self):
-        self.remember()
+    def turn(self, *arguments):
         provider = {
             "npm": "@ai-sdk/openai-compatible",
             "options": {"baseURL": f"{self.model.url}/v1", "apiKey": "unused"},
@@ -111,15 +148,53 @@ class OpenCode(Wired):
         }
         config = {"provider": {"mock": provider}, "model": "mock/mock"}
         (self.project / "opencode.json").write_text(json.dumps(config))
-        self.call("opencode", "run", "--command", "kb-use", "zeppelin")
-        self.assert_reached_the_model("Topic: zeppelin", OPENING, "kb-update")
+        self.call("opencode", "run", *arguments)
+
+    def test_every_block_and_the_skill_reach_the_model(self):
+        self.remember()
+        command = ("bash", {"command": FAILING, "description": "Check"})
+        self.model.calls = [("read", {"filePath": str(self.file)}), command, SEARCH]
+        self.turn(PROMPT)
+        self.assert_every_block_arrived()
+
+        self.model.calls = [SEARCH]
+        self.turn("--command", "kb-use", "zeppelin")
+        self.assertIn("Topic: zeppelin", json.dumps(self.model.requests[-1]))
 
 
-class Others(Wired):
-    def test_gemini_lists_larder_as_connected(self):
+class Gemini(Wired):
+    def test_every_block_and_the_skills_reach_the_model(self):
         self.assertRegex(self.call("gemini", "mcp", "list"), r"larder: .* Connected")
+        self.remember()
+        file = self.home / ".gemini/settings.json"
+        by_key = {"security": {"auth": {"selectedType": "gemini-api-key"}}}
+        offline = {"privacy": {"usageStatisticsEnabled": False}}
+        file.write_text(json.dumps(json.loads(file.read_text()) | by_key | offline))
+        self.env |= {"GOOGLE_GEMINI_BASE_URL": self.model.url, "GEMINI_API_KEY": "unused"}
+        read = ("read_file", {"file_path": str(self.file)})
+        self.model.calls = [read, ("run_shell_command", {"command": FAILING}), SEARCH]
+        self.call("gemini", "--model", "mock", "--yolo", "-p", PROMPT)
+        self.assert_every_block_arrived()
+        self.assertIn("kb-update", json.dumps(self.model.requests[0]))
+        self.assert_conversation_is_found("gemini")
 
-    def test_codex_shows_the_entry_with_its_variables(self):
+
+class Codex(Wired):
+    def test_its_blocks_and_the_skills_reach_the_model(self):
+        self.remember()
+        provider = f'{{name = "mock", base_url = "{self.model.url}/v1", wire_api = "responses"}}'
+        self.model.calls = [("exec_command", {"cmd": FAILING})]
+        self.call(
+            *("codex", "exec", "--model", "mock", "--sandbox", "danger-full-access"),
+            *("-c", f"model_providers.mock={provider}", "-c", "model_provider=mock"),
+            # A person would trust the hooks in /hooks.
+            *("--dangerously-bypass-hook-trust", PROMPT),
+        )
+        self.assert_arrived([OPENING, FOR_THE_PROMPT], [FOR_THE_ERROR])
+        self.assertIn("kb-update", json.dumps(self.model.requests[0]))
+        self.assert_conversation_is_found("codex")
+
+    def test_shows_the_entry_with_its_variables(self):
         self.env["LARDER_BEAR_TAG_PREFIX"] = "notes"
         self.call(self.larder, "install", "--target", "codex")
         listed = self.call("codex", "mcp", "list", "--json")
@@ -128,6 +203,18 @@ class Others(Wired):
         self.assertEqual(entry["transport"]["command"], str(self.larder))
         self.assertEqual(entry["transport"]["env"], {"LARDER_BEAR_TAG_PREFIX": "notes"})
         self.assertIn("LARDER_HEPTABASE_PATH", entry["transport"]["env_vars"])
+
+
+class Copilot(Wired):
+    def test_every_block_and_the_skills_reach_the_model(self):
+        self.remember()
+        self.env |= {"COPILOT_OFFLINE": "true", "COPILOT_MODEL": "mock"}
+        self.env["COPILOT_PROVIDER_BASE_URL"] = f"{self.model.url}/v1"
+        command = ("bash", {"command": FAILING, "description": "Check"})
+        self.model.calls = [("view", {"path": str(self.file)}), command, SEARCH]
+        self.call("copilot", "--no-auto-update", "--allow-all-tools", "-p", PROMPT)
+        self.assert_every_block_arrived()
+        self.assertIn("kb-update", json.dumps(self.model.requests[0]))
 
 
 if __name__ == "__main__":

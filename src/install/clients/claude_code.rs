@@ -2,13 +2,14 @@
 
 use std::path::PathBuf;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Client, DEFAULTS};
-use crate::install::hooks::HookFile;
+use crate::install::hooks::{Event, Format, HookFile, Layout, TIMEOUT_SECONDS, shell};
 use crate::install::machine::Machine;
 use crate::install::places::Places;
 use crate::install::skills::SkillFolder;
+use crate::platform::Platform;
 
 pub const CLIENT: Client = Client {
     name: "claude-code",
@@ -20,6 +21,32 @@ pub const CLIENT: Client = Client {
     asks_for_trust: true,
     ..DEFAULTS
 };
+
+const HOOKS: Format = Format {
+    client: "claude-code",
+    layout: Layout::Grouped,
+    events: &[
+        Event::start("SessionStart"),
+        Event::prompt("UserPromptSubmit"),
+        Event::after_tool(
+            "PostToolUse",
+            Some("Read|Edit|MultiEdit|Write|NotebookEdit|Bash"),
+        ),
+        Event::after_tool("PostToolUseFailure", Some("Bash")),
+    ],
+    handler,
+};
+
+fn handler(line: &[String]) -> Value {
+    // Windows may run a command in any of several shells, and with `args` it runs in none.
+    let mut handler = if Platform::CURRENT == Platform::Windows && !shell::is_plain(line) {
+        json!({"type": "command", "command": line[0], "args": line[1..]})
+    } else {
+        json!({"type": "command", "command": shell::posix(line)})
+    };
+    handler["timeout"] = TIMEOUT_SECONDS.into();
+    handler
+}
 
 fn user_places(machine: &Machine) -> Places {
     let named = machine.named("CLAUDE_CONFIG_DIR");
@@ -33,7 +60,7 @@ fn user_places(machine: &Machine) -> Places {
 fn places(config: PathBuf, folder: PathBuf) -> Places {
     Places {
         marks: vec![config.clone(), folder.clone()],
-        hooks: Some(HookFile::Settings(folder.join("settings.json"))),
+        hooks: Some(HookFile::Settings(folder.join("settings.json"), &HOOKS)),
         skills: Some(SkillFolder {
             root: folder,
             command: Some("commands/*.md"),

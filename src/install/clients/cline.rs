@@ -4,6 +4,7 @@ use super::vscode::extension_configs;
 use super::{Client, DEFAULTS};
 use crate::install::machine::Machine;
 use crate::install::places::Places;
+use crate::install::skills::SkillFolder;
 
 pub const CLIENT: Client = Client {
     name: "cline",
@@ -11,6 +12,7 @@ pub const CLIENT: Client = Client {
     user_places: |machine| {
         let mut places = user_configs(machine);
         places.marks.push(machine.named_or("CLINE_DIR", ".cline"));
+        places.skills = Some(SkillFolder::shared(&machine.home));
         places
     },
     ..DEFAULTS

@@ -2,9 +2,13 @@
 
 use std::path::Path;
 
+use serde_json::json;
+
 use super::{Client, DEFAULTS};
+use crate::install::hooks::{Event, Format, HookFile, Layout, TIMEOUT_SECONDS, shell};
 use crate::install::machine::under;
 use crate::install::places::Places;
+use crate::install::skills::SkillFolder;
 
 pub const CLIENT: Client = Client {
     name: "cursor",
@@ -15,6 +19,24 @@ pub const CLIENT: Client = Client {
     ..DEFAULTS
 };
 
+/// Its hooks for a prompt and for a failed tool cannot add context.
+const HOOKS: Format = Format {
+    client: "cursor",
+    layout: Layout::Flat,
+    events: &[
+        Event::start("sessionStart"),
+        Event::after_tool("postToolUse", None),
+    ],
+    handler: |line| json!({"command": shell::native(line), "timeout": TIMEOUT_SECONDS}),
+};
+
 fn places(root: &Path) -> Places {
-    Places::only(under(root, ".cursor/mcp.json"))
+    Places {
+        skills: Some(SkillFolder::shared(root)),
+        hooks: Some(HookFile::Settings(
+            under(root, ".cursor/hooks.json"),
+            &HOOKS,
+        )),
+        ..Places::only(under(root, ".cursor/mcp.json"))
+    }
 }

@@ -2,9 +2,13 @@
 
 use std::path::Path;
 
+use serde_json::json;
+
 use super::{Client, DEFAULTS};
+use crate::install::hooks::{Event, Format, HookFile, Layout, TIMEOUT_SECONDS, shell};
 use crate::install::machine::under;
 use crate::install::places::Places;
+use crate::install::skills::SkillFolder;
 
 pub const CLIENT: Client = Client {
     name: "gemini",
@@ -25,6 +29,26 @@ pub const CLIENT: Client = Client {
     ..DEFAULTS
 };
 
+const HOOKS: Format = Format {
+    client: "gemini",
+    layout: Layout::Grouped,
+    events: &[
+        Event::start("SessionStart"),
+        Event::prompt("BeforeAgent"),
+        Event::after_tool(
+            "AfterTool",
+            Some("read_file|read_many_files|write_file|replace|run_shell_command"),
+        ),
+    ],
+    // Its time limit is in milliseconds.
+    handler: |line| json!({"type": "command", "command": shell::native(line), "timeout": TIMEOUT_SECONDS * 1000}),
+};
+
 fn places(root: &Path) -> Places {
-    Places::only(under(root, ".gemini/settings.json"))
+    let settings = under(root, ".gemini/settings.json");
+    Places {
+        skills: Some(SkillFolder::shared(root)),
+        hooks: Some(HookFile::Settings(settings.clone(), &HOOKS)),
+        ..Places::only(settings)
+    }
 }

@@ -4,6 +4,7 @@ mod claude_code;
 mod claude_desktop;
 mod cline;
 mod codex;
+mod copilot;
 mod cursor;
 mod gemini;
 mod opencode;
@@ -35,6 +36,7 @@ pub const CLIENTS: &[&Client] = &[
     &gemini::CLIENT,
     &codex::CLIENT,
     &opencode::CLIENT,
+    &copilot::CLIENT,
 ];
 
 /// The client whose entry has the plain form that most others read too.
@@ -64,6 +66,8 @@ pub struct Client {
     pub merges_configs: bool,
     /// It starts a project's servers only after the user has approved them.
     pub asks_for_trust: bool,
+    /// What the user must do before it runs any hook.
+    pub hook_advice: Option<&'static str>,
     /// Gives what the user should know about this name for the server.
     pub name_advice: fn(&str) -> Option<&'static str>,
 }
@@ -81,6 +85,7 @@ const DEFAULTS: Client = Client {
     expands_workspace: |_| false,
     merges_configs: false,
     asks_for_trust: false,
+    hook_advice: None,
     name_advice: |_| None,
 };
 

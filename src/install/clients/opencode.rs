@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use serde_json::{Value, json};
 
 use super::{Client, DEFAULTS};
-use crate::install::hooks::HookFile;
+use crate::install::hooks::{HookFile, Hooks, Template};
 use crate::install::machine::under;
 use crate::install::places::Places;
 use crate::install::skills::SkillFolder;
@@ -26,6 +26,20 @@ pub const CLIENT: Client = Client {
     ..DEFAULTS
 };
 
+const PLUGIN: Template = Template {
+    render: |larder, wanted| {
+        let source = include_str!("../opencode-plugin.js");
+        let source = if wanted == Hooks::All {
+            source.to_owned()
+        } else {
+            source.replacen(ALL_HOOKS, "ALL_HOOKS = false", 1)
+        };
+        source.replacen(r#"["larder"]"#, &json!(larder).to_string(), 1)
+    },
+    mark_of_all: ALL_HOOKS,
+};
+const ALL_HOOKS: &str = "ALL_HOOKS = true";
+
 /// The config file is the one that is there already, under either ending.
 fn places(project: Option<&Path>, folder: PathBuf) -> Places {
     let both = |folder: &Path| [folder.join("opencode.jsonc"), folder.join("opencode.json")];
@@ -37,10 +51,7 @@ fn places(project: Option<&Path>, folder: PathBuf) -> Places {
     let existing = candidates.iter().find(|config| config.exists());
     let chosen = existing.unwrap_or(&candidates[1]).clone();
     Places {
-        hooks: Some(HookFile::OpenCodePlugin(under(
-            &folder,
-            "plugins/larder.js",
-        ))),
+        hooks: Some(HookFile::Own(under(&folder, "plugins/larder.js"), &PLUGIN)),
         // Its menu shows commands, and its model picks skills.
         skills: Some(SkillFolder {
             root: folder,

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use super::{Client, DEFAULTS};
+use super::{Client, DEFAULTS, copilot};
 use crate::files::folder_of;
 use crate::install::machine::{Machine, under};
 use crate::install::places::Places;
@@ -14,8 +14,10 @@ const FORKS: [&str; 3] = ["Cursor", "Windsurf", "Devin"];
 
 pub const CLIENT: Client = Client {
     name: "vscode",
-    user_places,
-    project_places: |root| Places::only(under(root, ".vscode/mcp.json")),
+    user_places: |machine| copilot::with_user_extras(user_configs(machine), machine),
+    project_places: |root| {
+        copilot::with_project_extras(Places::only(under(root, ".vscode/mcp.json")), root)
+    },
     server_lists: |_| &[&["servers"]],
     entry: |line, _| json!({"type": "stdio", "command": line[0], "args": line[1..]}),
     // In the user's file it may have no value for the variable, and then starts no server at all.
@@ -23,7 +25,7 @@ pub const CLIENT: Client = Client {
     ..DEFAULTS
 };
 
-fn user_places(machine: &Machine) -> Places {
+fn user_configs(machine: &Machine) -> Places {
     let config = |build| under(&machine.applications().join(build), "User/mcp.json");
     let places = Places::in_use(BUILDS.map(config).into());
     Places {

@@ -3,6 +3,7 @@
 use super::{Client, DEFAULTS};
 use crate::install::machine::{Machine, under};
 use crate::install::places::Places;
+use crate::install::skills::SkillFolder;
 use crate::platform::Platform;
 
 pub const CLIENT: Client = Client {
@@ -16,8 +17,12 @@ fn user_places(machine: &Machine) -> Places {
         Platform::Windows => machine.applications(),
         Platform::Linux | Platform::MacOs => machine.dot_config(),
     };
-    Places::in_use(vec![
+    let configs = Places::in_use(vec![
         under(&machine.home, ".codeium/windsurf/mcp_config.json"),
         under(&settings, "devin/mcp_config.json"),
-    ])
+    ]);
+    Places {
+        skills: Some(SkillFolder::shared(&machine.home)),
+        ..configs
+    }
 }

@@ -54,6 +54,7 @@ fn uninstalling_everything_leaves_no_trace(#[case] place: &str) {
 #[case("gemini", ".gemini/settings.json", Some(".gemini/settings.json"))]
 #[case("codex", ".codex/config.toml", Some(".codex/config.toml"))]
 #[case("opencode", ".config/opencode/opencode.json", Some("opencode.json"))]
+#[case("copilot", ".copilot/mcp-config.json", Some(".github/mcp.json"))]
 fn each_client_is_wired_in_its_own_file(
     #[case] target: &str,
     #[case] user: &str,
@@ -149,6 +150,7 @@ fn three_flags_write_nothing(#[case] flag: &str, #[case] shown: &str) {
 #[case(&["--target", ""])]
 #[case(&["--mode", "wasm"])]
 #[case(&["--hooks", "some"])]
+#[case(&["--sources", "files,email"])]
 #[case(&["--server-name", "a b"])]
 #[case(&["--server-name", ""])]
 #[case(&["--image=--privileged"])]
@@ -160,6 +162,27 @@ fn bad_options_exit_2_before_anything_is_written(#[case] options: &[&str]) {
     let before = tree(&sandbox);
     assert_eq!(sandbox.run(&[&["install"], options].concat()).code, 2);
     assert_eq!(tree(&sandbox), before);
+}
+
+#[test]
+fn sources_are_saved_where_every_server_reads_them() {
+    let sandbox = sandbox();
+    sandbox.file(
+        "project/.claude/memory/pool.md",
+        "The pool holds 20 connections.",
+    );
+    let hits = || {
+        sandbox
+            .run(&["search", "pool", "--sources", "files"])
+            .stdout
+    };
+    run(&sandbox, "install --sources files --dry-run");
+    assert!(!hits().contains("pool.md"));
+    run(&sandbox, "install --sources Files");
+    run(&sandbox, "install");
+    assert!(hits().contains("pool.md"));
+    run(&sandbox, "install --sources none");
+    assert!(!hits().contains("pool.md"));
 }
 
 #[test]

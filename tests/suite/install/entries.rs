@@ -16,14 +16,14 @@ fn each_example_is_what_the_installer_prints() {
     let examples = Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/clients");
     let clients = sandbox.json(&["install", "--list"]);
     let clients = clients["clients"].as_array().unwrap();
-    assert_eq!(clients.len(), 11);
+    assert_eq!(clients.len(), 12);
     for client in clients
         .iter()
         .map(|client| client["target"].as_str().unwrap())
     {
         let ending = if client == "codex" { "toml" } else { "json" };
         let printed = run(&sandbox, &format!("install --print --target {client}"));
-        let printed = printed.replace(&binary(), "/usr/local/bin/larder");
+        let printed = printed.replace(&json!(binary()).to_string(), "\"/usr/local/bin/larder\"");
         assert_eq!(
             text(&sandbox, examples.join(format!("{client}.{ending}"))),
             printed

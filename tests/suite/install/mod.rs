@@ -4,6 +4,7 @@ mod command;
 mod entries;
 mod extras;
 mod formats;
+mod hooks;
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -43,9 +44,10 @@ pub fn text(sandbox: &Sandbox, path: impl AsRef<Path>) -> String {
 fn parsed(sandbox: &Sandbox, path: impl AsRef<Path>) -> Value {
     let text = text(sandbox, &path);
     let text = text.trim_start_matches('\u{feff}');
-    match path.as_ref().extension().is_some_and(|end| end == "toml") {
-        true => toml::from_str(text).unwrap(),
-        false => jsonc_parser::parse_to_serde_value(text, &Default::default()).unwrap(),
+    if path.as_ref().extension().is_some_and(|end| end == "toml") {
+        toml::from_str(text).unwrap()
+    } else {
+        jsonc_parser::parse_to_serde_value(text, &Default::default()).unwrap()
     }
 }
 

@@ -1,0 +1,81 @@
+//! GitHub Copilot's command line. Copilot in VS Code reads the same hooks and skills.
+
+use std::path::Path;
+
+use serde_json::json;
+
+use super::{Client, DEFAULTS};
+use crate::install::hooks::{HookFile, Hooks, TIMEOUT_SECONDS, Template, hook_line, shell};
+use crate::install::machine::{Machine, under};
+use crate::install::places::Places;
+use crate::install::skills::SkillFolder;
+
+const NAME: &str = "copilot";
+
+pub const CLIENT: Client = Client {
+    name: NAME,
+    program: Some("copilot"),
+    user_places,
+    project_places: |root| with_project_extras(Places::only(under(root, ".github/mcp.json")), root),
+    entry: |line, _| json!({"type": "stdio", "command": line[0], "args": line[1..], "tools": ["*"]}),
+    asks_for_trust: true,
+    ..DEFAULTS
+};
+
+const HOOKS: Template = Template {
+    render,
+    mark_of_all: AFTER_TOOL,
+};
+const AFTER_TOOL: &str = "postToolUse";
+
+/// Adds the user's hooks and skills for Copilot.
+pub fn with_user_extras(places: Places, machine: &Machine) -> Places {
+    with_extras(
+        places,
+        &machine.named_or("COPILOT_HOME", ".copilot"),
+        &machine.home,
+    )
+}
+
+/// Adds a project's hooks and skills for Copilot.
+pub fn with_project_extras(places: Places, root: &Path) -> Places {
+    with_extras(places, &root.join(".github"), root)
+}
+
+fn with_extras(places: Places, folder: &Path, root: &Path) -> Places {
+    Places {
+        skills: Some(SkillFolder::shared(root)),
+        hooks: Some(HookFile::Own(under(folder, "hooks/larder.json"), &HOOKS)),
+        ..places
+    }
+}
+
+fn user_places(machine: &Machine) -> Places {
+    let folder = machine.named_or("COPILOT_HOME", ".copilot");
+    let mut places = Places::only(folder.join("mcp-config.json"));
+    // A folder with nothing but hooks may have been made for VS Code.
+    let names = Vec::from_iter(folder.read_dir().into_iter().flatten().flatten());
+    if matches!(&names[..], [only] if only.file_name() == "hooks") {
+        places.marks.clear();
+    }
+    with_user_extras(places, machine)
+}
+
+/// Its hook for a failed tool adds context only by failing itself, so that one is left out.
+fn render(larder: &[String], wanted: Hooks) -> String {
+    let handlers = |subcommand| {
+        let line = hook_line(larder, subcommand, NAME);
+        json!([{
+            "type": "command",
+            "bash": shell::posix(&line),
+            "powershell": shell::powershell(&line),
+            "timeoutSec": TIMEOUT_SECONDS,
+        }])
+    };
+    let mut hooks = json!({"sessionStart": handlers("session-start")});
+    if wanted == Hooks::All {
+        hooks["userPromptTransformed"] = handlers("prompt");
+        hooks[AFTER_TOOL] = handlers("tool");
+    }
+    format!("{:#}\n", json!({"version": 1, "hooks": hooks}))
+}
