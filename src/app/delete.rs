@@ -7,6 +7,10 @@ use super::get::{ID_HELP, MemoryView};
 use super::{Larder, Located};
 use crate::error::{Error, Result};
 use crate::model::{Fields, Memory, StoreKind, Timestamp};
+use crate::text::shorten;
+
+/// A delete names at most this many of the memories that the deleted one had retired.
+const MAX_NAMED: usize = 20;
 
 #[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
 pub struct DeleteRequest {
@@ -50,6 +54,12 @@ impl Larder {
                 memory.deleted_at.get_or_insert(now);
                 tx.save(&mut memory, now)
             })?;
+            warnings.extend(located.memory.promoted_to.iter().map(|(target, link)| {
+                format!(
+                    "its note in {target} is left as it is, and `larder review` lists it: {link}"
+                )
+            }));
+            warnings.extend(self.still_retired(&located.memory.id));
         }
         Ok(DeleteReply {
             id: located.memory.id,
@@ -57,6 +67,24 @@ impl Larder {
             hard: request.hard,
             warnings,
         })
+    }
+
+    /// Warns of each memory that stays out of search although its successor has been deleted.
+    fn still_retired(&self, successor: &str) -> Vec<String> {
+        let stores = self.stores.all().unwrap_or_default().into_iter();
+        let older = stores.flat_map(|(_, store)| {
+            store
+                .read(|db| db.superseded_by(successor))
+                .unwrap_or_default()
+        });
+        let warn = |older: Memory| {
+            format!(
+                "the older memory {} ({:?}), which it superseded, is still retired. memory_restore brings it back",
+                older.id,
+                shorten(&older.fields.shown_title(), 60)
+            )
+        };
+        older.take(MAX_NAMED).map(warn).collect()
     }
 
     /// Undeletes a memory and undoes its retirement. An earlier text comes back as a new revision.
@@ -69,8 +97,9 @@ impl Larder {
                 .revision
                 .filter(|wanted| *wanted != i64::from(memory.revision))
             {
+                let next = u32::try_from(wanted).unwrap_or(0).saturating_add(1);
                 let old = tx
-                    .history(memory.number)?
+                    .revisions_before(memory.number, next, 1)?
                     .into_iter()
                     .find(|old| i64::from(old.revision) == wanted);
                 let old = old.ok_or_else(|| no_such_revision(&memory, wanted))?;
@@ -94,7 +123,16 @@ impl Larder {
             store,
             memory,
         } = located;
-        store.write(|tx| tx.erase(memory.number))?;
+        store.write(|tx| {
+            let now = located.reread(tx)?;
+            if (now.revision, now.deleted_at) != (memory.revision, memory.deleted_at) {
+                return Err(Error::Conflict(format!(
+                    "memory {} has just been changed by someone else, and was not erased. Look at it again",
+                    memory.id
+                )));
+            }
+            tx.erase(memory.number)
+        })?;
         if let Some(project) = self
             .stores
             .existing(StoreKind::Project)?
@@ -118,6 +156,7 @@ impl Larder {
         warnings.extend(
             notes.map(|(target, link)| format!("its note in {target} keeps a copy: {link}")),
         );
+        warnings.extend(self.still_retired(&memory.id));
         Ok(warnings)
     }
 }

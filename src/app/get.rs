@@ -5,12 +5,20 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::relate::Link;
+use super::relate::{Link, MAX_LINKS};
+use super::staleness::FileChange;
 use super::{Larder, Located};
 use crate::error::Result;
 use crate::model::{Fields, Revision, StoreKind, Timestamp};
+use crate::store::Db;
 
 pub const ID_HELP: &str = "A memory's id, its first 8 or more characters, or scope/key";
+
+/// A page of history ends at this size, once it has `MIN_REVISIONS`.
+const HISTORY_BYTES: usize = 64 << 10;
+const MIN_REVISIONS: usize = 5;
+/// It ends at this size in any case, since a result must fit one protocol message.
+const MAX_HISTORY_BYTES: usize = 1 << 20;
 
 #[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
 pub struct GetRequest {
@@ -22,6 +30,16 @@ pub struct GetRequest {
     #[serde(default)]
     #[arg(long, aliases = ["history", "include_history"], help = "Also show its earlier revisions")]
     pub include_history: bool,
+    /// Page back: only revisions older than this one
+    #[arg(long, alias = "history_before")]
+    pub history_before: Option<u32>,
+    /// Relations to skip
+    #[arg(long, alias = "relations_offset")]
+    pub relations_offset: Option<usize>,
+    /// Whether to give all history and relations at once, as a terminal can take them.
+    #[serde(skip)]
+    #[arg(skip = true)]
+    pub is_unpaged: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -58,10 +76,22 @@ pub struct MemoryView {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub stale: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changes: Vec<FileChange>,
     pub relations: Vec<Link>,
+    /// How many later links were left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub more_relations: Option<usize>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub history: Option<Vec<Revision>>,
+    /// Whether there are revisions older than those in `history`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub more_history: bool,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -102,7 +132,7 @@ impl Larder {
         if counts_use {
             self.count_read(&located.store, &mut located.memory, Timestamp::now());
         }
-        let view = self.view(located, request.include_data, request.include_history)?;
+        let view = self.paged_view(located, &request)?;
         Ok(GetReply::Memory(Box::new(view)))
     }
 
@@ -113,37 +143,64 @@ impl Larder {
         with_data: bool,
         with_history: bool,
     ) -> Result<MemoryView> {
+        let request = GetRequest {
+            include_data: with_data,
+            include_history: with_history,
+            ..GetRequest::default()
+        };
+        self.paged_view(located, &request)
+    }
+
+    fn paged_view(&self, located: Located, request: &GetRequest) -> Result<MemoryView> {
         let Located {
             kind,
             store,
             memory,
         } = located;
-        let shown = |fields: Fields| Fields {
-            title: Some(fields.shown_title()),
-            data: fields.data.filter(|_| with_data),
-            ..fields
+        let mut warnings = Vec::new();
+        let page = request
+            .include_history
+            .then(|| store.read(|db| history_page(db, memory.number, request)));
+        let (history, more_history) = page.transpose()?.unzip();
+        let more_history = more_history == Some(true);
+        if let Some(oldest) = history.iter().flatten().next().filter(|_| more_history) {
+            warnings.push(format!(
+                "there are older revisions: history_before {} gets them",
+                oldest.revision
+            ));
+        }
+        let offset = request.relations_offset.unwrap_or(0);
+        let mut links = self.links_of(&memory.id)?.into_iter().skip(offset);
+        let limit = if request.is_unpaged {
+            usize::MAX
+        } else {
+            MAX_LINKS
         };
-        let history = with_history
-            .then(|| store.read(|db| db.history(memory.number)))
-            .transpose()?;
-        let show_all = |history: Vec<Revision>| {
-            history
-                .into_iter()
-                .map(|old| Revision {
-                    fields: shown(old.fields),
-                    ..old
-                })
-                .collect()
-        };
+        let relations: Vec<Link> = links.by_ref().take(limit).collect();
+        let more_relations = Some(links.len()).filter(|more| *more > 0);
+        if more_relations.is_some() {
+            warnings.push(format!(
+                "there are more relations: relations_offset {} gets them",
+                offset + limit
+            ));
+        }
+        self.forget_renames();
+        let (files, cites) = self.ties_now(&memory);
         Ok(MemoryView {
-            relations: self.links_of(&memory.id)?,
+            relations,
+            more_relations,
+            history,
+            more_history,
+            warnings,
+            files,
+            cites,
             strength: self.strength(&memory, Timestamp::now()),
             stale: self.stale_files(&memory),
-            history: history.map(show_all),
+            changes: self.changes(&memory),
             id: memory.id,
             store: kind,
             has_data: memory.fields.data.is_some(),
-            fields: shown(memory.fields),
+            fields: shown(memory.fields, request.include_data),
             revision: memory.revision,
             created_at: memory.created_at,
             updated_at: memory.updated_at,
@@ -155,7 +212,40 @@ impl Larder {
             private: memory.private,
             confirmed_at: memory.confirmed_at,
             promoted_to: memory.promoted_to,
-            files: memory.files.into_keys().collect(),
         })
     }
+}
+
+fn shown(fields: Fields, with_data: bool) -> Fields {
+    Fields {
+        title: Some(fields.shown_title()),
+        data: fields.data.filter(|_| with_data),
+        ..fields
+    }
+}
+
+/// Returns the newest revisions that fit a page, oldest first, and whether there are older ones.
+fn history_page(db: &Db, number: i64, request: &GetRequest) -> Result<(Vec<Revision>, bool)> {
+    let (mut page, mut bytes, mut has_more) = (Vec::new(), 0, false);
+    let mut before = request
+        .history_before
+        .filter(|before| *before > 0)
+        .unwrap_or(u32::MAX);
+    while let Some(mut old) = db.revisions_before(number, before, 1)?.pop() {
+        old.fields = shown(old.fields, request.include_data);
+        bytes += serde_json::to_vec(&old).map_or(0, |json| json.len());
+        let room = if page.len() < MIN_REVISIONS {
+            MAX_HISTORY_BYTES
+        } else {
+            HISTORY_BYTES
+        };
+        has_more = bytes > room && !page.is_empty() && !request.is_unpaged;
+        if has_more {
+            break;
+        }
+        before = old.revision;
+        page.push(old);
+    }
+    page.reverse();
+    Ok((page, has_more))
 }

@@ -9,14 +9,15 @@ pub mod get;
 pub mod list;
 pub mod locate;
 pub mod meaning;
+pub mod merge;
 pub mod notes;
-pub mod project_files;
 pub mod redact;
 pub mod relate;
 pub mod review;
 pub mod search;
 pub mod selftest;
 pub mod similar;
+pub mod staleness;
 pub mod stats;
 pub mod stores;
 pub mod summary;
@@ -35,8 +36,8 @@ pub struct Larder {
     pub settings: Settings,
     pub stores: stores::Stores,
     note_caches: notes::Caches,
-    file_hashes: project_files::Hashes,
     pub bear: std::sync::Arc<crate::bear::Bear>,
+    staleness: staleness::StalenessCache,
     pub obsidian: crate::obsidian::Obsidian,
     pub heptabase: std::sync::Arc<crate::heptabase::Heptabase>,
     meaning: meaning::State,
@@ -52,7 +53,7 @@ impl Larder {
             heptabase: crate::heptabase::Heptabase::new(&settings).into(),
             settings,
             note_caches: Default::default(),
-            file_hashes: Default::default(),
+            staleness: Default::default(),
             meaning: Default::default(),
         }
     }

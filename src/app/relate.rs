@@ -8,6 +8,9 @@ use super::get::ID_HELP;
 use crate::error::{Error, Result};
 use crate::model::{Relation, StoreKind, Timestamp, fields};
 
+/// One reply holds at most this many links.
+pub const MAX_LINKS: usize = 100;
+
 #[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
 pub struct RelateRequest {
     #[arg(help = ID_HELP)]
@@ -26,7 +29,11 @@ pub struct RelateRequest {
 #[derive(Debug, Serialize)]
 pub struct RelateReply {
     pub id: String,
+    /// The newest links.
     pub relations: Vec<Link>,
+    /// How many older links were left out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub more_relations: Option<usize>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
@@ -89,8 +96,11 @@ impl Larder {
                 .store
                 .write(|tx| keeper.reread(tx).and_then(|_| tx.relate(&relation)))?;
         }
+        let mut relations = self.links_of(&relation.from)?;
+        let older = relations.len().saturating_sub(MAX_LINKS);
         Ok(RelateReply {
-            relations: self.links_of(&relation.from)?,
+            relations: relations.split_off(older),
+            more_relations: (older > 0).then_some(older),
             id: relation.from,
             warnings: warning.into_iter().collect(),
         })

@@ -4,15 +4,24 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::Larder;
-use crate::error::Result;
-use crate::model::{Memory, Timestamp};
+use super::staleness::Ties;
+use crate::error::{Error, Result};
+use crate::model::{Citation, Memory, Timestamp};
 use crate::rank::Usage;
 use crate::store::Store;
 
-#[derive(Debug, Deserialize, JsonSchema, clap::Args)]
+#[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
 pub struct TouchRequest {
     #[arg(help = super::get::ID_HELP)]
     pub id: String,
+    /// You checked that it is still true: tie it to its files as they are now
+    #[serde(default)]
+    #[arg(long)]
+    pub confirm: bool,
+    /// With --confirm: drop the files that are gone and the lines that cannot be found
+    #[serde(skip)]
+    #[arg(long, requires = "confirm")]
+    pub untie: bool,
 }
 
 #[derive(Debug, Serialize)]
@@ -20,27 +29,89 @@ pub struct TouchReply {
     pub id: String,
     pub use_count: u32,
     pub strength: f64,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmed_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
 }
 
 impl Larder {
-    /// Counts a use of a memory.
+    /// Counts a use of a memory, and with `confirm` records that it is still true.
     pub fn touch(&self, request: TouchRequest) -> Result<TouchReply> {
         self.refuse_if_read_only()?;
         let (located, now) = (self.locate(&request.id)?, Timestamp::now());
+        if located.memory.deleted_at.is_some() {
+            return Err(located.deleted_error());
+        }
+        let ties = request
+            .confirm
+            .then(|| self.ties_to_confirm(&located.memory, request.untie))
+            .transpose()?;
         let memory = located.store.write(|tx| {
-            let mut memory = located.reread(tx)?;
+            let (mut memory, seen) = (located.reread(tx)?, &located.memory);
             if memory.deleted_at.is_some() {
                 return Err(located.deleted_error());
+            }
+            if let Some(ties) = &ties {
+                if !memory.fields.has_text_of(&seen.fields) || (&memory.files, &memory.cites) != (&seen.files, &seen.cites) {
+                    return Err(Error::Conflict(format!(
+                        "memory {} has just been changed by someone else. Get it, and confirm it again",
+                        memory.id
+                    )));
+                }
+                ties.apply_to(&mut memory);
+                memory.confirmed_at = now;
             }
             memory.use_count = memory.use_count.saturating_add(1);
             memory.last_used_at = now;
             tx.save(&mut memory, now).map(|()| memory)
         })?;
+        let ties = ties.unwrap_or_default();
         Ok(TouchReply {
             strength: self.strength(&memory, now),
             id: memory.id,
             use_count: memory.use_count,
+            confirmed_at: request.confirm.then_some(now),
+            files: ties.files.into_keys().collect(),
+            cites: ties.cites.iter().map(Citation::range).collect(),
+            warnings: ties.warnings,
         })
+    }
+
+    fn ties_to_confirm(&self, memory: &Memory, may_untie: bool) -> Result<Ties> {
+        self.forget_renames();
+        let mut ties = self.renewed_ties(memory)?;
+        if !ties.lost.is_empty() && !may_untie {
+            let is_cited = |file: &String| memory.cites.iter().any(|cite| cite.file == *file);
+            let whole = ties.files.keys().filter(|file| {
+                !is_cited(file) && ties.cites.iter().all(|cite| cite.file != **file)
+            });
+            let rest: Vec<String> = ties
+                .cites
+                .iter()
+                .map(Citation::range)
+                .chain(whole.cloned())
+                .collect();
+            let keep = if rest.is_empty() {
+                String::new()
+            } else {
+                format!(", along with {rest:?}")
+            };
+            return Err(Error::Invalid(format!(
+                "not confirmed: {}. Write it with its id and files that cite the new lines as path:40-48{keep}",
+                ties.lost.join(", and ")
+            )));
+        }
+        let untied = ties
+            .lost
+            .iter()
+            .map(|cause| format!("{cause}, so that tie was dropped"));
+        ties.warnings.extend(untied);
+        Ok(ties)
     }
 
     /// Returns the memory's strength, rounded for display.

@@ -16,6 +16,7 @@ impl Larder {
             maintain_stores,
             |larder: &Larder| larder.heptabase.upkeep(),
             |larder: &Larder| larder.scrub_note_caches(false).map(|()| false),
+            super::staleness::upkeep,
             meaning::upkeep,
         ];
         chores

@@ -1,15 +1,15 @@
 //! `memory_write`: a new memory, a repeated one, or a change to one.
 
-use std::collections::BTreeMap;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::similar::Similar;
+use super::staleness::Ties;
 use super::{Larder, Located};
 use crate::error::{Error, Result};
 use crate::model::{Fields, Memory, StoreKind, Timestamp, fields};
 use crate::store::Tx;
+use crate::text::shorten;
 
 #[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
 pub struct WriteRequest {
@@ -53,8 +53,9 @@ pub struct WriteRequest {
     /// Ids of outdated memories that this one retires
     #[arg(long, value_delimiter = ',')]
     pub supersedes: Option<Vec<String>>,
-    /// Project files it describes; it is marked stale when they change
-    #[arg(long, alias = "file", value_delimiter = ',')]
+    /// What makes it true: lines (src/a.rs:40-48, best) or files, which mark it stale when they
+    /// change, or a folder/
+    #[arg(long, alias = "file")]
     pub files: Option<Vec<String>>,
     /// Never write it to a sync folder
     #[arg(long, num_args = 0..=1, require_equals = true, default_missing_value = "true")]
@@ -75,6 +76,7 @@ pub struct WriteReply {
     pub created: bool,
     pub revision: u32,
     pub updated_at: Timestamp,
+    pub confirmed_at: Timestamp,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub similar: Vec<Similar>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
@@ -86,7 +88,7 @@ struct PreparedWrite {
     request: WriteRequest,
     /// The fields of the request, redacted. Those that it leaves out have their defaults.
     given: Fields,
-    files: Option<BTreeMap<String, String>>,
+    ties: Option<Ties>,
     /// Memories to retire that are in the store being written.
     retired: Vec<Located>,
     now: Timestamp,
@@ -110,12 +112,12 @@ impl Larder {
             .to_retire(&request, kind)?
             .into_iter()
             .partition(|old| old.kind == kind);
-        let files = request
+        let ties = request
             .files
             .as_deref()
-            .map(|paths| self.mark_files(paths))
+            .map(|paths| self.tie(paths, target.as_ref().map(|target| &target.memory)))
             .transpose()?;
-        if kind == StoreKind::Global && files.as_ref().is_some_and(|files| !files.is_empty()) {
+        if kind == StoreKind::Global && ties.as_ref().is_some_and(|ties| !ties.files.is_empty()) {
             return Err(Error::Invalid(
                 "a global memory cannot be tied to one project's files. Leave out files or store"
                     .into(),
@@ -135,7 +137,7 @@ impl Larder {
         let write = PreparedWrite {
             request,
             given,
-            files,
+            ties,
             retired,
             now: Timestamp::now(),
         };
@@ -156,6 +158,13 @@ impl Larder {
         if let Some(successor) = &memory.superseded_by {
             warnings.push(format!("this memory is superseded by {successor}. memory_restore brings it back into search"));
         }
+        warnings.extend(write.ties.iter().flat_map(|ties| ties.warnings.clone()));
+        warnings.extend(
+            target
+                .iter()
+                .flat_map(|old| write.left_behind(&old.memory, &memory)),
+        );
+        warnings.extend(self.stale_warning(&memory));
         warnings.extend(self.standing_warnings().unwrap_or_default());
         let has_new_content =
             created || target.is_some_and(|old| old.memory.fields.content != memory.fields.content);
@@ -176,8 +185,20 @@ impl Larder {
             created,
             revision: memory.revision,
             updated_at: memory.updated_at,
+            confirmed_at: memory.confirmed_at,
             similar,
             warnings,
+        })
+    }
+
+    fn stale_warning(&self, memory: &Memory) -> Option<String> {
+        let stale = self.stale_files(memory);
+        (!stale.is_empty()).then(|| {
+            format!(
+                "this memory is still stale: {} changed. If it is true now, give files again, or call \
+                 memory_touch with confirm",
+                shorten(&stale.join(", "), 300)
+            )
         })
     }
 
@@ -277,13 +298,37 @@ impl PreparedWrite {
         .checked()
     }
 
+    /// Warns of what an update kept or dropped that its writer may not have meant to.
+    fn left_behind(&self, old: &Memory, new: &Memory) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if let Some(title) = &new.fields.title
+            && self.request.title.is_none()
+            && old.fields.content_hash() != new.fields.content_hash()
+        {
+            warnings.push(format!(
+                "the text changed, and the title is still {:?}. Give title if that no longer fits",
+                shorten(title, 120)
+            ));
+        }
+        let is_whole = |file: &String| {
+            new.files.contains_key(file) && new.cites.iter().all(|cite| cite.file != *file)
+        };
+        if let Some(cite) = old.cites.iter().find(|cite| is_whole(&cite.file)) {
+            warnings.push(format!(
+                "it cited {}, and is now tied to that whole file. Give path:lines to cite lines",
+                cite.range()
+            ));
+        }
+        warnings
+    }
+
     /// Stores the fields as a new memory or as a repeat, and returns whether the memory is new.
     fn add(&self, tx: &Tx, fields: Fields) -> Result<(Memory, bool)> {
         if let Some(known) = tx.same_as(&fields)? {
             return Ok((self.repeat(tx, known, fields)?, false));
         }
         let mut memory = Memory::new(fields, self.now);
-        memory.files = self.files.clone().unwrap_or_default();
+        self.ties.iter().for_each(|ties| ties.apply_to(&mut memory));
         memory.private = self.request.private.unwrap_or(false);
         self.retire_others(tx, &memory)?;
         tx.insert(&mut memory)?;
@@ -304,6 +349,7 @@ impl PreparedWrite {
             known.kind = given.kind;
         }
         memory.deleted_at = None;
+        memory.confirmed_at = self.now;
         let memory = self.save(tx, memory)?;
         tx.count_hourly_use(memory.number, self.now)?;
         Ok(memory)
@@ -335,8 +381,12 @@ impl PreparedWrite {
     }
 
     fn save(&self, tx: &Tx, mut memory: Memory) -> Result<Memory> {
-        if let Some(files) = &self.files {
-            memory.files = files.clone();
+        if let Some(ties) = &self.ties {
+            ties.apply_to(&mut memory);
+            // Tying it to files as they are now says that it is true of them.
+            if !ties.files.is_empty() {
+                memory.confirmed_at = self.now;
+            }
         }
         memory.private = self.request.private.unwrap_or(memory.private);
         if !self.retired.is_empty() {

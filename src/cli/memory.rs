@@ -1,6 +1,7 @@
 //! The commands that match the `memory` tools.
 
 use std::io::{IsTerminal, Read};
+use std::path::{Component, Path};
 use std::process::ExitCode;
 
 use super::{Invocation, output, readable};
@@ -9,6 +10,7 @@ use crate::app::context::ContextRequest;
 use crate::app::delete::{DeleteRequest, RestoreRequest};
 use crate::app::get::GetRequest;
 use crate::app::list::ListRequest;
+use crate::app::merge::MergeRequest;
 use crate::app::relate::RelateRequest;
 use crate::app::search::{Results, SearchRequest, UnifiedRequest};
 use crate::app::touch::TouchRequest;
@@ -16,7 +18,6 @@ use crate::app::write::WriteRequest;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::fields::MAX_CONTENT_BYTES;
-use crate::text::counted;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -34,8 +35,10 @@ pub enum Command {
     Restore(RestoreRequest),
     /// Link two memories, or unlink them
     Relate(RelateRequest),
-    /// Count a use of a memory
+    /// Count a use of a memory, or confirm that it is still true
     Touch(TouchRequest),
+    /// Keep one of two memories, with the pin, tags, files and relations of the other
+    Merge(MergeRequest),
     /// Print the block of memories that an agent would get
     Context(ContextArgs),
     /// Count memories, namespaces and tags
@@ -68,11 +71,7 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<ExitCode> {
     match command {
         Command::Write(request) => {
             let mut request = with_content(*request)?;
-            request
-                .files
-                .iter_mut()
-                .flatten()
-                .for_each(from_working_directory);
+            request.files = request.files.map(|files| file_entries(&larder, &files));
             let written = larder.write(request)?;
             invocation.show_warned(&written, &written.warnings, readable::written)
         }
@@ -98,14 +97,19 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<ExitCode> {
             let related = larder.relate(request)?;
             invocation.show_warned(&related, &related.warnings, readable::related)
         }
-        Command::Touch(request) => invocation.show(&larder.touch(request)?, |touched| {
-            format!(
-                "{}: {}, strength {:.2}",
-                touched.id,
-                counted(touched.use_count, "use"),
-                touched.strength
-            )
-        }),
+        Command::Touch(request) => {
+            let touched = larder.touch(request)?;
+            invocation.show_warned(&touched, &touched.warnings, readable::touched)
+        }
+        Command::Merge(request) => {
+            let merged = larder.merge(request)?;
+            invocation.show_warned(&merged, &merged.warnings, |merged| {
+                format!(
+                    "Kept {}, which now supersedes {}",
+                    merged.id, merged.retired
+                )
+            })
+        }
         Command::Context(ContextArgs { words, request }) => {
             let block = larder.context(ContextRequest {
                 query: Some(words.join(" ")),
@@ -201,14 +205,29 @@ fn with_content(mut request: WriteRequest) -> Result<WriteRequest> {
     Ok(request)
 }
 
-/// A shell completes paths from where the user stands, and the tool takes them from the project's root.
-fn from_working_directory(path: &mut String) {
-    if let Some(absolute) = std::path::absolute(&path)
-        .ok()
-        .filter(|file| file.is_file())
-    {
-        *path = absolute.display().to_string();
+/// Splits the values of `--files` at commas, unless a file is really named so. A path that starts
+/// with `./` or `../` is from the working directory, as it is to a shell.
+fn file_entries(larder: &Larder, values: &[String]) -> Vec<String> {
+    let from_here = |entry: &str| {
+        let is_explicit = matches!(
+            Path::new(entry).components().next(),
+            Some(Component::CurDir | Component::ParentDir)
+        );
+        let absolute = std::path::absolute(entry).ok().filter(|_| is_explicit);
+        let absolute = absolute.map(|path| path.display().to_string());
+        absolute
+            .filter(|path| larder.names_a_file(path))
+            .unwrap_or_else(|| entry.to_owned())
+    };
+    let mut entries = Vec::new();
+    for value in values {
+        if larder.names_a_file(value) {
+            entries.push(from_here(value));
+        } else {
+            entries.extend(value.split(',').map(from_here));
+        }
     }
+    entries
 }
 
 fn read_stdin() -> Result<String> {

@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::model::short_id;
 use crate::notes::Status;
 use crate::promote::{Promoted, Promotions};
+use crate::text::one_line;
 
 pub use crate::promote::PromoteRequest as Args;
 
@@ -24,11 +25,15 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
 }
 
 fn readable(promotions: &Promotions) -> String {
-    if promotions.results.is_empty() {
+    if promotions.results.is_empty() && promotions.held_back.is_empty() {
         return "No memory is used enough to promote. `larder promote ID --force` promotes any."
             .into();
     }
-    promotions.results.iter().map(entry).collect()
+    let held = promotions.held_back.iter().map(|held| {
+        let (id, title) = (short_id(&held.memory_id), one_line(&held.title));
+        format!("held back  {id}  {title}\n           {}\n", held.reason)
+    });
+    promotions.results.iter().map(entry).chain(held).collect()
 }
 
 fn entry(result: &Promoted) -> String {

@@ -3,8 +3,10 @@
 use crate::app::delete::DeleteReply;
 use crate::app::get::{GetReply, MemoryView};
 use crate::app::relate::{Link, LinkDirection, RelateReply};
+use crate::app::staleness::{ChangeStatus, FileChange};
 use crate::app::stats::Stats;
 use crate::app::summary::Summary;
+use crate::app::touch::TouchReply;
 use crate::app::write::WriteReply;
 use crate::model::fields::derived_title;
 use crate::model::{StoreKind, short_id};
@@ -142,13 +144,15 @@ pub fn memory(view: &MemoryView) -> String {
         view.superseded_by.as_deref(),
         &view.stale,
     ));
+    facts.extend(view.private.then(|| "private".into()));
     let mut lines = vec![
         one_line(&fields.shown_title()),
         format!("{} · {}", view.id, facts.join(" · ")),
         format!(
-            "revision {} of {} · importance {} · {} · strength {:.2}",
+            "revision {} of {} · confirmed {} · importance {} · {} · strength {:.2}",
             view.revision,
             view.updated_at.date(),
+            view.confirmed_at.date(),
             fields.importance,
             counted(view.use_count, "use"),
             view.strength
@@ -157,13 +161,16 @@ pub fn memory(view: &MemoryView) -> String {
     if fields.title == Some(derived_title(&fields.content)) {
         lines.remove(0);
     }
-    lines.extend((!view.files.is_empty()).then(|| format!("files: {}", view.files.join(", "))));
+    lines.extend(ties(&view.files, &view.cites));
     lines.extend(
         view.promoted_to
             .iter()
             .map(|(target, link)| format!("promoted to {target}: {link}")),
     );
     lines.push(format!("\n{}", fields.content.trim_end()));
+    for stale in &view.changes {
+        lines.push(format!("\n{}", change(stale, usize::MAX).join("\n")));
+    }
     match &fields.data {
         Some(data) => lines.push(format!("\nData:\n{}", data.trim_end())),
         None if view.has_data => lines.push("\nIt has data: --include-data shows it.".into()),
@@ -179,6 +186,92 @@ pub fn memory(view: &MemoryView) -> String {
         ));
     }
     lines.join("\n")
+}
+
+/// Describes what happened to a file, with at most `max_lines` of each kind of evidence.
+pub fn change(change: &FileChange, max_lines: usize) -> Vec<String> {
+    let place = |file: &str, lines: &Option<String>| match lines {
+        Some(lines) => format!("{}:{lines}", file_name(file)),
+        None => file_name(file),
+    };
+    let label = match change.status {
+        ChangeStatus::LinesChanged => "lines changed",
+        ChangeStatus::FileChanged => "file changed",
+        ChangeStatus::Moved => "renamed",
+        ChangeStatus::Gone => "gone",
+    };
+    let mut lines = vec![format!("{label}: {}", place(&change.file, &change.lines))];
+    lines.extend(
+        change
+            .moved_to
+            .iter()
+            .map(|file| format!("  moved to {}", place(file, &change.lines_now))),
+    );
+    let [before, after] = [&change.before, &change.after].map(|text| {
+        let lines = text.iter().flat_map(|text| text.lines());
+        lines
+            .filter(|line| !line.trim().is_empty())
+            .collect::<Vec<_>>()
+    });
+    for (sign, own, other) in [('-', &before, &after), ('+', &after, &before)] {
+        // With little room, the lines that differ say the most.
+        let is_shown = |line: &&&str| {
+            max_lines == usize::MAX || other.iter().all(|other| other.trim() != line.trim())
+        };
+        let shown: Vec<&str> = own
+            .iter()
+            .filter(is_shown)
+            .take(max_lines)
+            .copied()
+            .collect();
+        let indent = shown
+            .iter()
+            .map(|line| line.len() - line.trim_start_matches([' ', '\t']).len())
+            .min();
+        lines.extend(
+            shown
+                .iter()
+                .map(|line| format!("  {sign} {}", &line[indent.unwrap_or(0)..])),
+        );
+    }
+    let commits = change.commits.iter().take(max_lines);
+    lines.extend(commits.map(|subject| format!("  commit: {subject}")));
+    lines
+}
+
+pub fn touched(touched: &TouchReply) -> String {
+    let TouchReply {
+        id,
+        use_count,
+        strength,
+        ..
+    } = touched;
+    let confirmed = if touched.confirmed_at.is_some() {
+        "confirmed, "
+    } else {
+        ""
+    };
+    let mut lines = vec![format!(
+        "{id}: {confirmed}{}, strength {strength:.2}",
+        counted(*use_count, "use")
+    )];
+    lines.extend(ties(&touched.files, &touched.cites));
+    lines.join("\n")
+}
+
+fn ties(files: &[String], cites: &[String]) -> impl Iterator<Item = String> {
+    let line = |(label, names): (&str, &[String])| {
+        (!names.is_empty()).then(|| format!("{label}: {}", file_name(&names.join(", "))))
+    };
+    [("files", files), ("cites", cites)]
+        .map(line)
+        .into_iter()
+        .flatten()
+}
+
+/// A name may hold a line break, with which it could pose as another line of the output.
+fn file_name(name: &str) -> String {
+    name.replace('\n', "\\n")
 }
 
 pub fn related(related: &RelateReply) -> String {
@@ -274,7 +367,7 @@ fn marks(shared: bool, deleted: bool, successor: Option<&str>, stale: &[String])
         shared.then(|| "shared".into()),
         deleted.then(|| "deleted".into()),
         successor.map(|id| format!("superseded by {}", short_id(id))),
-        (!stale.is_empty()).then(|| format!("stale: {} changed", stale.join(", "))),
+        (!stale.is_empty()).then(|| format!("stale: {} changed", file_name(&stale.join(", ")))),
     ];
     marks.into_iter().flatten().collect()
 }

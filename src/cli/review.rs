@@ -1,15 +1,33 @@
+//! `larder review`
+
 use std::process::ExitCode;
 
-use super::{Invocation, output};
+use super::{Invocation, readable};
 use crate::app::review::{KnownWords, Review, ReviewEntry, ReviewRequest, Suggestion};
 use crate::config::Flags;
 use crate::error::Result;
 use crate::model::short_id;
-use crate::text::one_line;
+use crate::text::{escape_controls, one_line, shorten};
 
 pub type Args = ReviewRequest;
 
+/// Without `--limit`, the review takes no more lines than this, if it can show each list in them.
+const SCREEN_LINES: usize = 50;
+const SCREEN_COLUMNS: usize = 100;
+const INDENT: usize = 12;
+const TEXT_LINES: usize = 3;
+const FILES_SHOWN: usize = 2;
+const EVIDENCE_LINES: usize = 2;
+
+/// One list of the review, with each entry as its lines.
+struct Section {
+    title: &'static str,
+    total: usize,
+    entries: Vec<Vec<String>>,
+}
+
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
+    let fits_screen = args.limit.is_none();
     let request = ReviewRequest {
         store_flags: store_flags(&invocation.flags),
         ..args
@@ -17,54 +35,103 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
     let review = invocation
         .larder()?
         .review(request, &KnownWords::default())?;
-    if !invocation.json {
-        output::warnings(&review.warnings);
-    }
-    invocation.show(&review, readable)
+    invocation.show_warned(&review, &review.warnings, |review| {
+        let mut sections = sections(review);
+        sections.retain(|section| !section.entries.is_empty());
+        if fits_screen {
+            fit_screen(&mut sections);
+        }
+        if sections.is_empty() {
+            return "Nothing to review.".into();
+        }
+        sections
+            .iter()
+            .map(Section::render)
+            .collect::<Vec<_>>()
+            .join("\n\n")
+    })
 }
 
+/// Paths are made absolute, so that a command is right in any folder.
 fn store_flags(flags: &Flags) -> Vec<String> {
     let paths = [("--db", &flags.db), ("--project", &flags.project)].into_iter();
-    let given = paths
-        .filter_map(|(flag, path)| Some([flag.to_owned(), path.as_ref()?.display().to_string()]));
+    let given = paths.filter_map(|(flag, path)| {
+        let path = path.as_ref()?;
+        let absolute = std::path::absolute(path)
+            .ok()
+            .filter(|_| !path.starts_with("~"));
+        Some([
+            flag.to_owned(),
+            absolute.as_ref().unwrap_or(path).display().to_string(),
+        ])
+    });
     given
         .flatten()
         .chain(flags.global.then(|| "--global".to_owned()))
         .collect()
 }
 
-fn readable(review: &Review) -> String {
+fn sections(review: &Review) -> Vec<Section> {
     let stale = review.stale.iter().map(|item| {
-        let reason = format!("changed or gone: {}", item.stale.join(", "));
-        block([heading(&item.entry), detail(&reason)], &item.commands)
+        let changes = item.changes.iter().take(FILES_SHOWN);
+        let mut details: Vec<String> = changes
+            .flat_map(|change| readable::change(change, EVIDENCE_LINES))
+            .collect();
+        let more = item.changes.len().saturating_sub(FILES_SHOWN);
+        let id = short_id(&item.entry.id);
+        details
+            .extend((more > 0).then(|| format!("and {more} more, which `larder get {id}` shows")));
+        entry(&item.entry, &details, &item.commands)
+    });
+    let outdated = review.outdated_notes.iter().map(|note| {
+        let advice = format!(
+            "{}. The note is left as it is: remove it there",
+            note.reason
+        );
+        let lines = vec![
+            heading(&note.id, &note.title, &note.target),
+            detail(&note.link),
+            detail(&advice),
+        ];
+        [lines, commands(&note.commands)].concat()
     });
     let duplicates = review.duplicates.iter().map(|pair| {
-        let lines = [("newer", &pair.newer), ("older", &pair.older)].map(|(age, side)| {
-            let line = format!("{}, {age}", heading(&side.entry));
-            if side.excerpt == side.entry.title {
-                line
-            } else {
-                format!("{line}\n{}", detail(&side.excerpt))
+        let mut lines = Vec::new();
+        for (age, side) in [("newer", &pair.newer), ("older", &pair.older)] {
+            let ReviewEntry {
+                id, title, scope, ..
+            } = &side.entry;
+            lines.push(format!("{}, {age}", heading(id, title, scope)));
+            if side.excerpt != *title {
+                lines.extend(wrapped(&side.excerpt));
             }
-        });
-        block(lines, &pair.commands)
+        }
+        [lines, commands(&pair.commands)].concat()
     });
     let faded = review.faded.iter().map(|item| {
-        let reason = format!(
-            "unused since {}, strength {:.2}",
-            item.entry.last_used_at.date(),
-            item.entry.strength
-        );
-        block([heading(&item.entry), detail(&reason)], &item.commands)
+        let (date, strength) = (item.entry.last_used_at.date(), item.entry.strength);
+        entry(
+            &item.entry,
+            &[format!("unused since {date}, strength {strength:.2}")],
+            &item.commands,
+        )
     });
-    let promotable = review
-        .promotable
-        .iter()
-        .map(|item| block([heading(&item.entry), detail(&item.reason)], &item.commands));
-
+    let promotable = review.promotable.iter().map(|item| {
+        entry(
+            &item.entry,
+            std::slice::from_ref(&item.reason),
+            &item.commands,
+        )
+    });
     let counts = &review.counts;
-    let sections = [
+    let section = |title, total, entries| Section {
+        title,
+        total,
+        entries,
+    };
+    vec![
         section("Stale", counts.stale, stale.collect()),
+        section("Outdated notes", counts.outdated_notes, outdated.collect()),
         section("Near-duplicates", counts.duplicates, duplicates.collect()),
         section("Faded", counts.faded, faded.collect()),
         section(
@@ -72,43 +139,82 @@ fn readable(review: &Review) -> String {
             counts.promotable,
             promotable.collect(),
         ),
-    ];
-    let sections: Vec<String> = sections.into_iter().flatten().collect();
-    if sections.is_empty() {
-        return "Nothing to review.".into();
+    ]
+}
+
+/// Drops the last entries of the later lists first, since a stale memory does the most harm.
+fn fit_screen(sections: &mut [Section]) {
+    let height = |section: &Section| section.render().lines().count() + 1;
+    while sections.iter().map(height).sum::<usize>() > SCREEN_LINES {
+        match sections
+            .iter_mut()
+            .rfind(|section| section.entries.len() > 1)
+        {
+            Some(section) => drop(section.entries.pop()),
+            None => break,
+        }
     }
-    sections.join("\n\n")
 }
 
-fn section(title: &str, total: usize, blocks: Vec<String>) -> Option<String> {
-    let count = match blocks.len() {
-        0 => return None,
-        shown if shown < total => format!("{shown} of {total}; --limit shows more"),
-        _ => total.to_string(),
+impl Section {
+    fn render(&self) -> String {
+        let (shown, total) = (self.entries.len(), self.total);
+        let count = if shown < total {
+            format!("{shown} of {total}; --limit shows more")
+        } else {
+            total.to_string()
+        };
+        let entries: Vec<String> = self.entries.iter().map(|lines| lines.join("\n")).collect();
+        format!("{} ({count})\n\n{}", self.title, entries.join("\n\n"))
+    }
+}
+
+fn entry(entry: &ReviewEntry, details: &[String], suggestions: &[Suggestion]) -> Vec<String> {
+    let mut lines = vec![heading(&entry.id, &entry.title, &entry.scope)];
+    if !lines[0].contains(&one_line(&entry.content)) {
+        lines.extend(wrapped(&entry.content));
+    }
+    lines.extend(details.iter().map(|text| detail(text)));
+    [lines, commands(suggestions)].concat()
+}
+
+/// Only these lines start with a purpose: a memory's text is quoted, and names follow a label.
+fn commands(suggestions: &[Suggestion]) -> Vec<String> {
+    let line = |Suggestion { purpose, command }: &Suggestion| {
+        format!("{:INDENT$}{:15} {command}", "", format!("{purpose}:"))
     };
-    Some(format!("{title} ({count})\n\n{}", blocks.join("\n\n")))
+    suggestions.iter().map(line).collect()
 }
 
-fn block(lines: [String; 2], commands: &[Suggestion]) -> String {
-    let commands = commands.iter().map(|Suggestion { purpose, command }| {
-        detail(&format!("{:16}{command}", format!("{purpose}:")))
-    });
-    lines
-        .into_iter()
-        .chain(commands)
-        .collect::<Vec<_>>()
-        .join("\n")
-}
-
-fn heading(entry: &ReviewEntry) -> String {
+fn heading(id: &str, title: &str, place: &str) -> String {
     format!(
         "  {}  {} ({})",
-        short_id(&entry.id),
-        one_line(&entry.title),
-        entry.scope
+        short_id(id),
+        shorten(&one_line(title), 64),
+        shorten(place, 40)
     )
 }
 
 fn detail(text: &str) -> String {
-    format!("{:12}{text}", "")
+    let line = escape_controls(text)
+        .replace('\n', "\\n")
+        .replace('\t', "  ");
+    format!("{:INDENT$}{}", "", shorten(&line, SCREEN_COLUMNS - INDENT))
+}
+
+fn wrapped(text: &str) -> Vec<String> {
+    let mut lines: Vec<String> = Vec::new();
+    for word in text.split_whitespace() {
+        let is_last = lines.len() == TEXT_LINES;
+        match lines.last_mut() {
+            Some(line)
+                if is_last
+                    || INDENT + line.chars().count() + word.chars().count() < SCREEN_COLUMNS =>
+            {
+                line.extend([" ", word]);
+            }
+            _ => lines.push(format!("> {word}")),
+        }
+    }
+    lines.iter().map(|line| detail(line)).collect()
 }

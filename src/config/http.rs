@@ -10,6 +10,8 @@ pub struct HttpSettings {
     pub token: Option<String>,
     /// Names that clients may call this server by, beyond its addresses and `localhost`.
     pub hosts: Vec<String>,
+    /// Whether the clients are on other machines, and so must not learn what a file holds.
+    pub is_remote: bool,
 }
 
 impl HttpSettings {
@@ -17,6 +19,7 @@ impl HttpSettings {
         let hosts = layers.text("http_hosts", &[]).unwrap_or_default();
         let hosts = hosts.split([',', ' ']).filter(|host| !host.is_empty());
         Ok(Self {
+            is_remote: false,
             token: layers.text("http_token", &[]),
             hosts: hosts.map(str::to_owned).collect(),
         })
@@ -31,6 +34,7 @@ impl Settings {
             .tools
             .get_or_insert_with(|| vec![Toolset::Memory])
             .clone();
+        self.http.is_remote = true;
         self.notes.promotion.automatic &= named.contains(&Toolset::Notes);
         for kind in SourceKind::all() {
             kind.keep_private(&mut self, &named);

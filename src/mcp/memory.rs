@@ -35,7 +35,7 @@ pub fn tools() -> Vec<Tool> {
         ),
         Tool::new(
             "memory_get",
-            "Read one memory whole, with its relations.",
+            "Read one memory whole, with its relations and, if it is stale, what changed.",
             Effect::Recalls,
             Larder::get,
         ),
@@ -65,7 +65,7 @@ pub fn tools() -> Vec<Tool> {
         ),
         Tool::new(
             "memory_touch",
-            "Mark a memory as having helped, so that it fades later.",
+            "Mark a memory as having helped, so that it fades later, or confirm that it is still true.",
             Effect::Adds,
             Larder::touch,
         ),

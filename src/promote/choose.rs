@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use super::Promoted;
 use super::outbox::{Candidate, Promotion};
+use super::{HeldBack, Promoted};
 use crate::app::Larder;
 use crate::config::notes::Target;
 use crate::error::{Error, Result};
 use crate::model::{Memory, StoreKind, short_id};
 use crate::notes::Status;
 use crate::store::Store;
+use crate::text::one_line;
 
 pub(super) struct Chosen {
     pub kind: StoreKind,
@@ -40,6 +41,12 @@ pub(super) fn one(
             short_id(&memory.id)
         )));
     }
+    if let Some(why) = hold(larder, &memory).filter(|_| !force) {
+        let error = Some(format!(
+            "not a candidate: {why}. Use force to promote it anyway"
+        ));
+        return Ok(Err(Promoted::new(&memory, Status::Failed, error).into()));
+    }
     let has_note = memory.promoted_to.contains_key(target.name())
         || (store.read(|db| db.promotion(memory.number, target.name())))?.is_some();
     let reason = larder
@@ -60,46 +67,65 @@ pub(super) fn one(
 
 const ALREADY_PROMOTED: &str = "already promoted";
 
-/// Chooses the candidates, and the promoted memories whose notes are unfinished or behind.
+/// Chooses the candidates, and the promoted memories whose notes are unfinished or behind. Those
+/// that may no longer be true are returned apart.
 pub(super) fn all(
     larder: &Larder,
     target: Target,
     mut is_wanted: impl FnMut(&Candidate) -> bool,
-) -> Result<Vec<Chosen>> {
+) -> Result<(Vec<Chosen>, Vec<HeldBack>)> {
     let thresholds = larder.promotion_thresholds();
-    let mut chosen = Vec::new();
+    let (mut chosen, mut held) = (Vec::new(), Vec::new());
     for (kind, store) in larder.stores.all()? {
         let candidates = store.read(|db| db.promotion_candidates(target.name(), &thresholds))?;
         for candidate in candidates.iter().filter(|candidate| is_wanted(candidate)) {
-            let memory = store.read(|db| db.memory(candidate.number))?;
-            chosen.extend(memory.map(|memory| {
-                Chosen {
+            let Some(memory) = store.read(|db| db.memory(candidate.number))? else {
+                continue;
+            };
+            match hold(larder, &memory) {
+                Some(reason) => held.push(HeldBack {
+                    title: memory.fields.shown_title(),
+                    memory_id: memory.id,
+                    revision: memory.revision,
+                    reason,
+                }),
+                None => chosen.push(Chosen {
                     kind,
                     store: store.clone(),
                     reason: larder
                         .candidacy(&memory)
                         .unwrap_or_else(|| ALREADY_PROMOTED.into()),
                     memory,
-                }
-            }));
+                }),
+            }
         }
     }
-    Ok(chosen)
+    Ok((chosen, held))
+}
+
+/// Returns why a memory must not be written to a note unless that is forced.
+fn hold(larder: &Larder, memory: &Memory) -> Option<String> {
+    if let Some(newer) = &memory.superseded_by {
+        return Some(format!("it is superseded by {}", short_id(newer)));
+    }
+    let stale = larder.stale_files(memory);
+    (!stale.is_empty()).then(|| {
+        format!(
+            "it is stale, since {} changed. Confirm or correct it first",
+            one_line(&stale.join(", "))
+        )
+    })
 }
 
 fn shortfall(larder: &Larder, memory: &Memory) -> String {
     let settings = &larder.settings.notes.promotion;
-    let why = match &memory.superseded_by {
-        Some(newer) => format!("it is superseded by {}", short_id(newer)),
-        None => format!(
-            "its use count is {} and its last use was on {}. A candidate has {} uses, one of them \
-             in the last {} days, or importance 1 and {} uses",
-            memory.use_count,
-            memory.last_used_at.date(),
-            settings.min_uses,
-            settings.recent_days,
-            settings.pinned_min_uses
-        ),
-    };
-    format!("not a candidate: {why}. Use force to promote it anyway")
+    format!(
+        "not a candidate: its use count is {} and its last use was on {}. A candidate has {} uses, \
+         one of them in the last {} days, or importance 1 and {} uses. Use force to promote it anyway",
+        memory.use_count,
+        memory.last_used_at.date(),
+        settings.min_uses,
+        settings.recent_days,
+        settings.pinned_min_uses
+    )
 }

@@ -44,7 +44,7 @@ pub struct PromoteRequest {
     /// Show each note and its reason, and write nothing.
     #[arg(long)]
     pub dry_run: bool,
-    /// Also a memory that is little used, or whose note was trashed.
+    /// Also a memory that is little used or stale, or whose note was trashed.
     #[arg(long)]
     pub force: bool,
 }
@@ -53,6 +53,17 @@ pub struct PromoteRequest {
 pub struct Promotions {
     pub target: Target,
     pub results: Vec<Promoted>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub held_back: Vec<HeldBack>,
+}
+
+/// A memory that is used enough for a note, but may no longer be true.
+#[derive(Debug, Serialize)]
+pub struct HeldBack {
+    pub memory_id: String,
+    pub title: String,
+    pub revision: u32,
+    pub reason: String,
 }
 
 #[derive(Debug, Serialize)]
@@ -107,12 +118,16 @@ impl Larder {
         let target = request.target.unwrap_or(notes.usual_target());
         let sink = self.sink(target, !request.dry_run)?;
         let id = request.memory_id.as_deref().map(str::trim);
-        let chosen = match (id.filter(|id| !id.is_empty()), request.auto_detect) {
+        let (chosen, held_back) = match (id.filter(|id| !id.is_empty()), request.auto_detect) {
             (Some(id), _) => match choose::one(self, id, target, request.force)? {
-                Ok(chosen) => vec![chosen],
+                Ok(chosen) => (vec![chosen], Vec::new()),
                 Err(refusal) => {
                     let results = vec![*refusal];
-                    return Ok(Promotions { target, results });
+                    return Ok(Promotions {
+                        target,
+                        results,
+                        held_back: Vec::new(),
+                    });
                 }
             },
             (None, true) => choose::all(self, target, |_| true)?,
@@ -131,7 +146,11 @@ impl Larder {
         };
         let wait_for_others = self.write_timeout(target) * 2 + Duration::from_secs(10);
         let results = batch.run(chosen, wait_for_others, progress)?;
-        Ok(Promotions { target, results })
+        Ok(Promotions {
+            target,
+            results,
+            held_back,
+        })
     }
 
     /// Returns how long one write to the target may take.

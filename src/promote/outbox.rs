@@ -80,6 +80,7 @@ impl Db {
     }
 
     /// Returns the candidates and promoted memories whose notes need work, oldest first.
+    /// Superseded ones are among them, so that a run can say why it leaves them out.
     pub fn promotion_candidates(
         &self,
         target: &str,
@@ -89,7 +90,7 @@ impl Db {
         let sql = format!(
             "SELECT m.number, m.id, m.revision, p.number IS NULL OR {is_behind}
              FROM memories m LEFT JOIN promotions p ON p.memory = m.number AND p.target = :target
-             WHERE {IS_CURRENT} AND ({is_behind}
+             WHERE m.deleted_at IS NULL AND ({is_behind}
                 OR (m.use_count >= :min_uses AND m.last_used_at >= :used_since)
                 OR (m.importance >= 1 AND m.use_count >= :pinned_min_uses))
              ORDER BY m.number"

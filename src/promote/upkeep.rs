@@ -14,6 +14,8 @@ use crate::progress::Unwatched;
 
 const MEMORIES_PER_ROUND: usize = 20;
 const PAUSE_WHILE_UNSEEN: Duration = Duration::from_secs(30);
+/// Confirming a memory makes no revision, so one that is held back is looked at again in time.
+const PAUSE_WHILE_HELD: Duration = Duration::from_secs(10);
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(300);
 
 /// The state of automatic promotion, which one round leaves for the next.
@@ -48,15 +50,19 @@ impl Rounds {
         }
 
         let mut due = 0;
-        let chosen = choose::all(larder, target, |candidate: &Candidate| {
+        let (chosen, held_back) = choose::all(larder, target, |candidate: &Candidate| {
             let tried = postponed.get(&candidate.id).map(|(revision, _)| *revision);
             let is_due = candidate.needs_work && tried != Some(candidate.revision);
             due += usize::from(is_due);
             is_due && due <= MEMORIES_PER_ROUND
         })?;
+        for held in held_back {
+            postponed.insert(held.memory_id, (held.revision, now + PAUSE_WHILE_HELD));
+        }
         if chosen.is_empty() {
-            *idle_at = changes;
-            return Ok(false);
+            let has_more = due > MEMORIES_PER_ROUND;
+            *idle_at = if has_more { Vec::new() } else { changes };
+            return Ok(has_more);
         }
         idle_at.clear();
         for memory in chosen.iter().map(|chosen| &chosen.memory) {

@@ -74,6 +74,11 @@ impl Db {
         )
     }
 
+    /// Returns the memories that `id` has retired, without those that are deleted.
+    pub fn superseded_by(&self, id: &str) -> Result<Vec<Memory>> {
+        self.memories_where("superseded_by = ? AND +deleted_at IS NULL", [id])
+    }
+
     /// Returns the memory that writing `given` would repeat, preferring one with its key.
     pub fn same_as(&self, given: &Fields) -> Result<Option<Memory>> {
         // The `+` keeps the planner off the scope's index, which may cover the whole store.

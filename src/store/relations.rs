@@ -21,6 +21,14 @@ impl Db {
         })
     }
 
+    /// Returns the ids at the start and the end of every link kept in this store.
+    pub fn related_pairs(&self) -> Result<Vec<(String, String)>> {
+        self.rows("SELECT from_id, to_id FROM relations", [], |row| {
+            row.try_into()
+        })
+    }
+
+    /// Returns whether this store holds the memory, even as a deleted one.
     pub fn has_id(&self, id: &str) -> Result<bool> {
         Ok(!self
             .column::<i64>("SELECT number FROM memories WHERE id = ?", [id])?

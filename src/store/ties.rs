@@ -38,9 +38,29 @@ impl Db {
         );
         self.column(&sql, params_from_iter(values))
     }
+
+    /// Returns every path that a current memory is tied to.
+    pub fn tied_paths(&self) -> Result<Vec<String>> {
+        let sql = "SELECT DISTINCT path FROM ties CROSS JOIN memories USING (number)
+                   WHERE renamed_from IS NULL AND deleted_at IS NULL AND superseded_by IS NULL";
+        self.column(sql, [])
+    }
+
+    /// Returns the names under which a memory's file has been found since it was renamed.
+    pub fn new_names(&self, id: &str, path: &str) -> Result<Vec<String>> {
+        let sql =
+            "SELECT path FROM memories JOIN ties USING (number) WHERE id = ? AND renamed_from = ?";
+        self.column(sql, [id, path])
+    }
 }
 
 impl Tx<'_> {
+    /// Notes the new name of a memory's file, which then finds the memory too.
+    pub fn note_new_name(&self, id: &str, path: &str, new_name: &str) -> Result<()> {
+        let sql = "INSERT OR IGNORE INTO ties SELECT ?, number, ? FROM memories WHERE id = ?";
+        self.run(sql, [new_name, path, id]).map(drop)
+    }
+
     /// Brings a memory's rows in `ties` in step with its files.
     pub(super) fn list_ties(&self, memory: &Memory) -> Result<()> {
         self.run("DELETE FROM ties WHERE number = ?", [memory.number])?;

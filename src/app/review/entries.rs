@@ -2,11 +2,14 @@
 
 use serde::Serialize;
 
+use super::OutdatedNote;
 use crate::app::Larder;
+use crate::app::staleness::FileChange;
 use crate::model::{Memory, StoreKind, Timestamp, short_id};
 use crate::text::{one_line, shorten};
 
 const EXCERPT_CHARS: usize = 200;
+const CONTENT_CHARS: usize = 1000;
 
 #[derive(Debug, Serialize)]
 pub struct ReviewEntry {
@@ -14,8 +17,11 @@ pub struct ReviewEntry {
     pub store: StoreKind,
     pub scope: String,
     pub title: String,
+    /// The text, shortened if it is long.
+    pub content: String,
     pub revision: u32,
     pub updated_at: Timestamp,
+    pub confirmed_at: Timestamp,
     pub last_used_at: Timestamp,
     pub use_count: u32,
     pub strength: f64,
@@ -33,6 +39,11 @@ pub struct Stale {
     #[serde(flatten)]
     pub entry: ReviewEntry,
     pub stale: Vec<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub cites: Vec<String>,
+    pub changes: Vec<FileChange>,
+    /// Whether confirming would keep every tie, rather than ask for new lines.
+    pub can_confirm: bool,
     /// All of its files that are still there, changed or not.
     pub present_files: Vec<String>,
     pub commands: Vec<Suggestion>,
@@ -78,31 +89,33 @@ pub(super) struct Describer<'a> {
 
 impl Describer<'_> {
     pub fn stale(&self, stored @ (_, memory): &Stored) -> Stale {
-        let (id, present_files) = (self.name(memory), self.larder.present_files(memory));
-        let mut retie = vec!["write", "--id", id];
-        // `./` keeps a name that starts with a dash from being read as a flag.
-        let dashless = |path: &String| {
-            if path.starts_with('-') {
-                format!("./{path}")
-            } else {
-                path.clone()
-            }
+        let (larder, id) = (self.larder, self.name(memory));
+        let can_confirm = larder
+            .renewed_ties(memory)
+            .is_ok_and(|ties| ties.lost.is_empty());
+        // No command holds a file's name, so none depends on a folder, and no name can forge one.
+        let confirm = if can_confirm {
+            self.command("still true", &["touch", id, "--confirm"])
+        } else {
+            self.command("true, but untie", &["touch", id, "--confirm", "--untie"])
         };
-        let paths = present_files
-            .iter()
-            .map(dashless)
-            .collect::<Vec<_>>()
-            .join(",");
-        retie.extend(["--files", &paths]);
         Stale {
             entry: self.entry(stored),
-            stale: self.larder.stale_files(memory),
-            commands: vec![
-                self.command("still true", &retie),
-                self.command("no longer true", &["delete", id]),
-            ],
-            present_files,
+            stale: larder.stale_files(memory),
+            cites: larder.ties_now(memory).1,
+            changes: larder.changes(memory),
+            present_files: larder.present_files(memory),
+            can_confirm,
+            commands: vec![confirm, self.command("no longer true", &["delete", id])],
         }
+    }
+
+    pub fn outdated(&self, mut note: OutdatedNote) -> OutdatedNote {
+        if note.can_restore {
+            note.commands
+                .push(self.command("true after all", &["restore", &note.id]));
+        }
+        note
     }
 
     pub fn duplicate(&self, newer: &Stored, older: &Stored) -> Duplicate {
@@ -111,9 +124,7 @@ impl Describer<'_> {
             self.duplicate_side(newer, older),
             self.duplicate_side(older, newer),
         );
-        let keep = |purpose, kept, retired| {
-            self.command(purpose, &["write", "--id", kept, "--supersedes", retired])
-        };
+        let keep = |purpose, kept, retired| self.command(purpose, &["merge", kept, retired]);
         let commands = [
             newer
                 .can_supersede
@@ -156,6 +167,8 @@ impl Describer<'_> {
             store: *store,
             scope: memory.fields.scope.clone(),
             title: memory.fields.shown_title(),
+            content: shorten(&memory.fields.content, CONTENT_CHARS),
+            confirmed_at: memory.confirmed_at,
             revision: memory.revision,
             updated_at: memory.updated_at,
             last_used_at: memory.last_used_at,

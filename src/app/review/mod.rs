@@ -2,6 +2,7 @@
 
 mod candidacy;
 mod entries;
+mod outdated;
 mod pairs;
 
 use std::collections::{HashMap, HashSet};
@@ -11,6 +12,7 @@ use std::sync::{Arc, Mutex};
 pub use candidacy::Thresholds;
 use entries::{Duplicate, Faded, Promotable, Stale};
 pub use entries::{ReviewEntry, Suggestion};
+pub use outdated::{OutdatedNote, Retired};
 use pairs::{WordSet, close_pairs};
 use serde::{Deserialize, Serialize};
 
@@ -18,7 +20,7 @@ use super::{Larder, Paging, similar};
 use crate::error::Result;
 use crate::model::{Memory, StoreKind, Timestamp, fields};
 use crate::platform::lock;
-use crate::store::{Filter, Reader, Status};
+use crate::store::{Filter, Reader};
 
 /// A memory of usual importance that is never used gets here in 100 days.
 pub const FADED_BELOW: f64 = 0.1;
@@ -32,7 +34,7 @@ pub struct ReviewRequest {
     /// Only this store
     #[arg(long)]
     pub store: Option<StoreKind>,
-    /// How many of each kind to show [default: 20]
+    /// How many of each kind to show [default: what fits a screen; 20 with --json]
     #[arg(long)]
     pub limit: Option<i64>,
     /// Flags that the suggested commands need to reach the same stores.
@@ -48,6 +50,7 @@ pub struct Review {
     pub duplicates: Vec<Duplicate>,
     pub faded: Vec<Faded>,
     pub promotable: Vec<Promotable>,
+    pub outdated_notes: Vec<OutdatedNote>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,
 }
@@ -59,6 +62,12 @@ pub struct ReviewCounts {
     pub duplicates: usize,
     pub faded: usize,
     pub promotable: usize,
+    #[serde(skip_serializing_if = "is_zero")]
+    pub outdated_notes: usize,
+}
+
+fn is_zero(count: &usize) -> bool {
+    *count == 0
 }
 
 /// The words of each content, by its hash. Splitting and stemming is most of a review's work, and
@@ -82,7 +91,8 @@ struct Surveyed {
     id: String,
     updated_at: Timestamp,
     strength: f64,
-    is_stale: bool,
+    /// This is 0 unless the memory is stale.
+    doubt: f64,
     is_faded: bool,
     is_promotable: bool,
     words: Arc<WordSet>,
@@ -100,27 +110,31 @@ impl Larder {
         let readers = stores
             .map(|(kind, store)| Ok((kind, store.reader()?)))
             .collect::<Result<Vec<_>>>()?;
+        self.forget_renames();
         let all = self.survey(&readers, &filter, known)?;
 
         // What is strongest misleads most when stale, and most deserves a note.
         let mut by_strength: Vec<&Surveyed> = all
             .iter()
-            .filter(|one| one.is_stale || one.is_faded || one.is_promotable)
+            .filter(|one| one.doubt > 0.0 || one.is_faded || one.is_promotable)
             .collect();
         by_strength.sort_by(|a, b| b.strength.total_cmp(&a.strength));
         let those =
             |test: fn(&Surveyed) -> bool| by_strength.iter().copied().filter(move |one| test(one));
-        let (stale, faded, promotable) = (
-            those(|one| one.is_stale),
+        let mut stale: Vec<&Surveyed> = those(|one| one.doubt > 0.0).collect();
+        stale.sort_by(|a, b| b.doubt.total_cmp(&a.doubt));
+        let (faded, promotable) = (
             those(|one| one.is_faded).rev(),
             those(|one| one.is_promotable),
         );
         let duplicates = duplicates(&readers, &all)?;
+        let outdated = self.outdated_notes(&readers, &filter)?;
         let counts = ReviewCounts {
-            stale: stale.clone().count(),
+            stale: stale.len(),
             duplicates: duplicates.len(),
             faded: faded.clone().count(),
             promotable: promotable.clone().count(),
+            outdated_notes: outdated.len(),
         };
 
         let load = |ones: &mut dyn Iterator<Item = &Surveyed>, limit| {
@@ -137,7 +151,7 @@ impl Larder {
         };
         let paired = load(&mut duplicates.into_iter().flatten(), limit * 2)?;
         Ok(Review {
-            stale: load(&mut { stale }, limit)?
+            stale: load(&mut stale.into_iter(), limit)?
                 .iter()
                 .map(|found| describe.stale(found))
                 .collect(),
@@ -155,17 +169,14 @@ impl Larder {
                 .iter()
                 .map(|found| describe.promotable(found))
                 .collect(),
+            outdated_notes: outdated
+                .into_iter()
+                .take(limit)
+                .map(|note| describe.outdated(note))
+                .collect(),
             warnings: self.standing_warnings()?,
             counts,
         })
-    }
-
-    /// Returns the files of a memory that can still be tied to it.
-    pub fn present_files(&self, memory: &Memory) -> Vec<String> {
-        let paths = memory.files.keys().cloned();
-        paths
-            .filter(|path| self.mark_files(std::slice::from_ref(path)).is_ok())
-            .collect()
     }
 
     /// Surveys every current memory, the least recently changed first.
@@ -178,15 +189,16 @@ impl Larder {
         let (mut all, now) = (Vec::new(), Timestamp::now());
         for (reader, (_, db)) in readers.iter().enumerate() {
             db.each_memory(filter, |memory| {
-                let strength = self.strength(&memory, now);
+                let (strength, doubt) = (self.strength(&memory, now), self.doubt(&memory));
                 all.push(Surveyed {
                     reader,
                     number: memory.number,
                     updated_at: memory.updated_at,
                     strength,
-                    is_stale: !self.stale_files(&memory).is_empty(),
+                    doubt,
                     is_faded: strength < FADED_BELOW,
-                    is_promotable: memory.promoted_to.is_empty()
+                    is_promotable: doubt == 0.0
+                        && memory.promoted_to.is_empty()
                         && self.candidacy(&memory).is_some(),
                     words: known.of(&memory),
                     id: memory.id,
@@ -206,12 +218,11 @@ fn duplicates<'a>(
 ) -> Result<Vec<[&'a Surveyed; 2]>> {
     let mut relations = Vec::new();
     for (_, db) in readers {
-        relations
-            .extend(db.newest_relations(&Filter::with_status(Status::Any), u32::MAX as usize)?);
+        relations.extend(db.related_pairs()?);
     }
     let ends = relations
         .iter()
-        .map(|relation| (relation.from.as_str(), relation.to.as_str()));
+        .map(|(from, to)| (from.as_str(), to.as_str()));
     let related: HashSet<_> = ends
         .flat_map(|(from, to)| [(from, to), (to, from)])
         .collect();

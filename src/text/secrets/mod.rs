@@ -27,16 +27,32 @@ struct Secret {
 
 /// Replaces each secret by a marker. Returns `None` when the text holds none.
 pub fn redact(text: &str) -> Option<Redacted> {
-    let (mut clean, mut kinds, mut copied) = (String::new(), Vec::new(), 0);
-    while let Some(Secret { kind, range }) = next_secret(text.as_bytes(), copied) {
-        clean.extend([&text[copied..range.start], "[REDACTED: ", kind, "]"]);
-        copied = range.end;
+    redact_part(text, 0..text.len())
+}
+
+/// Redacts a part of a text. A secret that begins before the part, such as a long key, is found too.
+pub fn redact_part(text: &str, part: Range<usize>) -> Option<Redacted> {
+    let (mut clean, mut kinds, mut copied, mut read) = (String::new(), Vec::new(), part.start, 0);
+    while let Some(Secret { kind, range }) = next_secret(text.as_bytes(), read)
+        && range.start < part.end
+    {
+        read = range.end;
+        if range.end <= part.start {
+            continue;
+        }
+        clean.extend([
+            &text[copied..range.start.max(copied)],
+            "[REDACTED: ",
+            kind,
+            "]",
+        ]);
+        copied = range.end.min(part.end);
         if !kinds.contains(&kind) {
             kinds.push(kind);
         }
     }
-    (copied > 0).then(|| Redacted {
-        text: clean + &text[copied..],
+    (!kinds.is_empty()).then(|| Redacted {
+        text: clean + &text[copied..part.end],
         kinds,
     })
 }

@@ -1,0 +1,137 @@
+//! Keeping one of two memories that say the same, with all that belonged to the other.
+
+use serde::{Deserialize, Serialize};
+
+use super::get::ID_HELP;
+use super::{Larder, Located};
+use crate::error::{Error, Result};
+use crate::model::{Memory, Relation, StoreKind, Timestamp, fields, short_id};
+use crate::store::Tx;
+
+#[derive(Debug, Default, Deserialize, clap::Args)]
+pub struct MergeRequest {
+    #[arg(help = ID_HELP)]
+    pub keep: String,
+    /// The memory that it supersedes
+    pub retire: String,
+}
+
+#[derive(Debug, Serialize)]
+pub struct MergeReply {
+    pub id: String,
+    pub retired: String,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<String>,
+}
+
+impl Larder {
+    /// Lets one memory supersede another, and gives it the other's pin, tags, files and relations.
+    /// The retired memory keeps all of its own, so that it can be restored.
+    pub fn merge(&self, request: MergeRequest) -> Result<MergeReply> {
+        self.refuse_if_read_only()?;
+        let (kept, retired) = (self.locate(&request.keep)?, self.locate(&request.retire)?);
+        if kept.memory.id == retired.memory.id {
+            return Err(Error::Invalid(
+                "a memory cannot be merged with itself. Give two different ids".into(),
+            ));
+        }
+        if let Some(deleted) = [&kept, &retired]
+            .into_iter()
+            .find(|one| one.memory.deleted_at.is_some())
+        {
+            return Err(deleted.deleted_error());
+        }
+        if (kept.kind, retired.kind) == (StoreKind::Project, StoreKind::Global) {
+            return Err(Error::Invalid(
+                "a project's memory cannot supersede a global one, which other projects rely on. \
+                 Keep the global one"
+                    .into(),
+            ));
+        }
+        let now = Timestamp::now();
+        let retire = |tx: &Tx| {
+            let mut memory = retired.reread(tx)?;
+            memory.superseded_by = Some(kept.memory.id.clone());
+            tx.save(&mut memory, now)?;
+            copy_relations(tx, &memory.id, &kept.memory.id)
+        };
+        let is_one_store = kept.kind == retired.kind;
+        let warnings = kept.store.write(|tx| {
+            let other = if is_one_store {
+                retired.reread(tx)?
+            } else {
+                retired.memory.clone()
+            };
+            let warnings = take_over(tx, &kept, &other, now)?;
+            if is_one_store {
+                retire(tx)?;
+            }
+            Ok(warnings)
+        })?;
+        // Links between a global memory and this project's are kept in the project's store.
+        match self.stores.existing(StoreKind::Project)? {
+            Some(project) if !is_one_store => project.write(retire)?,
+            Some(project) if retired.kind == StoreKind::Global => {
+                project.write(|tx| copy_relations(tx, &retired.memory.id, &kept.memory.id))?;
+            }
+            _ => {}
+        }
+        Ok(MergeReply {
+            id: kept.memory.id,
+            retired: retired.memory.id,
+            warnings,
+        })
+    }
+}
+
+fn take_over(tx: &Tx, kept: &Located, other: &Memory, now: Timestamp) -> Result<Vec<String>> {
+    let (mut memory, mut warnings) = (kept.reread(tx)?, Vec::new());
+    memory.fields.tags = fields::tags(&[&*memory.fields.tags, &other.fields.tags].concat())?;
+    memory.fields.importance = memory.fields.importance.max(other.fields.importance);
+    memory.superseded_by = None;
+    let id = short_id(&other.id);
+    if other.fields.data.is_some() && other.fields.data != memory.fields.data {
+        warnings.push(format!(
+            "the payload of {id} stays with it. `larder get {id} --data` shows it"
+        ));
+    }
+    if kept.kind == StoreKind::Global && !other.files.is_empty() {
+        warnings.push(format!(
+            "a global memory has no files, so those of {id} stay with it"
+        ));
+    } else {
+        // Lines are numbered by one version of a file, so a file tied on both sides keeps ours.
+        let cites = other.cites.iter().filter(|cite| {
+            let hash = memory.files.get(&cite.file);
+            let is_cited = memory.cites.iter().any(|own| own.file == cite.file);
+            hash.is_none() || (is_cited && hash == other.files.get(&cite.file))
+        });
+        let cites: Vec<_> = cites.cloned().collect();
+        memory.cites.extend(cites);
+        memory.cites.sort();
+        memory.cites.dedup();
+        for (path, hash) in &other.files {
+            memory
+                .files
+                .entry(path.clone())
+                .or_insert_with(|| hash.clone());
+        }
+    }
+    tx.save(&mut memory, now)?;
+    Ok(warnings)
+}
+
+fn copy_relations(tx: &Tx, old: &str, new: &str) -> Result<()> {
+    let moved = |end: String| if end == old { new.to_owned() } else { end };
+    for relation in tx.relations(old)? {
+        let (from, to) = (moved(relation.from), moved(relation.to));
+        if from != to {
+            tx.relate(&Relation {
+                from,
+                to,
+                ..relation
+            })?;
+        }
+    }
+    Ok(())
+}

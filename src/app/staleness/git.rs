@@ -1,0 +1,255 @@
+//! Asking git about a file's past. It only reads, and any failure means "not known".
+
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::{Mutex, mpsc};
+use std::time::{Duration, Instant};
+
+use crate::platform::lock;
+
+const COMMAND_TIMEOUT: Duration = Duration::from_secs(4);
+/// Git gets this much time in each `BUDGET_PERIOD`, however many files are asked about.
+const TIME_BUDGET: Duration = Duration::from_secs(15);
+const BUDGET_PERIOD: Duration = Duration::from_secs(60);
+const MAX_OUTPUT_BYTES: u64 = 16 << 20;
+const MAX_COMMITS: &str = "--max-count=60";
+const MAX_RENAMES: usize = 8;
+
+/// When the present period began, and how much of it git has taken.
+#[derive(Default)]
+pub struct TimeSpent(Mutex<Option<(Instant, Duration)>>);
+
+pub struct Git<'a> {
+    root: &'a Path,
+    spent: &'a TimeSpent,
+}
+
+pub struct Commit {
+    pub seconds: i64,
+    pub subject: String,
+    pub is_rename: bool,
+    /// The id of the file's content after the commit.
+    blob: String,
+}
+
+/// Where a missing file may be.
+#[derive(Debug, Clone, Default)]
+pub struct Whereabouts {
+    /// The name that git says it has now.
+    pub renamed: Option<String>,
+    /// The files that appeared when it went. One of them may be it.
+    pub added: Vec<String>,
+}
+
+impl<'a> Git<'a> {
+    /// Returns `None` outside a repository, where even starting git may open a dialog on macOS.
+    pub fn new(root: &'a Path, spent: &'a TimeSpent) -> Option<Self> {
+        let is_repository = root.ancestors().any(|folder| folder.join(".git").exists());
+        is_repository.then_some(Self { root, spent })
+    }
+
+    /// Returns the path of the index, which changes with every commit, checkout and `git mv`.
+    pub fn index_path(&self) -> Option<PathBuf> {
+        let path = self.text(&["rev-parse", "--git-path", "index"])?;
+        Some(self.root.join(path.trim_end()))
+    }
+
+    /// Follows a missing file through the renames that are committed or staged.
+    pub fn whereabouts(&self, path: &str) -> Whereabouts {
+        let (mut name, mut found) = (path.to_owned(), Whereabouts::default());
+        for _ in 0..MAX_RENAMES {
+            let in_head = self
+                .text(&["ls-tree", "HEAD", "--", &name])
+                .is_some_and(|entry| !entry.is_empty());
+            let removal = if in_head {
+                None
+            } else {
+                self.removal_of(&name)
+            };
+            let compared = match &removal {
+                Some(commit) => ["diff-tree", "-r", "--no-commit-id", commit],
+                None => ["diff-index", "--cached", "HEAD", "--no-ext-diff"],
+            };
+            let options = [
+                "-M",
+                "-z",
+                "--name-status",
+                "--relative",
+                "--diff-filter=RA",
+            ];
+            let listed = self
+                .text(&[&compared[..1], &options[..], &compared[1..]].concat())
+                .unwrap_or_default();
+            let (mut fields, mut next) = (listed.split('\0'), None);
+            found.added.clear();
+            while let (Some(status), Some(first)) = (fields.next(), fields.next()) {
+                if status == "A" {
+                    found.added.push(first.to_owned());
+                } else if let Some(to) = fields.next().filter(|_| first == name) {
+                    next = Some(to.to_owned());
+                }
+            }
+            match next {
+                Some(next) if self.root.join(&next).is_file() => {
+                    found.renamed = Some(next);
+                    break;
+                }
+                Some(next) => name = next,
+                None if removal.is_some() => break,
+                None => {
+                    let untracked =
+                        self.text(&["ls-files", "-z", "--others", "--exclude-standard"]);
+                    let untracked = untracked
+                        .iter()
+                        .flat_map(|names| names.split_terminator('\0'));
+                    found.added.extend(untracked.map(str::to_owned));
+                    break;
+                }
+            }
+        }
+        found
+    }
+
+    /// Returns the latest commits to a file, newest first, also under its earlier names.
+    pub fn commits(&self, path: &str) -> Vec<Commit> {
+        let log = [
+            "log",
+            MAX_COMMITS,
+            "--follow",
+            "--raw",
+            "--no-abbrev",
+            "--format=%x00%ct %s",
+            "--",
+            path,
+        ];
+        let commit = |entry: &str| {
+            let (seconds, rest) = entry.split_once(' ')?;
+            let (subject, raw) = rest.split_once('\n')?;
+            Some(Commit {
+                seconds: seconds.parse().ok()?,
+                subject: subject.to_owned(),
+                is_rename: raw.split_whitespace().nth(4)?.starts_with('R'),
+                blob: raw.split_whitespace().nth(3)?.to_owned(),
+            })
+        };
+        self.text(&log)
+            .unwrap_or_default()
+            .split('\0')
+            .filter_map(commit)
+            .collect()
+    }
+
+    /// Returns the position and content of the newest of these commits whose file passes `test`.
+    pub fn find_version(
+        &self,
+        commits: &[Commit],
+        test: impl Fn(&[u8]) -> bool,
+    ) -> Option<(usize, Vec<u8>)> {
+        // Most memories are a few commits behind, so the rest is read only when it is needed.
+        const BATCH: usize = 12;
+        for (batch, commits) in commits.chunks(BATCH).enumerate() {
+            let ids: String = commits
+                .iter()
+                .map(|commit| format!("{}\n", commit.blob))
+                .collect();
+            let output = self.run(&["cat-file", "--batch"], &ids)?;
+            let mut rest = &output[..];
+            for index in 0..commits.len() {
+                let (header, body) =
+                    rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
+                rest = body;
+                // The commit that removed the file has no content, and so no size.
+                let header = String::from_utf8_lossy(header);
+                let Some(size) = header.split_whitespace().nth(2) else {
+                    continue;
+                };
+                let content = body.get(..size.parse().ok()?)?;
+                if test(content) {
+                    return Some((batch * BATCH + index, content.to_vec()));
+                }
+                rest = body.get(content.len() + 1..)?;
+            }
+        }
+        None
+    }
+
+    fn removal_of(&self, path: &str) -> Option<String> {
+        let log = [
+            "log",
+            "-1",
+            "--format=%H",
+            "--full-history",
+            "--no-renames",
+            "--diff-filter=D",
+            "--",
+            path,
+        ];
+        Some(self.text(&log)?.lines().next()?.to_owned())
+    }
+
+    fn text(&self, arguments: &[&str]) -> Option<String> {
+        Some(String::from_utf8_lossy(&self.run(arguments, "")?).into_owned())
+    }
+
+    /// Returns what git printed. `input` must be short enough to fit a pipe.
+    fn run(&self, arguments: &[&str], input: &str) -> Option<Vec<u8>> {
+        let started = Instant::now();
+        let spend = |time: Duration| {
+            let mut period = lock(&self.spent.0);
+            period.take_if(|(start, _)| start.elapsed() > BUDGET_PERIOD);
+            let (_, spent) = period.get_or_insert((started, Duration::ZERO));
+            *spent += time;
+            TIME_BUDGET.saturating_sub(*spent)
+        };
+        if spend(Duration::ZERO).is_zero() {
+            return None;
+        }
+        let mut child = self.command(arguments).spawn().ok()?;
+        let _ = child.stdin.take()?.write_all(input.as_bytes());
+        let (stdout, (sender, receiver)) = (child.stdout.take()?, mpsc::channel());
+        std::thread::spawn(move || {
+            let mut output = Vec::new();
+            let _ = stdout.take(MAX_OUTPUT_BYTES).read_to_end(&mut output);
+            let _ = sender.send(output);
+        });
+        let output = receiver.recv_timeout(COMMAND_TIMEOUT).ok();
+        let _ = child.kill();
+        let _ = child.wait();
+        // One that hangs would hang again.
+        spend(if output.is_some() {
+            started.elapsed()
+        } else {
+            TIME_BUDGET
+        });
+        output
+    }
+
+    fn command(&self, arguments: &[&str]) -> Command {
+        let mut command = Command::new("git");
+        // These keep a repository's settings from starting other programs or changing the output.
+        for setting in [
+            "core.fsmonitor=false",
+            "log.showSignature=false",
+            "log.follow=false",
+            "log.showRoot=true",
+            "color.ui=false",
+            "protocol.allow=never",
+        ] {
+            command.args(["-c", setting]);
+        }
+        // Inside a git hook these name the repository that is being committed to.
+        for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
+            command.env_remove(variable);
+        }
+        command
+            .arg("--literal-pathspecs")
+            .args(arguments)
+            .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1")])
+            .current_dir(self.root)
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
+        command
+    }
+}

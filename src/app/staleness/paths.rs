@@ -1,0 +1,134 @@
+//! From the paths that people and agents type to those that are stored.
+
+use std::path::{Path, PathBuf};
+
+use crate::app::Larder;
+use crate::error::{Error, Result};
+use crate::files::real_path;
+use crate::model::split_range;
+
+impl Larder {
+    /// Returns the stored form of a path to filter by, which need not exist. Lines after it are
+    /// dropped, and the project's root gives the empty path.
+    pub fn tie_name(&self, typed: &str) -> Result<String> {
+        let (path, _) = self.split_entry(typed.trim());
+        let Some(project) = &self.settings.project else {
+            return Ok(path.trim_start_matches("./").to_owned());
+        };
+        let file = self.choose_file(path, |_| false)?;
+        name_within(&project.root, &real_path(&file)).ok_or_else(|| outside(path, &project.root))
+    }
+
+    /// Returns whether an entry of `files` names something that exists, with or without lines.
+    pub fn names_a_file(&self, entry: &str) -> bool {
+        self.exists(self.split_entry(entry).0)
+    }
+
+    /// Splits an entry of `files` into its path and lines. A file that is really named so wins.
+    pub(super) fn split_entry<'a>(&self, entry: &'a str) -> (&'a str, Option<(u32, u32)>) {
+        match split_range(entry) {
+            Some((path, start, end)) if !self.exists(entry) => (path, Some((start, end))),
+            _ => (entry, None),
+        }
+    }
+
+    /// Returns the stored name of a typed path. `is_tied` says whether the memory has a name
+    /// already, which settles what the same path means.
+    pub(super) fn stored_name(&self, path: &str, is_tied: impl Fn(&str) -> bool) -> Result<String> {
+        let file = self.choose_file(path, is_tied)?;
+        let from_root = file == self.project_root()?.join(path);
+        let path = if from_root {
+            path.into()
+        } else {
+            file.to_string_lossy()
+        };
+        Ok(self.resolve_in_project(&path)?.0)
+    }
+
+    /// Returns the stored name of a path from the project's root, and the real file behind it.
+    pub(super) fn resolve_in_project(&self, path: &str) -> Result<(String, PathBuf)> {
+        let root = self.project_root()?;
+        let joined = root.join(path);
+        let file = dunce::canonicalize(&joined).map_err(|error| {
+            if joined.starts_with(root) && !path.contains("..") {
+                Error::Invalid(format!(
+                    "cannot read {path}: {error}. Give a path from the project root {}",
+                    root.display()
+                ))
+            } else {
+                outside(path, root)
+            }
+        })?;
+        let name = name_within(root, &file).ok_or_else(|| outside(path, root))?;
+        Ok((name, file))
+    }
+
+    pub(super) fn project_root(&self) -> Result<&Path> {
+        let root = self
+            .settings
+            .project
+            .as_ref()
+            .map(|project| project.root.as_path());
+        root.ok_or_else(|| {
+            Error::Invalid(
+                "files needs a project, and there is none here. Name one with --project".into(),
+            )
+        })
+    }
+
+    fn exists(&self, path: &str) -> bool {
+        !self.meanings(path).is_empty()
+    }
+
+    fn choose_file(&self, path: &str, is_tied: impl Fn(&str) -> bool) -> Result<PathBuf> {
+        match &self.meanings(path)[..] {
+            [one] => Ok(one.clone()),
+            [one, other, ..] if !is_tied(path) => Err(Error::Invalid(format!(
+                "{path} is ambiguous here: it could mean {} or {}. Give the whole path",
+                one.display(),
+                other.display()
+            ))),
+            _ => Ok(self.project_root()?.join(path)),
+        }
+    }
+
+    /// Returns what a path leads to inside the project: from its root, and from the folder that
+    /// the user or the agent works in. A remote client works in none of ours.
+    fn meanings(&self, path: &str) -> Vec<PathBuf> {
+        let Some(project) = &self.settings.project else {
+            return Vec::new();
+        };
+        let mut folders = vec![project.root.clone()];
+        if !self.settings.http.is_remote {
+            folders.push(project.start.clone());
+            folders.extend(std::env::current_dir().ok());
+        }
+        let mut meanings = Vec::new();
+        for folder in folders {
+            if let Ok(file) = dunce::canonicalize(folder.join(path))
+                && file.starts_with(&project.root)
+                && !meanings.contains(&file)
+            {
+                meanings.push(file);
+            }
+        }
+        meanings
+    }
+}
+
+fn name_within(root: &Path, file: &Path) -> Option<String> {
+    let parts = file.strip_prefix(root).ok()?.iter();
+    Some(
+        parts
+            .map(|part| part.to_string_lossy())
+            .collect::<Vec<_>>()
+            .join("/"),
+    )
+}
+
+fn outside(path: &str, root: &Path) -> Error {
+    Error::Invalid(format!(
+        "{path} is outside the project {}. Name only files inside it",
+        root.display()
+    ))
+}
