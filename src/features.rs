@@ -39,6 +39,7 @@ pub fn open_without_import(mut settings: Settings) -> Larder {
 pub fn doctor(larder: &Larder, repair: bool, progress: &dyn Progress) -> Vec<Check> {
     let mut checks = larder.doctor(repair, progress);
     checks.extend(promote::doctor::checks(larder));
+    checks.extend(crate::sync::check(larder));
     checks.extend(first_use::checks(larder));
     checks.extend(other_stores::checks(larder));
     checks.extend(install::checks(&larder.settings));

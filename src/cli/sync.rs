@@ -10,12 +10,15 @@ use crate::sync::{Counts, SyncReport, SyncRequest};
 pub struct Args {
     /// The folder [default: .larder/memories, or for --global, memories beside that store]
     dir: Option<PathBuf>,
-    /// Exchange only this scope and those below it
+    /// Exchange only this scope and those below it [default: LARDER_SYNC_SCOPE, else all]
     #[arg(long, alias = "ns")]
     scope: Option<String>,
     /// Say what would change, and change nothing
     #[arg(long)]
     dry_run: bool,
+    /// Also write the files that another branch or worktree has, though git may then refuse to merge it
+    #[arg(long)]
+    write_all: bool,
 }
 
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
@@ -23,6 +26,7 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
         folder: args.dir,
         scope: args.scope,
         dry_run: args.dry_run,
+        write_all: args.write_all,
     };
     let larder = if args.dry_run {
         features::open_without_import(invocation.settings()?)
@@ -59,6 +63,13 @@ fn readable(report: &SyncReport) -> String {
         format!("  folder: {}", counts(&report.sent)),
         format!("  {} unchanged", report.unchanged),
     ];
+    if report.elsewhere > 0 {
+        lines.push(format!(
+            "  {} on another branch or worktree: kept in the store, and left for git to merge \
+             (--write-all writes them here)",
+            report.elsewhere
+        ));
+    }
     if report.received.deleted > 0 {
         lines.push(
             "Deleted memories are kept: see `larder list --deleted` and `larder restore`".into(),

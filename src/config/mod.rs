@@ -79,6 +79,10 @@ pub struct Settings {
     pub log: tracing::level_filters::LevelFilter,
     pub half_life_days: f64,
     pub redact_secrets: bool,
+    /// Take in the sync folder's changes when a conversation starts.
+    pub auto_sync: bool,
+    /// The only scope that a sync exchanges, unless `--scope` names another.
+    pub sync_scope: Option<String>,
     pub notes: notes::NotesSettings,
     pub heptabase: heptabase::HeptabaseSettings,
     pub model: model::ModelSettings,
@@ -121,6 +125,8 @@ impl Settings {
             log: log_level(&layers),
             half_life_days: half_life(&layers)?,
             redact_secrets: layers.switch("redact_secrets", &[])?.unwrap_or(true),
+            auto_sync: layers.switch("auto_sync", &[])?.unwrap_or(false),
+            sync_scope: layers.text("sync_scope", &[]),
             notes: notes::NotesSettings::resolve(&layers)?,
             heptabase: heptabase::HeptabaseSettings::resolve(&layers, flags)?,
             model: model::ModelSettings::resolve(&layers)?,

@@ -27,6 +27,11 @@ impl Timestamp {
     /// Reads a date in a file that another program or a person wrote, where it may be Unix time.
     pub fn parse_imported(text: &str) -> Result<Self> {
         text.parse().or_else(|error| {
+            // `2026`, `202601` and `20260231` are dates that lack a part or do not exist.
+            let digits = compact_digits(text.trim());
+            if digits.is_some_and(|digits| matches!(digits.len(), 4 | 6 | 8 | 14)) {
+                return Err(error);
+            }
             let number = text
                 .trim()
                 .parse()
@@ -104,7 +109,9 @@ impl FromStr for Timestamp {
 
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
-        let parsed = parse_iso(text).or_else(|| parse_named_month(text));
+        let parsed = parse_compact(text)
+            .or_else(|| parse_iso(text))
+            .or_else(|| parse_named_month(text));
         parsed
             .map(Self::from)
             .ok_or_else(|| {
@@ -113,6 +120,25 @@ impl FromStr for Timestamp {
                 ))
             })
     }
+}
+
+/// Returns the digits of a whole number, which a spreadsheet or database may give a `.0`.
+fn compact_digits(text: &str) -> Option<&str> {
+    let digits = text.strip_suffix(".0").unwrap_or(text);
+    digits
+        .bytes()
+        .all(|byte| byte.is_ascii_digit())
+        .then_some(digits)
+}
+
+/// Reads `20260131`, which may go on with hours and minutes, and with seconds.
+fn parse_compact(text: &str) -> Option<OffsetDateTime> {
+    let is_date =
+        |digits: &&str| matches!(digits.len(), 8 | 12 | 14) && ("19".."22").contains(digits);
+    let digits = compact_digits(text).filter(is_date)?;
+    let format = format_description!("[year][month][day][hour][minute][second]");
+    let time = PrimitiveDateTime::parse(&format!("{digits:0<14}"), format);
+    time.ok().map(PrimitiveDateTime::assume_utc)
 }
 
 fn parse_iso(text: &str) -> Option<OffsetDateTime> {
@@ -171,6 +197,10 @@ mod tests {
     #[case("2026-01-31 09:30:00", "2026-01-31T09:30:00Z")]
     #[case("2026-01-31 10:30:00 +0100", "2026-01-31T09:30:00Z")]
     #[case("2026/01/31 09:30 UTC", "2026-01-31T09:30:00Z")]
+    #[case("20260131", "2026-01-31T00:00:00Z")]
+    #[case("20260131.0", "2026-01-31T00:00:00Z")]
+    #[case("202601310930", "2026-01-31T09:30:00Z")]
+    #[case("20260131T093000Z", "2026-01-31T09:30:00Z")]
     #[case("2026-1-31", "2026-01-31T00:00:00Z")]
     #[case("January 31, 2026", "2026-01-31T00:00:00Z")]
     #[case("31 JAN 2026", "2026-01-31T00:00:00Z")]
@@ -187,6 +217,9 @@ mod tests {
     #[test]
     fn refuses_a_date_that_could_be_read_two_ways() {
         assert!("1769851800".parse::<Timestamp>().is_err());
+        for text in ["2026", "202601", "20260231", "31012026"] {
+            assert!(Timestamp::parse_imported(text).is_err(), "{text}");
+        }
         assert!("01/02/2026".parse::<Timestamp>().is_err());
     }
 }

@@ -1,6 +1,7 @@
 //! What differs between operating systems.
 
 pub mod footprint;
+pub mod git;
 mod mutex;
 mod watch;
 

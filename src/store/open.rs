@@ -22,6 +22,7 @@ pub(super) const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0005_citations.sql"),
     include_str!("../../migrations/0006_uses.sql"),
     include_str!("../../migrations/0007_erased_ids.sql"),
+    include_str!("../../migrations/0008_settled.sql"),
 ];
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"LRDR");

@@ -32,10 +32,7 @@ pub fn merge_duplicates(steps: &mut [Step], report: &mut SyncReport) {
             let Ok([kept, repeat]) = steps.get_disjoint_mut([group[0], index]) else {
                 continue;
             };
-            let has_own_keys = repeat
-                .file
-                .as_ref()
-                .is_some_and(|file| !file.other_keys.is_empty());
+            let has_own_keys = repeat.file.as_ref().is_some_and(|file| file.has_other_keys);
             if has_own_keys || !(is_new(kept) || is_new(repeat)) {
                 continue;
             }
@@ -62,6 +59,7 @@ fn joined((kept, repeat): (&Entry, &Entry)) -> Option<Entry> {
     let mut joined = kept.clone();
     joined.fields = kept.fields.merged(&repeat.fields).ok()?;
     joined.files.extend(repeat.files.clone());
+    joined.cites.extend(repeat.cites.clone());
     joined.links.extend(repeat.links.iter().cloned());
     Some(joined)
 }
@@ -73,8 +71,11 @@ pub fn settle_keys(steps: &mut [Step]) {
         Some((fields.key.clone()?, fields.scope.clone()))
     });
     for mut group in groups {
-        // A memory that this sync must not change keeps its key.
-        group.sort_by_key(|index| !matches!(steps[*index].action, SyncAction::Untouched));
+        // A memory that this sync must not change keeps its key, and a private one gives way.
+        group.sort_by_key(|index| {
+            let step = &steps[*index];
+            (!step.is_left_alone(), step.is_private)
+        });
         let holder = steps[group[0]].id.clone();
         for &index in &group[1..] {
             let step = &mut steps[index];

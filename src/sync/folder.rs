@@ -1,9 +1,9 @@
 //! The sync folder on disk. No link inside it is ever followed, to read or to write.
 
-use std::fs::{self, File};
+use std::fs::{self, File, Metadata};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
-
-use walkdir::WalkDir;
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use crate::error::{Error, Result};
 use crate::files::{Readers, StagedFile};
@@ -16,19 +16,31 @@ const MAX_FILE_BYTES: u64 = 32 << 20;
 /// `<id>.deleted` tells a folder whose last memory was deleted from one that was merely emptied.
 pub const TOMBSTONE_SUFFIX: &str = ".deleted";
 
+/// Two writes can get the same time when they are this close, on file systems that keep fractions
+/// of a second and on those that do not.
+const FINE_TICK: Duration = Duration::from_millis(20);
+const COARSE_TICK: Duration = Duration::from_secs(2);
+
+const IS_A_LINK: &str = "it is a link or a special file, which sync never follows. \
+                         Put a real file in its place, or remove it";
+const IS_NOT_UTF8: &str = "its name is not UTF-8, so other machines could not read it. Rename it";
+
 pub struct Folder {
     pub root: PathBuf,
     /// What the store knows it by. Relative where it can be, so that a project can be moved.
     pub name: String,
+    store_folder: PathBuf,
 }
 
 /// A Markdown file, or something that may stand in the place of one.
 pub struct Listed {
     /// From the folder, with `/` between its parts.
     pub path: String,
-    pub text: Result<String>,
-    /// Of its bytes, to notice an edit made while sync runs.
-    pub digest: String,
+    /// Changes when the file does.
+    pub stamp: Option<i64>,
+    /// It changed so lately that another change could leave `stamp` as it is.
+    pub is_recent: bool,
+    refusal: Option<&'static str>,
 }
 
 #[derive(Default)]
@@ -40,9 +52,19 @@ pub struct Listing {
 impl Folder {
     pub fn at(path: &Path, store_folder: &Path) -> Result<Self> {
         let root = resolved(path)?;
-        let name = root.strip_prefix(resolved(store_folder)?).unwrap_or(&root);
+        let store_folder = resolved(store_folder)?;
+        let name = root.strip_prefix(&store_folder).unwrap_or(&root);
         let name = name.to_string_lossy().into_owned();
-        Ok(Self { root, name })
+        Ok(Self {
+            root,
+            name,
+            store_folder,
+        })
+    }
+
+    /// Returns the path of another folder that the same store knows by `name`.
+    pub fn named(&self, name: &str) -> PathBuf {
+        self.store_folder.join(name)
     }
 
     pub fn create(&self) -> Result<()> {
@@ -57,53 +79,107 @@ impl Folder {
             .filter(|folder| folder.lock().is_ok())
     }
 
-    /// Fails unless the listing is complete, because a file that is not in it counts as deleted.
+    /// Returns whether another sync has the folder now.
+    pub fn is_locked(&self) -> bool {
+        let folder = File::open(&self.root);
+        folder.is_ok_and(|folder| matches!(folder.try_lock(), Err(fs::TryLockError::WouldBlock)))
+    }
+
+    /// Lists the files without reading them. Fails unless the listing is complete, because a file
+    /// that is not in it counts as deleted.
     pub fn list(&self) -> Result<Listing> {
-        let mut listing = Listing::default();
-        if !self.root.exists() {
-            return Ok(listing);
-        }
-        let is_hidden = |name: &std::ffi::OsStr| name.as_encoded_bytes().starts_with(b".");
-        let walk = WalkDir::new(&self.root).min_depth(1).sort_by_file_name();
-        for found in walk
-            .into_iter()
-            .filter_entry(|found| !is_hidden(found.file_name()))
-        {
-            let found = found.map_err(|error| Error::io("list", &self.root)(error.into()))?;
-            let inside = found
-                .path()
-                .strip_prefix(&self.root)
-                .unwrap_or(found.path());
-            let parts: Vec<_> = inside.iter().map(|part| part.to_string_lossy()).collect();
-            let path = parts.join("/");
-            let lower = path.to_lowercase();
-            let is_markdown = lower.ends_with(".md") || lower.ends_with(".markdown");
-            let kind = found.file_type();
-            if kind.is_file() && is_markdown {
-                listing
-                    .files
-                    .push(Listed::of(path, read_bounded(found.path())));
-            } else if kind.is_file() {
-                let id = path.strip_suffix(TOMBSTONE_SUFFIX);
-                let id = id.filter(|id| uuid::Uuid::try_parse(id).is_ok());
-                listing.tombstones.extend(id.map(str::to_owned));
-            } else if !kind.is_dir() && (is_markdown || found.path().is_dir()) {
-                let refusal = "it is a link or a special file, which sync never follows. \
-                               Put a real file in its place, or remove it";
-                listing
-                    .files
-                    .push(Listed::of(path, Err(Error::Invalid(refusal.into()))));
+        let (mut listing, now) = (Listing::default(), SystemTime::now());
+        let mut folders = Vec::from_iter(self.root.exists().then(String::new));
+        while let Some(prefix) = folders.pop() {
+            let folder = self.root.join(&prefix);
+            let failed = |error| Error::io("list", &folder)(error);
+            for found in fs::read_dir(&folder).map_err(failed)? {
+                let found = found.map_err(failed)?;
+                let spelt = found.file_name();
+                let name = spelt.to_string_lossy();
+                if name.starts_with('.') {
+                    continue;
+                }
+                let (kind, path) = (
+                    found.file_type().map_err(failed)?,
+                    [&prefix, &*name].concat(),
+                );
+                let is_markdown = name.rsplit_once('.').is_some_and(|(_, ending)| {
+                    ending.eq_ignore_ascii_case("md") || ending.eq_ignore_ascii_case("markdown")
+                });
+                if spelt.to_str().is_none() && (is_markdown || kind.is_dir()) {
+                    listing.files.push(Listed::refused(path, IS_NOT_UTF8));
+                } else if kind.is_dir() {
+                    folders.push(path + "/");
+                } else if kind.is_file() && is_markdown {
+                    listing
+                        .files
+                        .push(Listed::of(path, found.metadata().ok(), now));
+                } else if kind.is_file() {
+                    let id = path.strip_suffix(TOMBSTONE_SUFFIX);
+                    let id = id.filter(|id| uuid::Uuid::try_parse(id).is_ok());
+                    listing.tombstones.extend(id.map(str::to_owned));
+                } else if is_markdown || found.path().is_dir() {
+                    listing.files.push(Listed::refused(path, IS_A_LINK));
+                }
             }
         }
         Ok(listing)
     }
 
-    /// Replaces the file whose digest was `seen`, or else makes a new one.
-    pub fn write(&self, path: &str, text: &str, seen: Option<&str>) -> Result<()> {
+    /// Returns a file's text, and a digest of its bytes to notice an edit made while sync runs.
+    pub fn read(&self, file: &Listed) -> (Result<String>, String) {
+        let bytes = match file.refusal {
+            Some(refusal) => Err(Error::Invalid(refusal.into())),
+            None => read_bounded(&self.root.join(&file.path)),
+        };
+        let digest = bytes.as_ref().map(digest).unwrap_or_default();
+        (bytes.and_then(|bytes| files::decode_text(&bytes)), digest)
+    }
+
+    /// Returns the bytes of the file whose digest was `seen`, changed by `edit`, in their encoding.
+    pub fn edited(
+        &self,
+        path: &str,
+        seen: &str,
+        edit: impl FnOnce(&str) -> String,
+    ) -> Result<Vec<u8>> {
+        let bytes = read_bounded(&self.root.join(path))?;
+        if digest(&bytes) != seen {
+            return Err(changed_meanwhile());
+        }
+        let old = files::decode_text(&bytes)?;
+        let new = edit(&old);
+        if let Some(mark) = bytes
+            .strip_suffix(old.as_bytes())
+            .filter(|mark| matches!(mark.len(), 0 | 3))
+        {
+            return Ok([mark, new.as_bytes()].concat());
+        }
+        let is_big_endian = matches!(bytes.first(), Some(0 | 0xfe));
+        let to_bytes = if is_big_endian {
+            u16::to_be_bytes
+        } else {
+            u16::to_le_bytes
+        };
+        let mark = matches!(bytes.first(), Some(0xfe | 0xff)).then_some(0xfeff);
+        Ok(mark
+            .into_iter()
+            .chain(new.encode_utf16())
+            .flat_map(to_bytes)
+            .collect())
+    }
+
+    /// Replaces the file whose digest was `seen`, or else makes a new one. Returns its stamp.
+    pub fn write(&self, path: &str, bytes: &[u8], seen: Option<&str>) -> Result<Option<i64>> {
         let target = self.unchanged(path, seen)?;
-        StagedFile::new(files::folder_of(&target), text.as_bytes(), Readers::Usual)
+        StagedFile::new(files::folder_of(&target), bytes, Readers::Usual)
             .and_then(|file| file.replace(&target))
-            .map_err(Error::io("write", &target))
+            .map_err(Error::io("write", &target))?;
+        let written = fs::symlink_metadata(&target).ok();
+        let written =
+            written.filter(|file| file.len() == bytes.len() as u64 && tick(file) == FINE_TICK);
+        Ok(written.map(|file| stamp(path, &file)))
     }
 
     pub fn remove(&self, path: &str, seen: &str) -> Result<()> {
@@ -125,22 +201,60 @@ impl Folder {
             None => !target.exists(),
         };
         if is_linked || !is_as_seen() {
-            return Err(Error::Conflict(
-                "it changed during the sync, or something else has its name. Sync again".into(),
-            ));
+            return Err(changed_meanwhile());
         }
         Ok(target)
     }
 }
 
 impl Listed {
-    fn of(path: String, bytes: Result<Vec<u8>>) -> Self {
+    fn of(path: String, file: Option<Metadata>, now: SystemTime) -> Self {
+        let is_recent = |file: &Metadata| {
+            let age = file
+                .modified()
+                .ok()
+                .and_then(|modified| now.duration_since(modified).ok());
+            age.is_none_or(|age| age < tick(file))
+        };
         Self {
+            stamp: file.as_ref().map(|file| stamp(&path, file)),
+            is_recent: file.as_ref().is_none_or(is_recent),
+            refusal: None,
             path,
-            digest: bytes.as_ref().map(digest).unwrap_or_default(),
-            text: bytes.and_then(|bytes| files::decode_text(&bytes)),
         }
     }
+
+    fn refused(path: String, refusal: &'static str) -> Self {
+        Self {
+            path,
+            stamp: None,
+            is_recent: false,
+            refusal: Some(refusal),
+        }
+    }
+}
+
+/// Hashes a file's path, size and times. If the hash ever changes, each file is only read once more.
+fn stamp(path: &str, file: &Metadata) -> i64 {
+    let mut hasher = DefaultHasher::new();
+    (path, platform::change_stamp(file)).hash(&mut hasher);
+    hasher.finish().cast_signed()
+}
+
+fn tick(file: &Metadata) -> Duration {
+    let modified = file
+        .modified()
+        .ok()
+        .and_then(|at| at.duration_since(UNIX_EPOCH).ok());
+    if modified.is_some_and(|since| since.subsec_nanos() != 0) {
+        FINE_TICK
+    } else {
+        COARSE_TICK
+    }
+}
+
+fn changed_meanwhile() -> Error {
+    Error::Conflict("it changed during the sync, or something else has its name. Sync again".into())
 }
 
 /// Follows the links on the way to a folder that need not exist yet.

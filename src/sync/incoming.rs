@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use uuid::Uuid;
 
 use super::file as shared;
-use super::file::{Entry, OtherKeys};
-use super::folder::Listed;
-use super::report::SyncReport;
+use super::file::Entry;
+use super::folder::{Folder, Listed};
+use super::report::Skipped;
 use super::state::{Base, Presence};
 use crate::app::Larder;
 
@@ -18,7 +18,8 @@ pub struct File {
     pub old_path: Option<String>,
     pub digest: String,
     pub entry: Entry,
-    pub other_keys: OtherKeys,
+    pub stamp: Option<i64>,
+    pub has_other_keys: bool,
     /// It lacks its id or holds a secret, so it is written again even if nothing else changes.
     pub needs_rewrite: bool,
     pub warnings: Vec<String>,
@@ -30,17 +31,28 @@ pub struct Incoming {
     pub files: BTreeMap<String, File>,
     /// Memories whose files cannot be read. They are neither changed nor taken for deleted.
     pub held: HashSet<String>,
+    pub skipped: Vec<Skipped>,
+}
+
+impl Incoming {
+    fn skip(&mut self, file: &str, reason: impl ToString) {
+        self.skipped.push(Skipped {
+            file: file.to_owned(),
+            reason: reason.to_string(),
+        });
+    }
 }
 
 pub struct Reader<'a> {
     pub larder: &'a Larder,
+    pub folder: &'a Folder,
     pub bases: &'a BTreeMap<String, Base>,
     /// The scope of a file at the top of the folder that names none.
     pub default_scope: &'a str,
 }
 
 impl Reader<'_> {
-    pub fn read(&self, listed: Vec<Listed>, report: &mut SyncReport) -> Incoming {
+    pub fn read(&self, listed: &[Listed]) -> Incoming {
         let present = self
             .bases
             .iter()
@@ -50,7 +62,9 @@ impl Reader<'_> {
             .collect();
         let mut incoming = Incoming::default();
         let mut claims = Vec::new();
-        for Listed { path, text, digest } in listed {
+        for listed in listed {
+            let path = listed.path.clone();
+            let (text, digest) = self.folder.read(listed);
             let owner = owners.get(path.as_str()).copied();
             let named = || {
                 text.as_deref()
@@ -72,7 +86,8 @@ impl Reader<'_> {
                         old_path: None,
                         digest,
                         entry: parsed.entry,
-                        other_keys: parsed.other_keys,
+                        stamp: listed.stamp.filter(|_| !listed.is_recent),
+                        has_other_keys: parsed.has_other_keys,
                         needs_rewrite: parsed.id.is_none(),
                         warnings: Vec::new(),
                     };
@@ -89,7 +104,7 @@ impl Reader<'_> {
                         let below = owners.iter().filter(|(path, _)| path.starts_with(&inside));
                         incoming.held.extend(below.map(|(_, id)| (*id).clone()));
                     }
-                    report.skip(&path, reason);
+                    incoming.skip(&path, reason);
                 }
             }
         }
@@ -99,20 +114,14 @@ impl Reader<'_> {
             (file.needs_rewrite, has_moved, !self.is_as_synced(id, file))
         });
         for (id, file) in claims {
-            self.admit(id, file, &mut incoming, report);
+            self.admit(id, file, &mut incoming);
         }
         incoming
     }
 
-    fn admit(
-        &self,
-        mut id: String,
-        mut file: File,
-        incoming: &mut Incoming,
-        report: &mut SyncReport,
-    ) {
+    fn admit(&self, mut id: String, mut file: File, incoming: &mut Incoming) {
         if incoming.held.contains(&id) {
-            return report.skip(
+            return incoming.skip(
                 &file.path,
                 "a file with the same id cannot be read. Mend that one",
             );
@@ -127,7 +136,7 @@ impl Reader<'_> {
             file.entry.created_at = None;
         }
         if incoming.files.contains_key(&id) {
-            return report.skip(
+            return incoming.skip(
                 &file.path,
                 "another file has its id and its text. Remove one",
             );

@@ -65,10 +65,11 @@ pub fn merge(base: Option<&Entry>, ours: &Entry, theirs: &Entry) -> Merged {
         restored_at: theirs.restored_at,
         superseded_by: sides.value("superseded_by", |entry| &entry.superseded_by),
         files: sides.set(|entry| entry.files.clone().into_iter().collect()),
+        cites: sides.set(|entry| entry.cites.clone().into_iter().collect()),
         links: sides.set(|entry| entry.links.iter().cloned().collect()),
     };
     Merged {
-        entry,
+        entry: entry.without_loose_cites(),
         clashes: sides.clashes,
     }
 }

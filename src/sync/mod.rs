@@ -1,67 +1,155 @@
 //! Two-way sync between a store and a folder of Markdown files, which git carries.
 //!
-//! A sync reads the folder, plans each memory's action against what was last synced, changes the
-//! store, and then the files.
+//! A sync lists the folder, reads what has changed on either side, plans each memory's action
+//! against what was last synced, changes the store, and then the files.
 
+mod absence;
 mod duplicates;
 pub mod file;
 mod folder;
 mod incoming;
 mod merge;
+mod notice;
+mod ours;
 mod plan;
 mod receive;
 mod report;
+mod repository;
 mod send;
+mod settle;
 pub mod state;
 mod step;
+mod survey;
 
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
-use folder::{Folder, Listing};
+use folder::Folder;
+pub use notice::check;
+use plan::{Planner, SinceLastSync};
 pub use report::{Counts, SyncReport};
+use repository::Repository;
+use state::FolderState;
 use step::{Step, SyncAction};
+use survey::Surveyor;
 
 use crate::app::Larder;
 use crate::error::{Error, Result};
 use crate::files;
 use crate::model::{StoreKind, Timestamp, fields};
 use crate::progress::Progress;
+use crate::store::Db;
 
+#[derive(Default)]
 pub struct SyncRequest {
     pub folder: Option<PathBuf>,
-    /// Only this scope and those below it are exchanged.
+    /// Only this scope and those below it are exchanged. It overrides the setting.
     pub scope: Option<String>,
     pub dry_run: bool,
+    /// Files are written even where git would bring them from another branch or worktree.
+    pub write_all: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Mode {
+    BothWays,
+    /// Changes the store and no file, in the time that a hook has.
+    TakeIn,
+    /// Only finds out whether there is anything to take in.
+    Check,
+}
+
+impl Mode {
+    /// Returns the most changes to look at, and how long git may take.
+    fn limits(self) -> (usize, Duration) {
+        match self {
+            Self::BothWays => (usize::MAX, Duration::from_secs(60)),
+            Self::TakeIn => (10_000, Duration::from_secs(1)),
+            Self::Check => (500, Duration::from_millis(500)),
+        }
+    }
+}
+
+/// All that a sync is about to do.
+struct Plan {
+    steps: Vec<Step>,
+    tombstones: Vec<String>,
+    /// The folder's state as it was recorded, and as it is now.
+    states: (Option<FolderState>, FolderState),
+    trusts_settled: bool,
 }
 
 impl Larder {
+    /// Brings a store and a folder into step.
     pub fn sync(&self, request: SyncRequest, progress: &dyn Progress) -> Result<SyncReport> {
-        if !request.dry_run {
-            self.refuse_if_read_only()?;
-        }
-        let kind = self.stores.choose(None)?;
-        let scope = fields::scope_filter(request.scope.as_deref())?;
-        let folder = self.sync_folder(kind, request.folder.as_deref())?;
-        if !request.dry_run && self.stores.existing(kind)?.is_some() {
-            folder.create()?;
-        }
-        let _turn = folder.lock();
-        let mut report = SyncReport::new(kind, &folder.root, request.dry_run);
-        let mut listing = folder.list()?;
-        let mut steps = self.plan_sync(&folder, &mut listing, scope.as_deref(), &mut report)?;
+        self.run_sync(&request, Mode::BothWays, progress)
+    }
 
-        if request.dry_run {
-            steps
-                .iter()
-                .for_each(|step| report.sent.add(step.file_change()));
-        } else if steps
+    /// A sync that must not wait, or that has too much to do for its mode, becomes a dry run.
+    fn run_sync(
+        &self,
+        request: &SyncRequest,
+        mode: Mode,
+        progress: &dyn Progress,
+    ) -> Result<SyncReport> {
+        let kind = self.stores.choose(None)?;
+        let folder = self.sync_folder(kind, request.folder.as_deref())?;
+        let dry_run =
+            request.dry_run || mode == Mode::Check || (mode == Mode::TakeIn && folder.is_locked());
+        if !dry_run {
+            self.refuse_if_read_only()?;
+            if self.stores.existing(kind)?.is_some() {
+                folder.create()?;
+            }
+        }
+        let _turn = (mode == Mode::BothWays || !dry_run).then(|| folder.lock());
+        let repository = Repository::around(&folder.root, mode.limits().1);
+        let mut report = SyncReport::new(kind, &folder.root, dry_run);
+        let Plan {
+            mut steps,
+            tombstones,
+            states: (before, now),
+            trusts_settled,
+        } = self.plan_sync(request, mode, &folder, repository.as_ref(), &mut report)?;
+
+        let has_work = steps
             .iter()
-            .any(|step| step.is_missing || !matches!(step.action, SyncAction::Untouched))
+            .any(|step| step.is_missing || !matches!(step.action, SyncAction::Untouched));
+        if report.dry_run {
+            for step in &steps {
+                report.sent.add(step.file_change());
+            }
+        } else if has_work
+            || (before.is_some() && (before.as_ref() != Some(&now) || !tombstones.is_empty()))
         {
             let store = self.stores.writable(kind)?;
+            if !trusts_settled {
+                let state = FolderState {
+                    scope: now.scope.clone(),
+                    ..before.clone().unwrap_or_default()
+                };
+                store.write(|tx| {
+                    tx.forget_settled(&folder.name)?;
+                    tx.save_sync_folder_state(&folder.name, &state)
+                })?;
+            }
             receive::receive(&store, &folder.name, &mut steps, &mut report, progress)?;
-            send::send(&store, &folder, &steps, &mut report, progress)?;
-            send::update_tombstones(&folder, &steps, &listing.tombstones, &mut report);
+            if mode == Mode::BothWays {
+                send::send(&store, &folder, &mut steps, &mut report, progress)?;
+                send::update_tombstones(
+                    &folder,
+                    repository.as_ref(),
+                    &steps,
+                    &tombstones,
+                    &mut report,
+                );
+            }
+            settle::settle(&store, &folder.name, now.scope.as_deref(), &steps)?;
+            // A missing file is judged by what happened since the last sync that dealt with it.
+            let is_whole = mode == Mode::BothWays && !report.has_unexplained_file;
+            if is_whole && before.as_ref() != Some(&now) {
+                store.write(|tx| tx.save_sync_folder_state(&folder.name, &now))?;
+            }
         }
         for step in steps {
             report.note(step);
@@ -71,30 +159,82 @@ impl Larder {
 
     fn plan_sync(
         &self,
+        request: &SyncRequest,
+        mode: Mode,
         folder: &Folder,
-        listing: &mut Listing,
-        scope: Option<&str>,
+        repository: Option<&Repository>,
         report: &mut SyncReport,
-    ) -> Result<Vec<Step>> {
+    ) -> Result<Plan> {
+        let listing = folder.list()?;
         let store = self.stores.existing(report.store)?;
-        let bases = store
-            .as_ref()
-            .map(|store| store.read(|db| db.sync_bases(&folder.name)));
-        let bases = bases.transpose()?.unwrap_or_default();
-        let reader = incoming::Reader {
-            larder: self,
-            bases: &bases,
-            default_scope: scope.unwrap_or(&self.settings.scope),
+        let reader = store.as_ref().map(|store| store.reader()).transpose()?;
+        let db = reader.as_deref();
+        let before = db
+            .map(|db| db.sync_folder_state(&folder.name))
+            .transpose()?
+            .flatten();
+        let last = before.clone().unwrap_or_default();
+        let scope = match mode {
+            Mode::BothWays => request.scope.as_ref().or(self.settings.sync_scope.as_ref()),
+            Mode::TakeIn | Mode::Check => self.settings.sync_scope.as_ref().or(last.scope.as_ref()),
         };
-        let incoming = reader.read(std::mem::take(&mut listing.files), report);
-        let db = store.as_ref().map(|store| store.reader()).transpose()?;
-        let planner = plan::Planner {
-            db: db.as_deref(),
-            scope,
+        let marked = |key| {
+            Ok::<_, Error>(
+                db.map(|db: &Db| db.meta::<Timestamp>(key))
+                    .transpose()?
+                    .flatten(),
+            )
+        };
+        let now = FolderState {
+            scope: fields::scope_filter(scope.map(String::as_str))?,
+            restored_at: marked("restored_at")?,
+            head_stamp: repository
+                .map(|found| found.head_stamp.clone())
+                .unwrap_or_default(),
+        };
+        let since = SinceLastSync {
+            head_moved: now.head_stamp != last.head_stamp,
+            restored: now.restored_at != last.restored_at,
+            rolled_back: marked("rolled_back_at")? > last.restored_at,
+        };
+        let trusts_settled = before.is_some() && now.scope == last.scope && !since.restored;
+        let surveyor = Surveyor {
+            larder: self,
+            db,
+            folder,
+            scope: now.scope.as_deref(),
+            trusts_settled,
+            sends: mode == Mode::BothWays,
+            limit: mode.limits().0,
+        };
+        let survey = surveyor.survey(listing.files)?;
+        report.unchanged = survey.settled;
+        report.dry_run |= survey.is_partial;
+        let planner = Planner {
+            db,
+            scope: now.scope.as_deref(),
             tombstones: &listing.tombstones,
+            folder,
+            repository,
+            since,
+            write_all: request.write_all,
             now: Timestamp::now(),
         };
-        planner.plan(bases, incoming, report)
+        let mut steps = planner.plan(survey, report)?;
+        if mode != Mode::BothWays {
+            // A file that is only waiting to be written keeps its base until a sync writes it.
+            steps.retain(|step| {
+                step.file.is_some()
+                    || step.store_change().is_some()
+                    || matches!(step.action, SyncAction::Elsewhere)
+            });
+        }
+        Ok(Plan {
+            steps,
+            tombstones: listing.tombstones,
+            states: (before, now),
+            trusts_settled,
+        })
     }
 
     /// The global store's default is beside it, so that it never lands in a team's repository.

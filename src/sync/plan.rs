@@ -1,18 +1,22 @@
 //! Decides what becomes of each memory, changing nothing.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
+use super::absence::Absence;
 use super::duplicates;
 use super::file::{Entry, Link};
-use super::incoming::Incoming;
+use super::folder::Folder;
 use super::merge::merge;
-use super::report::SyncReport;
+use super::ours::entry_of;
+use super::report::{Change, SyncReport};
+use super::repository::Repository;
 use super::state::{Base, Presence};
 use super::step::{Ours, Step, SyncAction};
+use super::survey::Survey;
 use crate::error::Result;
 use crate::model::fields::spare_key;
 use crate::model::{Fields, Memory, Timestamp, fields, new_id, short_id};
-use crate::store::{Db, Filter, Status};
+use crate::store::Db;
 
 const CONFLICT_RELATION: &str = "conflicts_with";
 
@@ -22,27 +26,49 @@ pub struct Planner<'a> {
     /// `None` when everything is shared.
     pub scope: Option<&'a str>,
     pub tombstones: &'a [String],
+    pub folder: &'a Folder,
+    /// `None` when the folder is not in git.
+    pub repository: Option<&'a Repository>,
+    pub since: SinceLastSync,
+    /// Files are written even where git would bring them from another branch.
+    pub write_all: bool,
     pub now: Timestamp,
 }
 
+/// What has happened since the folder was last synced.
+#[derive(Default, Clone, Copy)]
+pub struct SinceLastSync {
+    pub head_moved: bool,
+    /// The store was repaired or replaced by a backup, so its bases no longer fit the folder.
+    pub restored: bool,
+    /// Someone chose that backup, in order to go back to it.
+    pub rolled_back: bool,
+}
+
 impl Planner<'_> {
-    pub fn plan(
-        &self,
-        bases: BTreeMap<String, Base>,
-        mut incoming: Incoming,
-        report: &mut SyncReport,
-    ) -> Result<Vec<Step>> {
-        let is_emptied = is_emptied(&bases, &incoming);
-        let held = std::mem::take(&mut incoming.held);
+    pub fn plan(&self, mut survey: Survey, report: &mut SyncReport) -> Result<Vec<Step>> {
+        let is_emptied = is_emptied(&survey);
+        let is_empty = survey.settled == 0 && survey.incoming.files.is_empty();
+        report.skipped.append(&mut survey.incoming.skipped);
         let mut steps = Vec::new();
-        for mut step in self.gather(bases, incoming)? {
-            step.is_missing =
-                is_emptied && step.was(Presence::Present) && !self.tombstones.contains(&step.id);
-            if !held.contains(&step.id) && self.concerns(&step) {
-                match step.file {
+        for id in std::mem::take(&mut survey.ids) {
+            let mut step = self.gather(id, &mut survey)?;
+            let is_held = survey.incoming.held.contains(&step.id);
+            if step.file.is_some() {
+                if !is_held && self.concerns(&step) {
                     // First, so that a sync that is cut short saves our text before replacing it.
-                    Some(_) => steps.extend(self.with_file(&mut step, report)?),
-                    None => self.without_file(&mut step),
+                    steps.extend(self.with_file(&mut step, report)?);
+                }
+            } else if !is_held && !survey.is_partial {
+                let other_bases = self.other_bases(&step.id)?;
+                self.borrow_base(&mut step, &other_bases)?;
+                let went_with_all = (is_emptied && step.was(Presence::Present))
+                    || (is_empty && step.was(Presence::Elsewhere));
+                let had_file = step.was(Presence::Present) || step.was(Presence::Elsewhere);
+                step.is_missing = (self.since.restored && had_file)
+                    || (went_with_all && !self.tombstones.contains(&step.id));
+                if self.concerns(&step) {
+                    self.without_file(&mut step, &other_bases, report);
                 }
             }
             steps.push(step);
@@ -52,9 +78,14 @@ impl Planner<'_> {
             .any(|step| step.is_missing && step.file_change().is_some())
         {
             report.warnings.push(
-                "the folder has none of the files that it had, as after a switch of branch. \
+                if self.since.restored {
+                    "the store was restored, and the folder lacks some of its memories. \
+                 Nothing is deleted for that, and their files are written again"
+                } else {
+                    "the folder has none of the files that it had. \
                  Nothing is deleted for that, and they are written again"
-                    .into(),
+                }
+                .into(),
             );
         }
         duplicates::merge_duplicates(&mut steps, report);
@@ -62,36 +93,41 @@ impl Planner<'_> {
         Ok(steps)
     }
 
-    fn gather(&self, bases: BTreeMap<String, Base>, incoming: Incoming) -> Result<Vec<Step>> {
-        let mut steps: BTreeMap<String, Step> = BTreeMap::new();
-        for (id, base) in bases {
-            steps.entry(id).or_default().base = Some(base.into());
+    /// Takes a memory's base and file out of the survey, and loads the memory.
+    fn gather(&self, id: String, survey: &mut Survey) -> Result<Step> {
+        let mut step = Step {
+            base: survey.bases.remove(&id).map(Box::new),
+            file: survey.incoming.files.remove(&id).map(Box::new),
+            id,
+            ..Step::default()
+        };
+        if let Some(db) = self.db
+            && let Some(memory) = db.by_id(&step.id)?
+        {
+            let file = step.file.as_ref().map(|file| &file.entry);
+            let seen = Vec::from_iter(step.base_entry().into_iter().chain(file));
+            let entry = entry_of(db, &memory, self.scope, &seen)?;
+            step.is_private = memory.private;
+            step.ours = Some(Ours { memory, entry }.into());
         }
-        for (id, file) in incoming.files {
-            steps.entry(id).or_default().file = Some(file.into());
+        Ok(step)
+    }
+
+    /// Gives a memory that this folder has never seen the base that another worktree has of it.
+    fn borrow_base(&self, step: &mut Step, other_bases: &[(String, Base)]) -> Result<()> {
+        if let (Some(db), Some(ours), Some((_, other))) =
+            (self.db, &mut step.ours, other_bases.first())
+            && step.base.is_none()
+            && ours.memory.deleted_at.is_none()
+            && !step.is_private
+        {
+            ours.entry = entry_of(db, &ours.memory, self.scope, &Vec::from_iter(&other.entry))?;
+            step.base = Some(Box::new(Base {
+                presence: Presence::Elsewhere,
+                ..other.clone()
+            }));
         }
-        if let Some(db) = self.db {
-            let mut memories = Vec::new();
-            db.each_memory(&Filter::with_status(Status::Any), |memory| {
-                memories.push(memory);
-                Ok(())
-            })?;
-            let shared = memories
-                .iter()
-                .filter(|memory| memory.deleted_at.is_none() && self.covers(&memory.fields));
-            let shared: HashSet<String> = shared.map(|memory| memory.id.clone()).collect();
-            let mut links = db.outgoing_links()?;
-            for memory in memories {
-                let links = links.remove(&memory.id).unwrap_or_default();
-                let step = steps.entry(memory.id.clone()).or_default();
-                let entry = entry_of(&memory, links, step, &shared);
-                step.ours = Some(Ours { memory, entry }.into());
-            }
-        }
-        Ok(steps
-            .into_iter()
-            .map(|(id, step)| Step { id, ..step })
-            .collect())
+        Ok(())
     }
 
     fn covers(&self, memory: &Fields) -> bool {
@@ -102,31 +138,54 @@ impl Planner<'_> {
     fn concerns(&self, step: &Step) -> bool {
         let ours = step.ours.as_ref().map(|ours| &ours.entry);
         let theirs = step.file.as_ref().map(|file| &file.entry);
-        ours.into_iter()
-            .chain(theirs)
-            .any(|entry| self.covers(&entry.fields))
+        step.is_private
+            || ours
+                .into_iter()
+                .chain(theirs)
+                .any(|entry| self.covers(&entry.fields))
     }
 
-    fn without_file(&self, step: &mut Step) {
+    fn without_file(
+        &self,
+        step: &mut Step,
+        other_bases: &[(String, Base)],
+        report: &mut SyncReport,
+    ) {
         let Some(ours) = step.live() else {
             step.action = SyncAction::Deleted;
             return;
         };
         let mut entry = ours.entry.clone();
-        let has_vanished = step.was(Presence::Present) && !step.is_missing;
-        if has_vanished && step.base_entry() == Some(&entry) {
-            step.action = SyncAction::Deleted;
+        if step.is_private {
+            step.action = SyncAction::Unshared(entry);
             return;
         }
-        if has_vanished || step.was(Presence::Deleted) {
-            entry.restored_at = Some(self.now);
-        }
-        step.action = SyncAction::Shared(entry);
-        if has_vanished {
-            step.report_conflict(
-                "edited here and deleted in the folder. The edit is kept",
-                None,
-            );
+        match self.absence(step, other_bases) {
+            Absence::Elsewhere => step.action = SyncAction::Elsewhere,
+            Absence::Removed if step.base_entry() == Some(&entry) => {
+                step.action = SyncAction::Deleted
+            }
+            Absence::Removed => {
+                entry.restored_at = Some(self.now);
+                step.action = SyncAction::Shared(entry);
+                step.report_conflict(
+                    "edited here and deleted in the folder. The edit is kept",
+                    None,
+                );
+            }
+            Absence::Unwritten => {
+                if step.was(Presence::Deleted) || (step.is_missing && self.since.restored) {
+                    entry.restored_at = Some(self.now);
+                }
+                step.action = SyncAction::Shared(entry);
+            }
+            Absence::Unknown => {
+                step.is_missing = false;
+                report.has_unexplained_file = true;
+                let reason = "it is gone, and git could not be asked whether it is on another \
+                              branch. Check that `git status` works here, or pass --write-all";
+                report.skip(&step.path(), reason);
+            }
         }
     }
 
@@ -165,13 +224,18 @@ impl Planner<'_> {
                 return Ok(None);
             }
         }
-        let guessed = match step.base_entry() {
-            None => self.guess_base(ours, theirs)?,
-            Some(_) => None,
-        };
-        let merged = merge(step.base_entry().or(guessed.as_ref()), &ours.entry, theirs);
+        let base = self.merge_base(step, ours, theirs)?;
+        let merged = merge(base.as_ref(), &ours.entry, theirs);
         let copy = merged.drops_our_text().then(|| self.copy_of(ours));
-        step.action = self.live_action(merged.entry);
+        let needs_rewrite = file.needs_rewrite;
+        step.action = self.live_action(merged.entry, step.is_private);
+        if let SyncAction::Shared(entry) = &step.action
+            && (step.store_change(), step.file_change()) == (None, Some(Change::Update))
+            && !needs_rewrite
+            && self.is_edited_elsewhere(step, entry)?
+        {
+            step.action = SyncAction::Elsewhere;
+        }
         if overrules_deletion {
             step.report_conflict(
                 "deleted here and edited in the folder. The edit is kept",
@@ -191,12 +255,46 @@ impl Planner<'_> {
         Ok(copy)
     }
 
-    fn live_action(&self, entry: Entry) -> SyncAction {
-        if self.covers(&entry.fields) {
+    fn live_action(&self, entry: Entry, is_private: bool) -> SyncAction {
+        if !is_private && self.covers(&entry.fields) {
             SyncAction::Shared(entry)
         } else {
             SyncAction::Unshared(entry)
         }
+    }
+
+    /// Returns the state that both sides grew out of, if one is known.
+    fn merge_base(&self, step: &Step, ours: &Ours, theirs: &Entry) -> Result<Option<Entry>> {
+        let Some(base) = step.base_entry() else {
+            return self.guess_base(ours, theirs);
+        };
+        if base == theirs {
+            return Ok(Some(base.clone()));
+        }
+        let history = self
+            .db
+            .map(|db| db.history(ours.memory.number))
+            .transpose()?
+            .unwrap_or_default();
+        let last_said = |fields: &Fields| history.iter().rposition(|old| old.fields == *fields);
+        let is_older = last_said(&theirs.fields).is_some();
+        // A merge can bring an edit that another worktree wrote, and that the store has gone past.
+        let is_behind = is_older
+            && base.fields != ours.entry.fields
+            && last_said(&theirs.fields) > last_said(&base.fields);
+        Ok(
+            if is_behind || (is_older && (self.since.restored || step.is_private)) {
+                Some(Entry {
+                    fields: theirs.fields.clone(),
+                    ..base.clone()
+                })
+            } else if self.since.rolled_back && base.fields != theirs.fields {
+                // The file may hold what the restore was to undo, or a teammate's work. Both are kept.
+                None
+            } else {
+                Some(base.clone())
+            },
+        )
     }
 
     /// Guesses a base where a folder meets a memory for the first time, as in a new worktree.
@@ -236,57 +334,28 @@ impl Planner<'_> {
         }]);
         Step {
             id,
-            action: self.live_action(entry),
+            action: self.live_action(entry, ours.memory.private),
+            is_private: ours.memory.private,
             is_own_text: !ours.memory.shared,
             ..Step::default()
         }
     }
 }
 
-/// Returns a memory as its file would show it. A relation is shared when its other end is, and
-/// stays so once it is in the file.
-fn entry_of(
-    memory: &Memory,
-    mut links: BTreeSet<Link>,
-    step: &Step,
-    shared: &HashSet<String>,
-) -> Entry {
-    let seen = [
-        step.base_entry(),
-        step.file.as_ref().map(|file| &file.entry),
-    ];
-    let mut seen = seen.into_iter().flatten();
-    links.retain(|link| {
-        shared.contains(&link.to) || seen.clone().any(|entry| entry.links.contains(link))
-    });
-    let before = seen.next();
-    let mut fields = memory.fields.clone();
-    // That a deleted memory had to give up its key is no edit to pass on.
-    if let Some(key) = before.and_then(|entry| entry.fields.key.as_ref())
-        && memory.deleted_at.is_some()
-        && fields.key == Some(spare_key(key, &memory.id))
-    {
-        fields.key = Some(key.clone());
-    }
-    Entry {
-        fields,
-        created_at: before.map_or(Some(memory.created_at), |entry| entry.created_at),
-        restored_at: before.and_then(|entry| entry.restored_at),
-        superseded_by: memory.superseded_by.clone(),
-        files: memory.files.clone(),
-        links,
-    }
-}
-
 /// Returns whether none of the last sync's files is left. A single one that gave way to others
 /// counts as deleted.
-fn is_emptied(bases: &BTreeMap<String, Base>, incoming: &Incoming) -> bool {
+fn is_emptied(survey: &Survey) -> bool {
+    let Survey {
+        bases, incoming, ..
+    } = survey;
     let mut known = bases
         .iter()
         .filter(|(_, base)| base.presence == Presence::Present)
         .map(|(id, _)| id);
     let was_replaced = known.clone().count() == 1 && !incoming.files.is_empty();
-    !was_replaced && !known.any(|id| incoming.files.contains_key(id) || incoming.held.contains(id))
+    survey.settled == 0
+        && !was_replaced
+        && !known.any(|id| incoming.files.contains_key(id) || incoming.held.contains(id))
 }
 
 #[cfg(test)]

@@ -8,7 +8,7 @@ use super::state::{Base, Presence};
 use super::step::{Step, SyncAction};
 use crate::error::Result;
 use crate::model::fields::spare_key;
-use crate::model::{Memory, Relation, Timestamp};
+use crate::model::{Citation, Memory, Relation, Timestamp};
 use crate::progress::Progress;
 use crate::store::{Store, Tx};
 
@@ -51,7 +51,8 @@ pub fn receive(
 fn has_old_base(step: &Step) -> bool {
     match (&step.action, &step.file) {
         (SyncAction::Untouched, _) => step.is_missing,
-        (_, None) => step.was(Presence::Present),
+        (SyncAction::Elsewhere, file) => file.is_none() && !step.was(Presence::Elsewhere),
+        (_, None) => step.was(Presence::Present) || step.was(Presence::Elsewhere),
         (SyncAction::Deleted, Some(_)) => false,
         (_, Some(file)) => !step.base.as_ref().is_some_and(|base| {
             base.presence == Presence::Present
@@ -70,7 +71,9 @@ fn new_base(step: &Step, now: Timestamp) -> Option<Base> {
     }
     let has_vanished = matches!(step.action, SyncAction::Deleted) && step.live().is_some();
     Some(Base {
-        presence: if step.is_missing {
+        presence: if matches!(step.action, SyncAction::Elsewhere) {
+            Presence::Elsewhere
+        } else if step.is_missing && !step.is_private {
             Presence::Missing
         } else {
             Presence::Deleted
@@ -117,6 +120,8 @@ impl Receiver {
             && current.deleted_at == planned.deleted_at
             && current.superseded_by == planned.superseded_by
             && current.files == planned.files
+            && current.cites == planned.cites
+            && current.private == planned.private
     }
 
     /// The plan gives each key to one live memory, but a deleted one may hold it, and two may swap.
@@ -143,6 +148,7 @@ impl Receiver {
         let is_new = current.is_none();
         let mut memory = current.unwrap_or_else(|| Memory {
             id: step.id.clone(),
+            private: step.is_private,
             ..Memory::new(
                 entry.fields.clone(),
                 entry.created_at.unwrap_or(self.now).min(self.now),
@@ -153,6 +159,18 @@ impl Receiver {
         memory.fields.clone_from(&entry.fields);
         memory.superseded_by = entry.superseded_by.clone();
         memory.files.clone_from(&entry.files);
+        // The cited text is known only on the machine that cited it.
+        let cites = entry.citations().map(|cite| {
+            let mut known = memory.cites.iter();
+            let known = known.find(|known| known.file == cite.file && known.hash == cite.hash);
+            Citation {
+                text: known.and_then(|known| known.text.clone()),
+                ..cite
+            }
+        });
+        let mut cites: Vec<_> = cites.collect();
+        cites.sort();
+        memory.cites = cites;
         memory.deleted_at = None;
         if is_new {
             tx.insert(&mut memory)?

@@ -15,9 +15,14 @@ pub struct SyncReport {
     /// Files changed in the folder.
     pub sent: Counts,
     pub unchanged: usize,
+    /// Memories whose file, or its newest text, is on another branch or worktree.
+    pub elsewhere: usize,
     pub conflicts: Vec<Conflict>,
     pub skipped: Vec<Skipped>,
     pub warnings: Vec<String>,
+    /// A file is gone, and git could not say why.
+    #[serde(skip)]
+    pub(super) has_unexplained_file: bool,
 }
 
 #[derive(Debug, Default, Serialize)]
@@ -61,9 +66,11 @@ impl SyncReport {
             received: Counts::default(),
             sent: Counts::default(),
             unchanged: 0,
+            elsewhere: 0,
             conflicts: Vec::new(),
             skipped: Vec::new(),
             warnings: Vec::new(),
+            has_unexplained_file: false,
         }
     }
 
@@ -73,6 +80,7 @@ impl SyncReport {
         self.received.add(change);
         let is_shared = matches!(step.action, SyncAction::Shared(_));
         self.unchanged += usize::from(is_shared && change.or(step.file_change()).is_none());
+        self.elsewhere += usize::from(matches!(step.action, SyncAction::Elsewhere));
         self.conflicts.extend(step.conflicts);
         if let Some(file) = step.file.filter(|_| is_shared) {
             let warnings = file.warnings.iter();

@@ -1,8 +1,9 @@
 //! Carries out the folder's half of a plan.
 
-use super::file::{OtherKeys, render};
+use super::file::{OtherKeys, render, rewrite};
 use super::folder::{Folder, TOMBSTONE_SUFFIX};
 use super::report::{Change, SyncReport};
+use super::repository::{Repository, Whereabouts};
 use super::state::{Base, Presence};
 use super::step::{Step, SyncAction};
 use crate::error::Result;
@@ -19,18 +20,19 @@ const WRITERS: usize = 16;
 pub fn send(
     store: &Store,
     folder: &Folder,
-    steps: &[Step],
+    steps: &mut [Step],
     report: &mut SyncReport,
     progress: &dyn Progress,
 ) -> Result<()> {
-    let due: Vec<_> = steps
-        .iter()
+    let mut due: Vec<_> = steps
+        .iter_mut()
         .filter(|step| step.file_change().is_some())
         .collect();
-    let mut done = 0;
-    for some in due.chunks(FILES_AT_A_TIME) {
+    let (mut done, total) = (0, due.len() as u64);
+    for some in due.chunks_mut(FILES_AT_A_TIME) {
         let mut bases = Vec::new();
-        for (step, changed) in some.iter().zip(change_files(folder, some)) {
+        let changed = change_files(folder, some);
+        for (step, changed) in some.iter().zip(changed) {
             match changed {
                 Ok(base) => {
                     report.sent.add(step.file_change());
@@ -44,17 +46,19 @@ pub fn send(
             tx.save_sync_base(&folder.name, id, &base)
         })?;
         done += some.len() as u64;
-        progress.report(done, Some(due.len() as u64))?;
+        progress.report(done, Some(total))?;
     }
     Ok(())
 }
 
 /// Each file waits for the disk, which flushes many at once in the time of one.
-fn change_files(folder: &Folder, steps: &[&Step]) -> Vec<Result<Option<Base>>> {
-    let change_all =
-        |some: &[&Step]| Vec::from_iter(some.iter().map(|step| change_file(folder, step)));
+fn change_files(folder: &Folder, steps: &mut [&mut Step]) -> Vec<Result<Option<Base>>> {
+    let change_all = |some: &mut [&mut Step]| {
+        Vec::from_iter(some.iter_mut().map(|step| change_file(folder, step)))
+    };
     std::thread::scope(|scope| {
-        let shares = steps.chunks(steps.len().div_ceil(WRITERS));
+        let share = steps.len().div_ceil(WRITERS);
+        let shares = steps.chunks_mut(share);
         let writers: Vec<_> = shares
             .map(|some| scope.spawn(move || change_all(some)))
             .collect();
@@ -65,23 +69,27 @@ fn change_files(folder: &Folder, steps: &[&Step]) -> Vec<Result<Option<Base>>> {
     })
 }
 
-fn change_file(folder: &Folder, step: &Step) -> Result<Option<Base>> {
+fn change_file(folder: &Folder, step: &mut Step) -> Result<Option<Base>> {
     let (path, file) = (step.path(), step.file.as_ref());
     if let SyncAction::Shared(entry) = &step.action {
-        let no_keys = OtherKeys::new();
-        let text = render(
-            &step.id,
-            entry,
-            file.map_or(&no_keys, |file| &file.other_keys),
-        );
-        let seen = file.map(|file| file.digest.as_str());
-        match file.and_then(|file| file.old_path.as_deref()).zip(seen) {
-            Some((old_path, seen)) => {
-                folder.write(&path, &text, None)?;
-                folder.remove(old_path, seen)?;
+        step.written_stamp = match file {
+            None => folder.write(
+                &path,
+                render(&step.id, entry, &OtherKeys::new()).as_bytes(),
+                None,
+            )?,
+            Some(file) => {
+                let now_at = file.old_path.as_ref().unwrap_or(&path);
+                let bytes =
+                    folder.edited(now_at, &file.digest, |text| rewrite(text, &step.id, entry))?;
+                let seen = file.old_path.is_none().then_some(file.digest.as_str());
+                let stamp = folder.write(&path, &bytes, seen)?;
+                if let Some(old_path) = &file.old_path {
+                    folder.remove(old_path, &file.digest)?;
+                }
+                stamp
             }
-            None => folder.write(&path, &text, seen)?,
-        }
+        };
         return Ok(Some(Base::of(&path, entry)));
     }
     let Some(file) = file else {
@@ -100,9 +108,10 @@ fn change_file(folder: &Folder, step: &Step) -> Result<Option<Base>> {
 /// Writes or removes the tombstones.
 ///
 /// An empty folder deletes nothing elsewhere, so the last deletions are spelt out in it.
-/// Any memory's file makes that needless.
+/// Any memory's file makes that needless, also a settled one, which `report` counts as unchanged.
 pub fn update_tombstones(
     folder: &Folder,
+    repository: Option<&Repository>,
     steps: &[Step],
     existing: &[String],
     report: &mut SyncReport,
@@ -111,7 +120,7 @@ pub fn update_tombstones(
     let has_file = |step: &Step| {
         matches!(step.action, SyncAction::Shared(_)) || (step.file.is_some() && !is_removed(&step))
     };
-    let is_empty = !steps.iter().any(has_file);
+    let is_empty = report.unchanged == 0 && !steps.iter().any(has_file);
     let ids: Vec<_> = if is_empty {
         steps
             .iter()
@@ -125,7 +134,11 @@ pub fn update_tombstones(
     for id in ids {
         let path = format!("{id}{TOMBSTONE_SUFFIX}");
         let done = if is_empty {
-            folder.write(&path, "", None)
+            let found = repository.and_then(|repository| repository.locate(&path, false));
+            if found == Some(Whereabouts::Elsewhere) {
+                continue;
+            }
+            folder.write(&path, b"", None).map(drop)
         } else {
             folder.remove(&path, &digest(""))
         };

@@ -1,12 +1,12 @@
 //! What each sync folder held when it was last synced.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::HashMap;
 
-use rusqlite::params;
+use rusqlite::{Row, params};
 
 use super::file::{Entry, Link, OtherKeys, render};
 use crate::error::Result;
-use crate::model::{Timestamp, digest};
+use crate::model::{Fields, Timestamp, digest};
 use crate::store::values::Json;
 use crate::store::{Db, Tx};
 
@@ -20,6 +20,26 @@ pub struct Base {
     pub presence: Presence,
     /// The memory's `deleted_at`, when it was deleted because its file went away.
     pub vanished_at: Option<Timestamp>,
+    pub saved_at: Timestamp,
+}
+
+/// How things stood when a folder was last synced.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct FolderState {
+    pub scope: Option<String>,
+    /// When the store had last been restored or repaired.
+    pub restored_at: Option<Timestamp>,
+    pub head_stamp: String,
+}
+
+/// Enough of a memory to tell whether a sync has to load it.
+pub struct Candidate {
+    pub id: String,
+    pub scope: String,
+    /// It is neither deleted nor private.
+    pub is_shareable: bool,
+    /// The folder had a file of it, and that file was not deleted.
+    pub has_file: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -28,16 +48,19 @@ pub enum Presence {
     Deleted,
     /// Its file went along with every other file.
     Missing,
+    /// Its file is on another branch or worktree.
+    Elsewhere,
 }
 
 impl Presence {
-    const ALL: [Self; 3] = [Self::Present, Self::Deleted, Self::Missing];
+    const ALL: [Self; 4] = [Self::Present, Self::Deleted, Self::Missing, Self::Elsewhere];
 
     fn name(self) -> &'static str {
         match self {
             Self::Present => "present",
             Self::Deleted => "deleted",
             Self::Missing => "missing",
+            Self::Elsewhere => "elsewhere",
         }
     }
 }
@@ -50,6 +73,7 @@ impl Base {
             digest: entry_digest(entry),
             presence: Presence::Present,
             vanished_at: None,
+            saved_at: Timestamp::default(),
         }
     }
 
@@ -64,44 +88,108 @@ fn entry_digest(entry: &Entry) -> String {
     digest(render("", entry, &OtherKeys::new()))
 }
 
+fn base_of(row: &Row) -> rusqlite::Result<Base> {
+    let presence: String = row.get(3)?;
+    let presence = Presence::ALL
+        .into_iter()
+        .find(|known| known.name() == presence);
+    Ok(Base {
+        path: row.get(0)?,
+        entry: row.get::<_, Json<_>>(1)?.0,
+        digest: row.get(2)?,
+        presence: presence.unwrap_or(Presence::Missing),
+        vanished_at: row.get(4)?,
+        saved_at: row.get(5)?,
+    })
+}
+
 impl Db {
-    /// Returns a folder's bases by memory id, with those of memories that were erased after a sync
-    /// with any other folder.
-    pub fn sync_bases(&self, folder: &str) -> Result<BTreeMap<String, Base>> {
+    /// Returns a memory's base in a folder. For an erased memory, any other folder's will do.
+    pub fn sync_base(&self, folder: &str, id: &str) -> Result<Option<Base>> {
         let sql =
-            "SELECT memory_id, path, entry, digest, iif(folder = ?1, presence, ''), vanished_at
-                   FROM sync_bases WHERE folder = ?1 OR entry IS NULL ORDER BY folder = ?1";
-        let rows = self.rows(sql, [folder], |row| {
-            let presence: String = row.get(4)?;
-            let presence = Presence::ALL
-                .into_iter()
-                .find(|known| known.name() == presence);
-            let base = Base {
-                path: row.get(1)?,
-                entry: row.get::<_, Json<_>>(2)?.0,
-                digest: row.get(3)?,
-                presence: presence.unwrap_or(Presence::Missing),
-                vanished_at: row.get(5)?,
-            };
-            Ok((row.get(0)?, base))
-        })?;
-        // This folder's own rows come last, and so replace the others.
-        let mut bases = BTreeMap::new();
-        bases.extend(rows);
-        Ok(bases)
+            "SELECT path, entry, digest, iif(folder = ?1, presence, ''), vanished_at, saved_at
+                   FROM sync_bases WHERE memory_id = ?2 AND (folder = ?1 OR entry IS NULL)
+                   ORDER BY folder = ?1";
+        Ok(self.rows(sql, [folder, id], base_of)?.pop())
     }
 
-    /// Returns every relation, by the id of the memory that it leads out of.
-    pub fn outgoing_links(&self) -> Result<HashMap<String, BTreeSet<Link>>> {
-        let rows = self.rows("SELECT from_id, rel, to_id FROM relations", [], |row| {
-            let (rel, to) = (row.get(1)?, row.get(2)?);
-            Ok((row.get(0)?, Link { rel, to }))
+    /// Returns the other folders that have a memory's file, with their bases, newest first.
+    pub fn other_sync_bases(&self, folder: &str, id: &str) -> Result<Vec<(String, Base)>> {
+        let sql = "SELECT path, entry, digest, presence, vanished_at, saved_at, folder
+                   FROM sync_bases WHERE memory_id = ?2 AND folder != ?1
+                   AND presence IN ('present', 'elsewhere') ORDER BY saved_at DESC";
+        self.rows(sql, [folder, id], |row| Ok((row.get(6)?, base_of(row)?)))
+    }
+
+    pub fn sync_folder_state(&self, folder: &str) -> Result<Option<FolderState>> {
+        let sql = "SELECT scope, restored_at, head_stamp FROM sync_folders WHERE folder = ?";
+        let mut found = self.rows(sql, [folder], |row| {
+            Ok(FolderState {
+                scope: row.get(0)?,
+                restored_at: row.get(1)?,
+                head_stamp: row.get(2)?,
+            })
         })?;
-        let mut links: HashMap<String, BTreeSet<Link>> = HashMap::new();
-        for (from, link) in rows {
-            links.entry(from).or_default().insert(link);
-        }
-        Ok(links)
+        Ok(found.pop())
+    }
+
+    /// Returns the numbers of a folder's settled memories, by the stamps of their files.
+    pub fn settled_stamps(&self, folder: &str) -> Result<HashMap<i64, i64>> {
+        let sql = "SELECT stamp, number FROM sync_settled WHERE folder = ?";
+        let rows = self.rows(sql, [folder], |row| Ok((row.get(0)?, row.get(1)?)))?;
+        Ok(rows.into_iter().collect())
+    }
+
+    pub(super) fn sync_candidate(&self, folder: &str, number: i64) -> Result<Option<Candidate>> {
+        let sql = "SELECT id, scope, deleted_at IS NULL AND NOT private, EXISTS (
+                       SELECT 1 FROM sync_bases
+                       WHERE memory_id = id AND folder = ?1 AND presence != 'deleted')
+                   FROM memories WHERE number = ?2";
+        let mut found = self.rows(sql, params![folder, number], |row| {
+            Ok(Candidate {
+                id: row.get(0)?,
+                scope: row.get(1)?,
+                is_shareable: row.get(2)?,
+                has_file: row.get(3)?,
+            })
+        })?;
+        Ok(found.pop())
+    }
+
+    pub(super) fn memory_numbers(&self) -> Result<Vec<i64>> {
+        self.column("SELECT number FROM memories", [])
+    }
+
+    pub(super) fn number_of_id(&self, id: &str) -> Result<Option<i64>> {
+        Ok(self
+            .column("SELECT number FROM memories WHERE id = ?", [id])?
+            .pop())
+    }
+
+    pub(super) fn scope_and_key(&self, id: &str) -> Result<Option<(String, Option<String>)>> {
+        let sql = "SELECT scope, key FROM memories WHERE id = ?";
+        Ok(self
+            .rows(sql, [id], |row| Ok((row.get(0)?, row.get(1)?)))?
+            .pop())
+    }
+
+    pub(super) fn ids_with_text(&self, fields: &Fields) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM memories WHERE content_hash = ? AND +scope = ?";
+        self.column(sql, [&fields.content_hash(), &fields.scope])
+    }
+
+    pub(super) fn ids_linking_to(&self, id: &str) -> Result<Vec<String>> {
+        self.column("SELECT from_id FROM relations WHERE to_id = ?", [id])
+    }
+
+    pub(super) fn outgoing_links(&self, id: &str) -> Result<Vec<Link>> {
+        let sql = "SELECT rel, to_id FROM relations WHERE from_id = ?";
+        self.rows(sql, [id], |row| {
+            Ok(Link {
+                rel: row.get(0)?,
+                to: row.get(1)?,
+            })
+        })
     }
 }
 
@@ -109,9 +197,9 @@ impl Tx<'_> {
     /// Saves a base. It keeps no text of a memory that was erased while sync was running.
     pub fn save_sync_base(&self, folder: &str, id: &str, base: &Base) -> Result<()> {
         let sql = "INSERT OR REPLACE INTO sync_bases
-                       (memory_id, folder, path, entry, digest, presence, vanished_at)
+                       (memory_id, folder, path, entry, digest, presence, vanished_at, saved_at)
                    VALUES (?1, ?2, (SELECT ?3 FROM memories WHERE id = ?1),
-                           (SELECT ?4 FROM memories WHERE id = ?1), ?5, ?6, ?7)";
+                           (SELECT ?4 FROM memories WHERE id = ?1), ?5, ?6, ?7, ?8)";
         let (entry, presence) = (base.entry.as_ref().map(Json), base.presence.name());
         self.run(
             sql,
@@ -122,9 +210,33 @@ impl Tx<'_> {
                 entry,
                 base.digest,
                 presence,
-                base.vanished_at
+                base.vanished_at,
+                Timestamp::now()
             ],
         )?;
+        let sql = "DELETE FROM sync_settled
+                   WHERE number = (SELECT number FROM memories WHERE id = ?1) AND folder = ?2";
+        self.run(sql, [id, folder])?;
         Ok(())
+    }
+
+    pub fn save_settled(&self, folder: &str, number: i64, stamp: i64) -> Result<()> {
+        let sql = "INSERT INTO sync_settled VALUES (?1, ?2, ?3)
+                   ON CONFLICT DO UPDATE SET stamp = ?3 WHERE stamp != ?3";
+        self.run(sql, params![number, folder, stamp]).map(drop)
+    }
+
+    pub fn forget_settled(&self, folder: &str) -> Result<()> {
+        self.run("DELETE FROM sync_settled WHERE folder = ?", [folder])
+            .map(drop)
+    }
+
+    pub fn save_sync_folder_state(&self, folder: &str, state: &FolderState) -> Result<()> {
+        let sql = "INSERT OR REPLACE INTO sync_folders VALUES (?, ?, ?, ?)";
+        self.run(
+            sql,
+            params![folder, state.scope, state.restored_at, state.head_stamp],
+        )
+        .map(drop)
     }
 }

@@ -12,11 +12,15 @@ pub struct Step {
     pub ours: Option<Box<Ours>>,
     pub base: Option<Box<Base>>,
     pub file: Option<Box<File>>,
-    /// Its file went along with all the others, which is not a deletion.
+    /// Its file went along with all the others, or before a restore. Neither is a deletion.
     pub is_missing: bool,
     pub action: SyncAction,
     /// Its text is this store's own side of a conflict, and so did not come from the folder.
     pub is_own_text: bool,
+    /// Its memory must not be in any folder.
+    pub is_private: bool,
+    /// The stamp of its file, if this sync wrote it.
+    pub written_stamp: Option<i64>,
     pub conflicts: Vec<Conflict>,
 }
 
@@ -32,8 +36,10 @@ pub enum SyncAction {
     Untouched,
     /// Live in the store, with a file.
     Shared(Entry),
-    /// Live in the store, and moved to a scope that is not shared.
+    /// Live in the store, and private or in a scope that is not shared.
     Unshared(Entry),
+    /// Live in the store. Git will bring its file from another branch or worktree.
+    Elsewhere,
     Deleted,
 }
 
@@ -58,7 +64,7 @@ impl Step {
     pub fn outcome(&self) -> Option<&Entry> {
         match &self.action {
             SyncAction::Shared(entry) | SyncAction::Unshared(entry) => Some(entry),
-            SyncAction::Untouched => self.live().map(|ours| &ours.entry),
+            SyncAction::Untouched | SyncAction::Elsewhere => self.live().map(|ours| &ours.entry),
             SyncAction::Deleted => None,
         }
     }
@@ -77,7 +83,9 @@ impl Step {
 
     pub fn store_change(&self) -> Option<Change> {
         match (&self.action, self.live()) {
-            (SyncAction::Untouched, _) | (SyncAction::Deleted, None) => None,
+            (SyncAction::Untouched | SyncAction::Elsewhere, _) | (SyncAction::Deleted, None) => {
+                None
+            }
             (SyncAction::Deleted, Some(_)) => Some(Change::Delete),
             (_, None) => Some(Change::Create),
             (SyncAction::Shared(entry) | SyncAction::Unshared(entry), Some(ours)) => {
@@ -99,6 +107,19 @@ impl Step {
             }
             (SyncAction::Unshared(_) | SyncAction::Deleted, Some(_)) => Some(Change::Delete),
             _ => None,
+        }
+    }
+
+    /// Returns whether the sync changes neither the memory nor its file.
+    pub fn is_left_alone(&self) -> bool {
+        matches!(self.action, SyncAction::Untouched | SyncAction::Elsewhere)
+    }
+
+    /// Returns the stamp of its file, if the file is now as planned.
+    pub fn final_stamp(&self) -> Option<i64> {
+        match self.file_change() {
+            Some(_) => self.written_stamp,
+            None => self.file.as_ref()?.stamp,
         }
     }
 

@@ -1,15 +1,15 @@
-//! Sorts a file's properties into ours, in any letter case, and those of other tools.
+//! Finds our keys, in any letter case, among a file's properties.
 
 use std::collections::BTreeMap;
 
 use serde_json::Value;
+use uuid::Uuid;
 
-use super::OtherKeys;
 use crate::error::{Error, Result};
 use crate::text::front_matter::Property;
 use crate::text::scalar;
 
-const KEYS: [&str; 15] = [
+const KEYS: [&str; 16] = [
     "larder_format",
     "id",
     "scope",
@@ -22,38 +22,61 @@ const KEYS: [&str; 15] = [
     "restored_at",
     "superseded_by",
     "files",
+    "larder_cites",
     "relations",
     "data",
     "body",
 ];
 
-#[derive(Default)]
 pub struct Header<'a> {
     /// Those of `KEYS` that have a value.
-    ours: BTreeMap<&'static str, Property<'a>>,
-    pub other_keys: OtherKeys,
+    ours: BTreeMap<&'static str, &'a Property<'a>>,
+    others: Vec<&'a Property<'a>>,
+}
+
+/// Returns which of our keys a property is.
+pub fn key_of(property: &Property) -> Option<&'static str> {
+    let name = property.name.trim().to_lowercase().replace(['-', ' '], "_");
+    KEYS.into_iter().find(|key| *key == name)
 }
 
 impl<'a> Header<'a> {
-    pub fn of(properties: Vec<Property<'a>>) -> Result<Self> {
-        let mut header = Self::default();
+    pub fn of(properties: &'a [Property<'a>]) -> Result<Self> {
+        let (mut ours, mut others) = (BTreeMap::new(), Vec::new());
         for property in properties {
-            let name = property.name.trim().to_lowercase().replace(['-', ' '], "_");
-            let Some(key) = KEYS.into_iter().find(|key| *key == name) else {
-                header.other_keys.push((property.name, property.value));
+            let Some(key) = key_of(property) else {
+                others.push(property);
                 continue;
             };
-            if !property.value.is_null() && header.ours.insert(key, property).is_some() {
+            if !property.value.is_null() && ours.insert(key, property).is_some() {
                 return Err(unreadable(key, "is given twice"));
             }
         }
-        Ok(header)
+        Ok(Self { ours, others })
+    }
+
+    pub fn get(&self, key: &str) -> Option<&'a Property<'a>> {
+        self.ours.get(key).copied()
+    }
+
+    /// Returns a property that is not one of ours.
+    pub fn other(&self, name: &str) -> Option<&'a Property<'a>> {
+        let mut others = self.others.iter().copied();
+        others.find(|property| property.name.eq_ignore_ascii_case(name))
+    }
+
+    pub fn has_others(&self) -> bool {
+        !self.others.is_empty()
+    }
+
+    pub fn id(&self) -> Result<Option<String>> {
+        Ok(self.word("id")?.as_deref().map(as_id))
     }
 
     /// Returns a property's text.
     pub fn text(&self, key: &str) -> Result<Option<String>> {
         let text = |found: &Property| found.text().ok_or_else(|| unreadable(key, "must be text"));
-        self.ours.get(key).map(text).transpose()
+        self.get(key).map(text).transpose()
     }
 
     /// Returns an id, a date or a number. After one of these, any ` #` starts a comment.
@@ -64,7 +87,7 @@ impl<'a> Header<'a> {
 
     /// Returns the names in `a, b`, `[a, b]` or `{a: x, b: y}`, each with its value if it has one.
     pub fn pairs(&self, key: &str) -> Result<Option<Vec<(String, String)>>> {
-        let Some(property) = self.ours.get(key) else {
+        let Some(property) = self.get(key) else {
             return Ok(None);
         };
         let text = |value: &Value| match value {
@@ -86,6 +109,14 @@ impl<'a> Header<'a> {
         }
         Ok(Some(pairs))
     }
+}
+
+/// Reads an id. A name that someone made up, such as `deploys`, is the same UUID everywhere.
+pub fn as_id(text: &str) -> String {
+    let text = text.trim();
+    Uuid::try_parse(text)
+        .unwrap_or_else(|_| Uuid::new_v5(&Uuid::NAMESPACE_URL, text.as_bytes()))
+        .to_string()
 }
 
 pub fn unreadable(key: &str, cause: &str) -> Error {

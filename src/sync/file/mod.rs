@@ -3,17 +3,19 @@
 //! It holds nothing that changes by itself, such as a use count. It holds no revision or time of
 //! change either, because git could then never merge two people's edits of one file.
 
+mod edit;
 mod header;
 mod read;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+pub use edit::rewrite;
 pub use read::{ids_named_in, parse};
 use serde::{Deserialize, Serialize};
 pub use write::{file_name, render};
 
-use crate::model::{Fields, Timestamp};
+use crate::model::{Citation, Fields, Timestamp};
 
 const FORMAT_VERSION: u32 = 1;
 
@@ -27,7 +29,30 @@ pub struct Entry {
     pub restored_at: Option<Timestamp>,
     pub superseded_by: Option<String>,
     pub files: BTreeMap<String, String>,
+    /// The hash of each cited range. The cited text never leaves the machine.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub cites: BTreeMap<String, String>,
     pub links: BTreeSet<Link>,
+}
+
+impl Entry {
+    /// Returns the citations of files that the memory is tied to. A store keeps no others.
+    pub fn citations(&self) -> impl Iterator<Item = Citation> {
+        let cites = self
+            .cites
+            .iter()
+            .filter_map(|(range, hash)| Citation::textless(range, hash));
+        cites.filter(|cite| self.files.contains_key(&cite.file))
+    }
+
+    /// Drops the citations that a store would not keep, as after an older Larder untied the file.
+    pub fn without_loose_cites(self) -> Self {
+        let cites = self
+            .citations()
+            .map(|cite| (cite.range(), cite.hash))
+            .collect();
+        Self { cites, ..self }
+    }
 }
 
 /// A relation that leads out of an entry.
@@ -37,7 +62,7 @@ pub struct Link {
     pub to: String,
 }
 
-/// Front matter that means nothing to us, kept when the file is written again.
+/// Front matter that means nothing to us.
 pub type OtherKeys = Vec<(String, serde_json::Value)>;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -45,7 +70,8 @@ pub struct SharedFile {
     /// A file written by hand may have none.
     pub id: Option<String>,
     pub entry: Entry,
-    pub other_keys: OtherKeys,
+    /// It has front matter that means nothing to us.
+    pub has_other_keys: bool,
 }
 
 /// A line with which git opens or closes a conflict. `=======` alone also underlines a heading.

@@ -3,36 +3,46 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use percent_encoding::percent_decode_str;
-use uuid::Uuid;
 
-use super::header::{Header, unreadable};
+use super::header::{Header, as_id, unreadable};
 use super::{Entry, FORMAT_VERSION, Link, SharedFile, is_conflict_marker, trimmed_body};
 use crate::error::{Error, Result};
 use crate::model::{Fields, Timestamp, fields};
-use crate::text::front_matter;
+use crate::text::front_matter::{self, FrontMatter, Property};
+use crate::text::scalar;
 
 /// Reads a shared file. One with no id takes what it leaves out from `known`.
 pub fn parse(text: &str, known: &Entry) -> Result<SharedFile> {
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    let text = with_unix_line_ends(text);
     if let Some(line) = text.lines().position(is_conflict_marker) {
         return Err(Error::Invalid(format!(
             "line {} is a git conflict marker. Resolve the conflict, then sync again",
             line + 1
         )));
     }
-    let (mut header, body) = parse_header(&text)?;
-    let id = header.word("id")?.as_deref().map(as_id);
-    let other_keys = std::mem::take(&mut header.other_keys);
-    let mut defaults = Entry::default();
-    match id {
-        Some(_) => defaults.fields.scope.clone_from(&known.fields.scope),
-        None => defaults.clone_from(known),
-    }
+    let file = front_matter_of(&text)?;
+    let header = Header::of(&file.properties)?;
+    refuse_other_format(&header)?;
+    let id = header.id()?;
+    let content = content(trimmed_body(file.body), header.word("body")?.as_deref())?;
+    let entry = if id.is_some() {
+        let mut defaults = Entry::default();
+        defaults.fields.scope.clone_from(&known.fields.scope);
+        stated_entry(&header, content, defaults)?
+    } else {
+        // Another tool's key that does not fit, such as too long a name, must not cost the file.
+        adopted_entry(&header, &content, known)
+            .or_else(|_| stated_entry(&header, content, known.clone()))?
+    };
     Ok(SharedFile {
         id,
-        entry: entry(&header, body, defaults)?,
-        other_keys,
+        entry,
+        has_other_keys: header.has_others(),
     })
+}
+
+pub(super) fn with_unix_line_ends(text: &str) -> String {
+    text.replace("\r\n", "\n").replace('\r', "\n")
 }
 
 /// Returns the ids of the memories that a file may be about, without parsing it.
@@ -44,7 +54,7 @@ pub fn ids_named_in(text: &str) -> Vec<String> {
         .collect()
 }
 
-fn parse_header(text: &str) -> Result<(Header<'_>, &str)> {
+fn front_matter_of(text: &str) -> Result<FrontMatter<'_>> {
     let file = front_matter::read(text).map_err(|error| Error::Invalid(error.to_string()))?;
     // Damaged front matter must not become the text of a new memory.
     let opens_block = text.trim_start().lines().next().map(str::trim_end) == Some("---");
@@ -59,7 +69,10 @@ fn parse_header(text: &str) -> Result<(Header<'_>, &str)> {
             return Err(unreadable("a line", "is not `name: value`"));
         }
     }
-    let header = Header::of(file.properties)?;
+    Ok(file)
+}
+
+fn refuse_other_format(header: &Header) -> Result<()> {
     match header.word("larder_format")? {
         Some(version) if version.parse() != Ok(f64::from(FORMAT_VERSION)) => {
             Err(Error::Invalid(format!(
@@ -67,12 +80,43 @@ fn parse_header(text: &str) -> Result<(Header<'_>, &str)> {
                  Update Larder"
             )))
         }
-        _ => Ok((header, file.body)),
+        _ => Ok(()),
     }
 }
 
-fn entry(header: &Header, body: &str, defaults: Entry) -> Result<Entry> {
-    let names = |pairs: Vec<(String, String)>| pairs.into_iter().map(|(name, _)| name).collect();
+/// Reads a file that has no id yet, with the keys of other tools that an import reads too.
+/// What they give is then written under our own keys, where every version of Larder finds it.
+fn adopted_entry(header: &Header, content: &str, known: &Entry) -> Result<Entry> {
+    let text = |name| header.other(name)?.text();
+    let date = |name| Timestamp::parse_imported(&text(name)?).ok();
+    let kind = text("type").or_else(|| scalar::text(header.other("metadata")?.value.get("type")?));
+    let mut entry = known.clone();
+    entry.fields.title = text("name").or(entry.fields.title);
+    entry.fields.kind = kind
+        .filter(|kind| !kind.contains("[["))
+        .unwrap_or(entry.fields.kind);
+    entry.fields.tags = header
+        .other("tag")
+        .map_or(entry.fields.tags, Property::tags);
+    entry.created_at = date("created")
+        .or_else(|| date("date"))
+        .or(entry.created_at);
+    let description = text("description").filter(|_| content.is_empty());
+    stated_entry(
+        header,
+        description.unwrap_or_else(|| content.to_owned()),
+        entry,
+    )
+}
+
+/// Reads what our own keys say.
+pub(super) fn stated_entry(header: &Header, content: String, defaults: Entry) -> Result<Entry> {
+    let tags = match header.get("tags") {
+        Some(tags) if !tags.value.is_object() => Some(tags.tags()),
+        _ => header
+            .pairs("tags")?
+            .map(|pairs| pairs.into_iter().map(|(name, _)| name).collect()),
+    };
     let weight = header
         .word("importance")?
         .as_deref()
@@ -82,9 +126,9 @@ fn entry(header: &Header, body: &str, defaults: Entry) -> Result<Entry> {
         scope: header.text("scope")?.unwrap_or(defaults.fields.scope),
         key: header.text("key")?.or(defaults.fields.key),
         title: header.text("title")?.or(defaults.fields.title),
-        content: content(trimmed_body(body), header.word("body")?.as_deref())?,
+        content,
         data: header.text("data")?.or(defaults.fields.data),
-        tags: header.pairs("tags")?.map_or(defaults.fields.tags, names),
+        tags: tags.unwrap_or(defaults.fields.tags),
         kind: header.text("kind")?.unwrap_or(defaults.fields.kind),
         importance: weight.unwrap_or(defaults.fields.importance),
     };
@@ -96,7 +140,7 @@ fn entry(header: &Header, body: &str, defaults: Entry) -> Result<Entry> {
             .transpose()
     };
     let successor = header.word("superseded_by")?.as_deref().map(as_id);
-    Ok(Entry {
+    let entry = Entry {
         fields: fields.checked()?,
         created_at: time("created_at")?.or(defaults.created_at),
         restored_at: time("restored_at")?.or(defaults.restored_at),
@@ -104,13 +148,18 @@ fn entry(header: &Header, body: &str, defaults: Entry) -> Result<Entry> {
         files: header
             .pairs("files")?
             .map_or(Ok(defaults.files), project_files)?,
+        cites: header
+            .pairs("larder_cites")?
+            .map_or(defaults.cites, BTreeMap::from_iter),
         links: header
             .pairs("relations")?
             .map_or(Ok(defaults.links), links)?,
-    })
+    };
+    Ok(entry.without_loose_cites())
 }
 
-fn content(body: &str, form: Option<&str>) -> Result<String> {
+/// Decodes a body by its `body` key.
+pub(super) fn content(body: &str, form: Option<&str>) -> Result<String> {
     match form.map(str::to_ascii_lowercase).as_deref() {
         None => Ok(body.to_owned()),
         Some("final-newline") => Ok(format!("{body}\n")),
@@ -159,12 +208,4 @@ fn links(relations: Vec<(String, String)>) -> Result<BTreeSet<Link>> {
         })
     };
     relations.into_iter().map(link).collect()
-}
-
-/// A name that someone made up, such as `id: deploys`, stands for the same UUID everywhere.
-fn as_id(text: &str) -> String {
-    let text = text.trim();
-    Uuid::try_parse(text)
-        .unwrap_or_else(|_| Uuid::new_v5(&Uuid::NAMESPACE_URL, text.as_bytes()))
-        .to_string()
 }

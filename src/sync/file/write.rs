@@ -1,5 +1,7 @@
 //! Writing is done by hand, as a YAML library's next version could change every file's bytes.
 
+use std::collections::BTreeMap;
+
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::Value;
 
@@ -17,16 +19,34 @@ pub fn file_name(id: &str, fields: &Fields) -> String {
     format!("{}.md", parts.join("_"))
 }
 
+/// Writes a whole file.
 pub fn render(id: &str, entry: &Entry, other_keys: &OtherKeys) -> String {
+    let mut file = String::from("---\n");
+    for (name, value) in properties(id, entry) {
+        file.extend(value.map(|value| format!("{name}:{value}\n")));
+    }
+    for (name, value) in other_keys {
+        let value = value.as_str().map_or_else(|| json(value), scalar);
+        file += &format!("{}: {value}\n", scalar(name));
+    }
+    file + "---\n\n" + &Body::of(&entry.fields.content).text + "\n"
+}
+
+/// Returns our keys in their order, each with what follows its colon if it applies.
+pub(super) fn properties(id: &str, entry: &Entry) -> [(&'static str, Option<String>); 16] {
     let fields = &entry.fields;
     let body = Body::of(&fields.content);
     let tags: Vec<_> = fields.tags.iter().map(|tag| scalar(tag)).collect();
-    let files = entry.files.iter();
-    let files = files.map(|(path, hash)| format!("{}: {}", scalar(path), quoted(hash)));
+    let hashes = |map: &BTreeMap<String, String>| {
+        indented(
+            map.iter()
+                .map(|(path, hash)| format!("{}: {}", scalar(path), quoted(hash))),
+        )
+    };
     let links = entry.links.iter();
     let links = links.map(|link| format!("- {}: {}", scalar(&link.rel), link.to));
     let after_colon = |value: String| Some(format!(" {value}"));
-    let header = [
+    [
         ("larder_format", after_colon(FORMAT_VERSION.to_string())),
         ("id", after_colon(id.to_owned())),
         ("scope", after_colon(scalar(&fields.scope))),
@@ -53,33 +73,25 @@ pub fn render(id: &str, entry: &Entry, other_keys: &OtherKeys) -> String {
             "superseded_by",
             entry.superseded_by.clone().and_then(after_colon),
         ),
-        ("files", indented(files)),
+        ("files", hashes(&entry.files)),
+        ("larder_cites", hashes(&entry.cites)),
         ("relations", indented(links)),
         (
             "data",
             fields.data.as_deref().map(payload).and_then(after_colon),
         ),
         ("body", body.form.map(str::to_owned).and_then(after_colon)),
-    ];
-    let mut file = String::from("---\n");
-    for (name, value) in header {
-        file.extend(value.map(|value| format!("{name}:{value}\n")));
-    }
-    for (name, value) in other_keys {
-        let value = value.as_str().map_or_else(|| json(value), scalar);
-        file += &format!("{}: {value}\n", scalar(name));
-    }
-    file + "---\n\n" + &body.text + "\n"
+    ]
 }
 
 /// The content as the file shows it, and the `body` key that says how to get it back exactly.
-struct Body {
-    text: String,
+pub(super) struct Body {
+    pub text: String,
     form: Option<&'static str>,
 }
 
 impl Body {
-    fn of(content: &str) -> Self {
+    pub fn of(content: &str) -> Self {
         let trimmed = trimmed_body(content);
         let is_plain = !content.contains(is_fragile) && !content.lines().any(is_conflict_marker);
         let (text, form) = match content.strip_prefix(trimmed) {

@@ -5,7 +5,7 @@ use rstest::rstest;
 use super::*;
 use crate::model::StoreKind;
 use crate::sync::incoming::File;
-use crate::sync::report::Change::{self, Create, Delete, Update};
+use crate::sync::report::Change::{Create, Delete, Update};
 
 fn entry(content: &str) -> Entry {
     let mut entry = Entry::default();
@@ -53,7 +53,12 @@ fn three_sides_decide_the_changes(
     #[case] folder: Option<Change>,
     #[case] conflicts: usize,
 ) {
+    let folder = Folder::at(&std::env::temp_dir(), &std::env::temp_dir()).unwrap();
     let planner = Planner {
+        folder: &folder,
+        repository: None,
+        since: SinceLastSync::default(),
+        write_all: false,
         db: None,
         scope: None,
         tombstones: &[],
@@ -65,7 +70,7 @@ fn three_sides_decide_the_changes(
         let copy = planner.with_file(&mut step, &mut report).unwrap();
         assert_eq!(copy.is_some(), sides == ["a", "b", "c"]);
     } else {
-        planner.without_file(&mut step);
+        planner.without_file(&mut step, &[], &mut report);
     }
     assert_eq!(
         (

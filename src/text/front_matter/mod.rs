@@ -66,16 +66,21 @@ impl Property<'_> {
                 .filter_map(scalar::text)
                 .collect(),
         };
-        let tags = items.iter().flat_map(|item| item.split(" #"));
-        let tags = tags.map(|tag| tag.trim().trim_start_matches('#'));
+        // Quotes in a list keep an item whole.
+        let is_whole = self.value.is_array() && self.typed.contains(['"', '\'']);
+        let parts = if is_whole { 1 } else { usize::MAX };
+        let tags = items.iter().flat_map(|item| item.splitn(parts, " #"));
         // Bear closes a tag that holds a space with a second `#`.
-        let tags = tags.map(|tag| {
-            if tag.contains(' ') {
-                tag.trim_end_matches('#')
-            } else {
-                tag
-            }
-        });
+        let is_enclosed = self.typed.starts_with('#') && self.typed.ends_with('#');
+        let tags = tags
+            .map(|tag| tag.trim().trim_start_matches('#'))
+            .map(|tag| {
+                if is_enclosed && tag.contains(' ') {
+                    tag.trim_end_matches('#')
+                } else {
+                    tag
+                }
+            });
         tags.filter(|tag| !tag.is_empty())
             .map(str::to_owned)
             .collect()
@@ -144,6 +149,12 @@ fn lines(text: &str, within: Range<usize>) -> impl Iterator<Item = Range<usize>>
 
 fn line_start(text: &str, at: usize) -> usize {
     text[..at].rfind(['\n', '\r']).map_or(0, |end| end + 1)
+}
+
+/// Returns the comment that ends a line of YAML, if it has one.
+pub fn comment_in(line: &str) -> Option<&str> {
+    let comment = line[without_comment(line).len()..].trim();
+    (!comment.is_empty()).then_some(comment)
 }
 
 /// Cuts a comment off a line. Unlike in YAML, `#12` and `#tag` do not start one.

@@ -123,7 +123,7 @@ fn front_matter_of_other_tools_is_kept() {
     machine.sync();
     assert!(
         machine.files()["note.md"]
-            .ends_with("owner: platform team\naliases: [\"a\",\"b\"]\n---\n\nPort 9090\n")
+            .ends_with("owner: platform team\naliases: [a, b]\n---\n\nPort 9090\n")
     );
 }
 

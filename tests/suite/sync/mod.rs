@@ -1,8 +1,10 @@
 //! `larder sync`, between stores, their folders and real git repositories.
 
+mod branches;
 mod by_hand;
 mod limits;
 mod merging;
+mod teams;
 mod three_clones;
 
 use std::collections::BTreeMap;
@@ -335,8 +337,10 @@ fn each_worktree_has_its_own_folder_and_its_own_base() {
         report["folder"],
         json!(linked.join(".larder").join("memories"))
     );
+    assert_eq!(report["elsewhere"], 2);
+    let write_all = ["sync", "--write-all", "--project", linked.to_str().unwrap()];
     assert_eq!(
-        report["sent"],
+        machine.sandbox.json(&write_all)["sent"],
         json!({"created": 1, "updated": 1, "deleted": 0})
     );
     assert_eq!(

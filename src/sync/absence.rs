@@ -1,0 +1,79 @@
+//! Tells a deleted file from one that was never written here, or that a merge will bring.
+
+use super::file::Entry;
+use super::plan::Planner;
+use super::repository::Whereabouts;
+use super::state::{Base, Presence};
+use super::step::Step;
+use crate::error::Result;
+
+/// Why a live memory has no file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Absence {
+    /// Someone deleted the file.
+    Removed,
+    /// A copy written here would block the checkout or merge that brings the file.
+    Elsewhere,
+    Unwritten,
+    /// Git has moved `HEAD` since the last sync, and cannot be asked about it.
+    Unknown,
+}
+
+impl Planner<'_> {
+    pub(super) fn absence(&self, step: &Step, other_bases: &[(String, Base)]) -> Absence {
+        let has_vanished = step.was(Presence::Present) && !step.is_missing;
+        let unless_vanished = if has_vanished {
+            Absence::Removed
+        } else {
+            Absence::Unwritten
+        };
+        let base = step
+            .base
+            .as_deref()
+            .filter(|base| base.presence != Presence::Deleted);
+        let (Some(repository), Some(path)) =
+            (self.repository, base.and_then(|base| base.path.as_ref()))
+        else {
+            return unless_vanished;
+        };
+        let mut bases = other_bases.iter().map(|(_, base)| base).chain(base);
+        let was_restored = bases.any(|base| {
+            base.entry
+                .as_ref()
+                .is_some_and(|entry| entry.restored_at.is_some())
+        });
+        let was_elsewhere = step.was(Presence::Elsewhere) && !step.is_missing;
+        match repository.locate(path, was_restored) {
+            Some(Whereabouts::Removed) if was_elsewhere => Absence::Removed,
+            Some(Whereabouts::Elsewhere) if self.write_all => Absence::Unwritten,
+            Some(Whereabouts::Elsewhere) => Absence::Elsewhere,
+            Some(Whereabouts::Abandoned) if self.since.head_moved => Absence::Unwritten,
+            None if self.write_all && self.since.head_moved => Absence::Unwritten,
+            None if was_elsewhere => Absence::Elsewhere,
+            None if self.since.head_moved && step.was(Presence::Present) => Absence::Unknown,
+            _ => unless_vanished,
+        }
+    }
+
+    /// Returns the bases of other folders, newest first. Outside git, they do not matter.
+    pub(super) fn other_bases(&self, id: &str) -> Result<Vec<(String, Base)>> {
+        match self.db.filter(|_| self.repository.is_some()) {
+            Some(db) => db.other_sync_bases(&self.folder.name, id),
+            None => Ok(Vec::new()),
+        }
+    }
+
+    /// Returns whether another worktree already has this edit. Making it here too would leave a
+    /// changed file in the way of their merge.
+    pub(super) fn is_edited_elsewhere(&self, step: &Step, entry: &Entry) -> Result<bool> {
+        let Some(repository) = self.repository.filter(|_| !self.write_all) else {
+            return Ok(false);
+        };
+        let saved_here = step.base.as_ref().map(|base| base.saved_at);
+        Ok(self.other_bases(&step.id)?.iter().any(|(folder, base)| {
+            Some(base.saved_at) > saved_here
+                && base.entry.as_ref() == Some(entry)
+                && repository.will_merge(&self.folder.named(folder), &step.path())
+        }))
+    }
+}

@@ -1,0 +1,54 @@
+//! The store's side of a sync: which memories are shared, and what their files would say.
+
+use std::collections::BTreeSet;
+
+use super::file::Entry;
+use crate::error::Result;
+use crate::model::Memory;
+use crate::model::fields::{scope_covers, spare_key};
+use crate::store::Db;
+
+/// Returns whether a memory belongs in a folder that holds `scope`, or everything.
+pub fn is_shared(memory: &Memory, scope: Option<&str>) -> bool {
+    memory.deleted_at.is_none()
+        && !memory.private
+        && scope.is_none_or(|scope| scope_covers(scope, &memory.fields.scope))
+}
+
+/// Returns a memory as its file would show it. `seen` is what its base and its file say.
+///
+/// A relation is shared when its other end is, and stays so once it is in the file.
+pub fn entry_of(db: &Db, memory: &Memory, scope: Option<&str>, seen: &[&Entry]) -> Result<Entry> {
+    let mut links = BTreeSet::new();
+    for link in db.outgoing_links(&memory.id)? {
+        if seen.iter().any(|entry| entry.links.contains(&link))
+            || db
+                .by_id(&link.to)?
+                .is_some_and(|other| is_shared(&other, scope))
+        {
+            links.insert(link);
+        }
+    }
+    let before = seen.first();
+    let mut fields = memory.fields.clone();
+    // That a deleted memory had to give up its key is no edit to pass on.
+    if let Some(key) = before.and_then(|entry| entry.fields.key.as_ref())
+        && memory.deleted_at.is_some()
+        && fields.key == Some(spare_key(key, &memory.id))
+    {
+        fields.key = Some(key.clone());
+    }
+    Ok(Entry {
+        fields,
+        created_at: before.map_or(Some(memory.created_at), |entry| entry.created_at),
+        restored_at: before.and_then(|entry| entry.restored_at),
+        superseded_by: memory.superseded_by.clone(),
+        files: memory.files.clone(),
+        cites: memory
+            .cites
+            .iter()
+            .map(|cite| (cite.range(), cite.hash.clone()))
+            .collect(),
+        links,
+    })
+}

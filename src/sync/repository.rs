@@ -1,0 +1,184 @@
+//! Asks git, read-only, why a file is not in the folder.
+//!
+//! A file that was deleted and one that is on another branch look alike on disk. Git is run only
+//! when a file is missing, and each question is asked at most once.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use crate::files::real_path;
+use crate::platform::{self, git};
+
+/// Where a file that the folder lacks has gone.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Whereabouts {
+    /// It was deleted on this branch: by hand, or by a commit that was made or pulled here.
+    Removed,
+    /// Another branch, worktree or stash has it, or this branch was checked out without it.
+    Elsewhere,
+    /// Only commits that no branch leads to have it, as after a reset.
+    Abandoned,
+    /// Git never had it.
+    Untracked,
+}
+
+/// Paths from the sync folder, or `None` when git failed.
+type Paths = OnceCell<Option<HashSet<String>>>;
+
+/// The git worktree that holds a sync folder.
+pub struct Repository {
+    root: PathBuf,
+    /// The folder's path from `root`, empty or ending in `/`.
+    prefix: String,
+    /// Changes whenever git moves `HEAD`.
+    pub head_stamp: String,
+    time_limit: Duration,
+    deadline: OnceCell<Instant>,
+    tracked: Paths,
+    arrived: Paths,
+    unmerged: Paths,
+    history: Paths,
+    abandoned: Paths,
+    other_folders: OnceCell<Vec<PathBuf>>,
+}
+
+impl Repository {
+    /// Finds the worktree around a folder. `time_limit` is for all runs of git together.
+    pub fn around(folder: &Path, time_limit: Duration) -> Option<Self> {
+        let root = folder.ancestors().find(|path| path.join(".git").exists())?;
+        let git_dir = match fs::read_to_string(root.join(".git")) {
+            Ok(link) => root.join(link.strip_prefix("gitdir:")?.trim()),
+            Err(_) => root.join(".git"),
+        };
+        let stamp = |name| {
+            Some(platform::change_stamp(
+                &fs::metadata(git_dir.join(name)).ok()?,
+            ))
+        };
+        let parts = folder.strip_prefix(root).ok()?.iter();
+        Some(Self {
+            root: root.to_owned(),
+            prefix: parts.map(|part| format!("{}/", part.display())).collect(),
+            head_stamp: stamp("HEAD")? + &stamp("logs/HEAD").unwrap_or_default(),
+            time_limit,
+            deadline: OnceCell::new(),
+            tracked: Paths::new(),
+            arrived: Paths::new(),
+            unmerged: Paths::new(),
+            history: Paths::new(),
+            abandoned: Paths::new(),
+            other_folders: OnceCell::new(),
+        })
+    }
+
+    /// Tells where a missing file is, or returns `None` when git cannot say. A memory that
+    /// `was_restored` may have a file on another branch that is newer than its deletion here.
+    pub fn locate(&self, path: &str, was_restored: bool) -> Option<Whereabouts> {
+        let has = |paths: &Paths, ask: fn(&Self) -> Option<HashSet<String>>| {
+            Some(paths.get_or_init(|| ask(self)).as_ref()?.contains(path))
+        };
+        let is_on_other_branch = || {
+            let mut folders = self.other_folders().iter();
+            Some(folders.any(|folder| folder.join(path).exists()) || self.is_unmerged(path)?)
+        };
+        Some(if has(&self.tracked, Self::ask_tracked)? {
+            Whereabouts::Removed
+        } else if has(&self.arrived, Self::ask_arrived)? {
+            if was_restored && is_on_other_branch()? {
+                Whereabouts::Elsewhere
+            } else {
+                Whereabouts::Removed
+            }
+        } else if is_on_other_branch()? || has(&self.history, |git| git.log(&["-m", "HEAD"]))? {
+            Whereabouts::Elsewhere
+        } else if has(&self.abandoned, |git| {
+            git.log(&["--reflog", "--not", "--all"])
+        })? {
+            Whereabouts::Abandoned
+        } else {
+            Whereabouts::Untracked
+        })
+    }
+
+    /// Returns whether a merge is still to bring what was written to `path` in another folder.
+    pub fn will_merge(&self, folder: &Path, path: &str) -> bool {
+        self.other_folders().contains(&real_path(folder))
+            || (!folder.exists() && self.is_unmerged(path) == Some(true))
+    }
+
+    fn is_unmerged(&self, path: &str) -> Option<bool> {
+        let ask = || self.log(&["--diff-filter=AM", "--all", "--not", "HEAD"]);
+        Some(self.unmerged.get_or_init(ask).as_ref()?.contains(path))
+    }
+
+    /// Returns this folder's counterparts in the other worktrees.
+    fn other_folders(&self) -> &[PathBuf] {
+        self.other_folders.get_or_init(|| {
+            let list = self
+                .run(&["worktree", "list", "--porcelain"])
+                .unwrap_or_default();
+            let roots = list
+                .lines()
+                .filter_map(|line| line.strip_prefix("worktree "));
+            let others = roots
+                .map(|root| real_path(Path::new(root)))
+                .filter(|root| *root != self.root);
+            others
+                .map(|root| real_path(&root.join(&self.prefix)))
+                .collect()
+        })
+    }
+
+    /// Lists what the index or `HEAD` has.
+    fn ask_tracked(&self) -> Option<HashSet<String>> {
+        // There is no `HEAD` before the first commit.
+        self.paths(&["ls-files", "-z", "--with-tree=HEAD"])
+            .or_else(|| self.paths(&["ls-files", "-z"]))
+    }
+
+    /// Lists what commits have touched since this branch was first checked out here.
+    fn ask_arrived(&self) -> Option<HashSet<String>> {
+        let branch = self.run(&["symbolic-ref", "--quiet", "HEAD"]);
+        let branch = branch.as_deref().map_or("HEAD", str::trim);
+        let tips = self
+            .run(&["rev-list", "--walk-reflogs", branch, "--"])
+            .unwrap_or_default();
+        match tips.lines().last() {
+            Some(first) => self.log(&["-m", "HEAD", "--not", first]),
+            None => self.log(&["-m", "HEAD"]),
+        }
+    }
+
+    /// Lists the files that some commits touched.
+    fn log(&self, commits: &[&str]) -> Option<HashSet<String>> {
+        let log = [
+            "log",
+            "-z",
+            "--format=",
+            "--name-only",
+            "--no-renames",
+            "--full-history",
+            "--ignore-missing",
+        ];
+        self.paths(&[&log, commits].concat())
+    }
+
+    fn paths(&self, arguments: &[&str]) -> Option<HashSet<String>> {
+        let folder = format!("./{}", self.prefix);
+        let output = self.run(&[arguments, &["--", &folder]].concat())?;
+        let paths = output
+            .split('\0')
+            .filter_map(|path| path.trim_start_matches('\n').strip_prefix(&self.prefix));
+        Some(paths.map(str::to_owned).collect())
+    }
+
+    fn run(&self, arguments: &[&str]) -> Option<String> {
+        let deadline = self
+            .deadline
+            .get_or_init(|| Instant::now() + self.time_limit);
+        git::run(&self.root, arguments, *deadline)
+    }
+}

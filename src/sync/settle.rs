@@ -1,0 +1,24 @@
+//! Records which memories now say what their files say, so that the next sync can pass them over.
+
+use super::ours::{entry_of, is_shared};
+use super::step::{Step, SyncAction};
+use crate::error::Result;
+use crate::progress::Unwatched;
+use crate::store::Store;
+
+/// Settles the steps whose files have a known stamp.
+pub fn settle(store: &Store, folder: &str, scope: Option<&str>, steps: &[Step]) -> Result<()> {
+    let due = steps.iter().filter_map(|step| match &step.action {
+        SyncAction::Shared(entry) => Some((&step.id, entry, step.final_stamp()?)),
+        _ => None,
+    });
+    store.in_batches(due, &Unwatched, |tx, (id, entry, stamp)| {
+        // Someone may have changed the memory since the plan was made.
+        match tx.by_id(id)?.filter(|memory| is_shared(memory, scope)) {
+            Some(memory) if entry_of(tx, &memory, scope, &[entry])? == *entry => {
+                tx.save_settled(folder, memory.number, stamp)
+            }
+            _ => Ok(()),
+        }
+    })
+}

@@ -1,0 +1,194 @@
+//! Branches and worktrees, which take files away without deleting them.
+
+use std::fs;
+
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use super::Machine;
+
+/// A repository whose `main` has two memories.
+fn repository() -> Machine {
+    let mut machine = Machine::new();
+    machine.git(&["init", "--quiet", "--initial-branch=main"]);
+    for content in ["Base one", "Base two"] {
+        machine.write(json!({"content": content}));
+    }
+    machine.sync();
+    machine.commit();
+    machine
+}
+
+impl Machine {
+    fn switch(&self, arguments: &[&str]) {
+        self.git(&[&["checkout", "--quiet"], arguments].concat());
+    }
+
+    #[track_caller]
+    fn assert_clean(&self) {
+        assert_eq!(self.git(&["status", "--porcelain"]), "");
+    }
+
+    /// Syncs in the worktree `side`, and returns the report.
+    fn sync_side(&self) -> Value {
+        let side = self.sandbox.root.join("side");
+        self.sandbox
+            .json(&["sync", "--project", side.to_str().unwrap()])
+    }
+
+    fn commit_side(&self) {
+        self.git(&["-C", "../side", "add", "--all"]);
+        self.git(&["-C", "../side", "commit", "--quiet", "--message", "Side"]);
+    }
+}
+
+#[rstest]
+fn a_switch_of_branch_deletes_nothing_and_blocks_no_merge(
+    #[values(true, false)] branch_first: bool,
+) {
+    let mut machine = repository();
+    if branch_first {
+        machine.switch(&["-b", "side"]);
+    }
+    machine.write(json!({"content": "From the side"}));
+    machine.sync();
+    machine.switch(&["-B", "side"]);
+    machine.commit();
+    for branch in ["main", "side", "main", "main"] {
+        machine.switch(&[branch]);
+        assert_eq!(machine.sync()["elsewhere"], u8::from(branch == "main"));
+        assert_eq!(machine.live().len(), 3);
+        machine.assert_clean();
+    }
+    machine.git(&["merge", "--quiet", "side"]);
+    assert_eq!(machine.sync()["unchanged"], 3);
+}
+
+#[test]
+fn a_branch_or_commit_from_before_the_folder_gets_no_files() {
+    let machine = repository();
+    machine.switch(&["--orphan", "pages"]);
+    machine.git(&["rm", "-rfq", "."]);
+    machine.sync();
+    machine.commit();
+    assert_eq!(machine.sync()["elsewhere"], 2);
+    machine.switch(&["main"]);
+    machine.assert_settled();
+}
+
+#[rstest]
+fn a_deletion_on_a_new_branch_is_still_one(#[values(true, false)] is_committed: bool) {
+    let machine = repository();
+    machine.switch(&["-b", "side"]);
+    fs::remove_file(machine.file_with("Base one")).unwrap();
+    if is_committed {
+        machine.commit();
+    }
+    machine.sync();
+    assert_eq!(machine.contents(), ["Base two"]);
+}
+
+#[test]
+fn a_file_that_git_never_had_can_be_deleted_by_hand() {
+    let mut machine = repository();
+    machine.write(json!({"content": "Untracked"}));
+    machine.sync();
+    machine.switch(&["-b", "side"]);
+    fs::remove_file(machine.file_with("Untracked")).unwrap();
+    assert_eq!(machine.sync()["received"]["deleted"], 1);
+}
+
+#[test]
+fn a_deletion_on_a_colleagues_branch_counts_once_it_is_merged() {
+    let machine = repository();
+    machine.switch(&["--detach"]);
+    fs::remove_file(machine.file_with("Base one")).unwrap();
+    machine.commit();
+    machine.switch(&["-b", "theirs"]);
+    machine.sync();
+    assert_eq!(machine.live().len(), 2);
+    machine.assert_clean();
+
+    machine.switch(&["main"]);
+    machine.git(&["merge", "--quiet", "theirs"]);
+    machine.sync();
+    assert_eq!(machine.contents(), ["Base two"]);
+}
+
+#[rstest]
+#[case::dropped(&["branch", "--quiet", "-D", "side"], &["sync"])]
+#[case::asked_for(&["status"], &["sync", "--write-all"])]
+fn a_memory_of_a_branch_that_is_never_merged_is_written(
+    #[case] git: &[&str],
+    #[case] sync: &[&str],
+) {
+    let mut machine = repository();
+    machine.switch(&["-b", "side"]);
+    machine.write(json!({"content": "From the side"}));
+    machine.sync();
+    machine.commit();
+    machine.switch(&["main"]);
+    machine.git(git);
+    assert_eq!(machine.sandbox.json(sync)["sent"]["created"], 1);
+    assert_eq!(machine.live().len(), 3);
+}
+
+#[test]
+fn a_stash_deletes_nothing_and_can_be_popped() {
+    let mut machine = repository();
+    machine.write(json!({"content": "Stashed"}));
+    machine.sync();
+    machine.git(&["stash", "--quiet", "--include-untracked"]);
+    assert_eq!(machine.sync()["elsewhere"], 1);
+    machine.git(&["stash", "pop", "--quiet"]);
+    machine.assert_settled();
+}
+
+#[rstest]
+fn worktrees_leave_each_others_changes_to_the_merge(#[values(true, false)] is_committed: bool) {
+    let mut machine = repository();
+    machine.git(&["worktree", "add", "--quiet", "-b", "side", "../side"]);
+    let id = machine.write(json!({"content": "Base one"}));
+    machine.write(json!({"id": id, "content": "Base one, corrected"}));
+    machine.write(json!({"content": "From the side"}));
+    assert_eq!(
+        machine.sync_side()["sent"],
+        json!({"created": 1, "updated": 1, "deleted": 0})
+    );
+    if is_committed {
+        machine.commit_side();
+    }
+    assert_eq!(machine.sync()["elsewhere"], 2);
+    machine.assert_clean();
+    if !is_committed {
+        machine.commit_side();
+    }
+
+    machine.write(json!({"id": id, "content": "Base one, corrected again"}));
+    machine.git(&["merge", "--quiet", "side"]);
+    let report = machine.sync();
+    assert_eq!(
+        (&report["conflicts"], &report["sent"]["updated"]),
+        (&json!([]), &json!(1))
+    );
+    assert_eq!(
+        machine.contents(),
+        ["Base one, corrected again", "Base two", "From the side"]
+    );
+}
+
+#[test]
+fn without_git_a_missing_file_is_deleted_only_if_head_stayed() {
+    let mut machine = repository();
+    machine.sync();
+    fs::remove_file(machine.file_with("Base one")).unwrap();
+    machine.write(json!({"content": "Third"}));
+    machine.sandbox.set("PATH", "/nowhere");
+    assert_eq!(machine.sync()["received"]["deleted"], 1);
+
+    fs::remove_file(machine.file_with("Third")).unwrap();
+    machine.switch(&["-b", "side"]);
+    for _ in 0..2 {
+        assert_eq!(machine.sync_with_skips()["received"]["deleted"], 0);
+    }
+}
