@@ -10,6 +10,7 @@ from recall import STOP_WORDS, read_stores
 
 VOCABULARY = 100_000
 WORDS_IN_A_MEMORY = 40
+KINDS = ("note", "note", "fact", "decision")
 
 
 class Corpus:
@@ -39,6 +40,8 @@ class Corpus:
             "title": " ".join(self.words(5)),
             "content": " ".join(self.words(WORDS_IN_A_MEMORY)),
             "scope": f"area{self.random.randrange(20)}",
+            "tags": [f"topic{self.random.randrange(10)}"],
+            "kind": self.random.choice(KINDS),
         }
 
     def keyword(self, memory: Json) -> str:

@@ -20,6 +20,9 @@ from statistics import fmean, median
 from client import SHARED, Json, Scratch, argument_parser, print_table, scratch
 
 LIMIT = 10
+SETS = ("learnings", "locomo", "locomo-sessions", "cosqa", "xquad")
+# Each store of these sets is a language, and has a row of its own.
+SPLIT_SETS = ("xquad",)
 SHORT_ID = re.compile(r"\b[0-9a-f]{8}\b")
 STOP_WORDS = """
     a about above after again against all am an and any are as at be because been before being
@@ -38,6 +41,7 @@ class Scores:
 
     baseline: list[float] = field(default_factory=list)
     search: list[float] = field(default_factory=list)
+    first: list[float] = field(default_factory=list)
     context: list[float] = field(default_factory=list)
     seconds: list[float] = field(default_factory=list)
 
@@ -50,6 +54,20 @@ def recall(found: Iterable[str], query: Json) -> float:
 def read_stores(path: Path) -> Iterator[Json]:
     data = gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
     return (json.loads(line) for line in data.splitlines() if line.strip())
+
+
+def by_session(store: Json) -> Json:
+    """LoCoMo with each session as one document. A turn's id is its session, a colon and a count."""
+    sessions = defaultdict(list)
+    for doc in store["docs"]:
+        sessions[doc["id"].split(":")[0]].append(doc["text"])
+    return store | {
+        "docs": [{"id": name, "text": "\n".join(turns)} for name, turns in sessions.items()],
+        "queries": [
+            query | {"gold": [turn.split(":")[0] for turn in query["gold"]]}
+            for query in store["queries"]
+        ],
+    }
 
 
 def baseline(store: Json) -> Iterator[float]:
@@ -94,29 +112,30 @@ def ask(home: Scratch, store: Json, scores: Scores, *, context: bool) -> None:
             hits = server.call("memory_search", query=query["text"], limit=LIMIT)["results"]
             scores.seconds.append(server.last_seconds)
             scores.search.append(score((hit["id"] for hit in hits), query))
+            scores.first.append(100 * (score((hit["id"] for hit in hits[:1]), query) > 0))
         # A block counts uses, which sway later rankings, so the blocks come last.
         for query in store["queries"] if context else []:
             block = server.call("memory_context", query=query["text"], limit=LIMIT)["context"]
             scores.context.append(score(SHORT_ID.findall(block), query))
 
 
-def measure(path: Path, options: argparse.Namespace) -> Scores:
-    scores = Scores()
+def measure(name: str, options: argparse.Namespace, sets: dict[str, Scores]) -> None:
+    """Add the scores of one set, given by its name or its file, to `sets`."""
     variables = {"LARDER_MODEL": str(options.model.resolve())} if options.model else {}
-    for number, store in enumerate(read_stores(path)):
-        keep = options.keep / f"{set_name(path)}-{number}" if options.keep else None
+    stores = read_stores(set_path(name.removesuffix("-sessions")))
+    name = Path(name).name.split(".")[0]
+    for number, store in enumerate(map(by_session, stores) if "-sessions" in name else stores):
+        scores = sets[f"{name}-{store['store']}" if name in SPLIT_SETS else name]
+        keep = options.keep / f"{name}-{number}" if options.keep else None
         with scratch(options.binary, keep, **variables) as home:
             ask(home, store, scores, context=options.context)
         scores.baseline.extend(baseline(store))
-    return scores
-
-
-def set_name(path: Path) -> str:
-    return path.name.split(".")[0]
 
 
 def set_path(name: str) -> Path:
-    return Path(name) if Path(name).is_file() else SHARED / "data" / f"{name}.jsonl.gz"
+    data = SHARED / "data"
+    places = [Path(name), data / f"memories/{name}.jsonl.gz", data / f"memories/{name}.jsonl"]
+    return next((path for path in places if path.is_file()), data / f"{name}.jsonl.gz")
 
 
 def minimum(text: str) -> tuple[str, float]:
@@ -129,14 +148,17 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument(
         "sets",
         nargs="*",
-        type=set_path,
-        default=[set_path("locomo"), set_path("cosqa")],
-        help="files, or names of sets in ../shared/data (default: locomo cosqa)",
+        default=SETS,
+        help=f"files, or names of sets in ../shared/data (default: {' '.join(SETS)})",
     )
     parser.add_argument("--keep", type=Path, help="keep the stores here, and reuse those it holds")
     parser.add_argument("--model", type=Path, help="a model folder, to search by meaning too")
     parser.add_argument("--context", action="store_true", help="ask memory_context as well")
-    for flag, tool in (("--min", "memory_search"), ("--min-context", "memory_context")):
+    for flag, tool in (
+        ("--min", "memory_search"),
+        ("--min-first", "the first hit"),
+        ("--min-context", "memory_context"),
+    ):
         parser.add_argument(
             flag,
             type=minimum,
@@ -147,31 +169,33 @@ def parse_options() -> argparse.Namespace:
         )
     options = parser.parse_args()
     options.context |= bool(options.min_context)
-    names = {set_name(path) for path in options.sets}
-    if unknown := dict(options.min + options.min_context).keys() - names:
-        parser.error(f"a minimum for a set that is not measured: {', '.join(sorted(unknown))}")
     return options
 
 
 def main() -> None:
     options = parse_options()
-    sets = {set_name(path): measure(path, options) for path in options.sets}
+    sets: dict[str, Scores] = defaultdict(Scores)
+    for name in options.sets:
+        measure(name, options, sets)
     print_table(
-        ["set", "queries", "stemmed BM25", "memory_search", "gain", "memory_context", "median ms"],
+        ["set", "queries", "stemmed BM25", "memory_search", "first hit", "memory_context", "ms"],
         [
             [
                 name,
                 str(len(scores.search)),
                 f"{fmean(scores.baseline):.1f}",
                 f"{fmean(scores.search):.1f}",
-                f"{fmean(scores.search) - fmean(scores.baseline):+.1f}",
+                f"{fmean(scores.first):.1f}",
                 f"{fmean(scores.context):.1f}" if scores.context else "not asked",
                 f"{median(scores.seconds) * 1000:.2f}",
             ]
             for name, scores in sets.items()
         ],
     )
+    if unknown := dict(options.min + options.min_first + options.min_context).keys() - sets.keys():
+        sys.exit(f"a minimum for a set that was not measured: {', '.join(sorted(unknown))}")
     floors = [(name, "memory_search", sets[name].search, least) for name, least in options.min]
+    floors += [(name, "the first hit", sets[name].first, at) for name, at in options.min_first]
     floors += [(name, "memory_context", sets[name].context, at) for name, at in options.min_context]
     if misses := [
         f"{name}: {tool} scored {fmean(scored):.2f}, under the minimum of {least}"

@@ -1,6 +1,7 @@
 """Speed and memory over stdio, in one run beside mcp-kb-sqlite and server-memory.
 
-The servers and store sizes take turns at each measure, so that a busy machine slows all alike.
+The real sets come first, and then made-up stores that show how costs grow. The servers and store
+sizes take turns at each measure, so that a busy machine slows all alike.
 """
 
 import sys
@@ -8,15 +9,18 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from statistics import median
 
 import peers
+import real_sets
 from client import REPOSITORY, Client, Json, argument_parser, print_table, scratch
 from corpus import Corpus
 from peers import Kb, Larder, Server, ServerMemory
 
 SMALL, MEDIUM, LARGE = SIZES = (1_000, 10_000, 100_000)
+HUGE = 1_000_000
 STARTS = 5
 SAMPLES = 200
 # server-memory reads its whole file for every call, which takes a second or so at 100,000.
@@ -26,6 +30,9 @@ SEARCHES_BEFORE_MEMORY = 1_000
 START = "start to `tools/list`, ms"
 KEYWORD = "keyword search, ms"
 QUESTION = "12-word question, ms"
+OPENING = "opening block, ms"
+# The argument of `memory_search` and the field of a memory, for each filtered measure.
+FILTERED = {f"question with `{name}`, ms": name for name in ("scope", "tags", "kind")}
 WRITE = "write, ms"
 MEMORY = "private memory after 1,000 searches, MB"
 IMPORT = "import, s"
@@ -86,10 +93,20 @@ def measure(servers: Mapping[Slot, Server], corpus: Corpus, common: Sequence[Jso
     # The peers require every word, so they answer a question with nothing.
     larders = {slot: server for slot, server in servers.items() if isinstance(server, Larder)}
     medium = {slot: server for slot, server in servers.items() if slot[1] == MEDIUM}
+
+    def filtered(field: str) -> dict[Slot, float]:
+        def ask(_: Server, client: Client, n: int) -> None:
+            found = client.call("memory_search", query=questions[n], **{field: common[n][field]})
+            assert found["results"]
+
+        return call_times(larders, ask)
+
     measures: dict[str, Callable[[], dict[Slot, float]]] = {
         START: lambda: start_times(servers),
         KEYWORD: lambda: call_times(servers, lambda s, client, n: find(s, client, keywords[n])),
         QUESTION: lambda: call_times(larders, lambda s, client, n: find(s, client, questions[n])),
+        **{name: partial(filtered, field) for name, field in FILTERED.items()},
+        OPENING: lambda: call_times(larders, lambda _, client, __: client.call("memory_context")),
         MEMORY: lambda: {slot: private_after(s, keywords) for slot, s in medium.items()},
         WRITE: lambda: call_times(servers, lambda s, client, n: s.write(client, fresh[n])),
         IMPORT: lambda: {slot: server.import_seconds for slot, server in larders.items()},
@@ -131,6 +148,10 @@ def print_targets(figures: Figures, *, with_peers: bool) -> None:
             rows.append([label, f"≥ {least}", f"{ratio:.2f}", "yes" if ratio >= least else "no"])
     for label, most, ratio in (
         ("question: 100,000 ÷ 10,000", 4, growth(QUESTION, MEDIUM)),
+        *(
+            (f"{name.removesuffix(', ms')}: 100,000 ÷ 10,000", 2, growth(name, MEDIUM))
+            for name in (*FILTERED, OPENING)
+        ),
         ("synced write: 100,000 ÷ 1,000", 1.5, growth(WRITE, SMALL)),
         ("import: 100,000 ÷ 10,000", 12, growth(IMPORT, MEDIUM)),
     ):
@@ -138,8 +159,51 @@ def print_targets(figures: Figures, *, with_peers: bool) -> None:
     print_table(["ratio", "target", "measured", "met"], rows)
 
 
+def made_up_stores(binary: Path, tools: Path | None, keep: Path | None) -> None:
+    kinds: list[type[Server]] = [Larder, Kb, ServerMemory] if tools else [Larder]
+    corpus = Corpus()
+    memories = [corpus.memory() for _ in range(LARGE)]
+    with ExitStack() as stack:
+        servers = {}
+        for size in SIZES:
+            note(f"seeding {size:,} memories")
+            home = stack.enter_context(scratch(binary, keep / str(size) if keep else None))
+            for kind in kinds:
+                servers[kind.name, size] = kind(home, tools or Path())
+                servers[kind.name, size].seed(memories[:size])
+        figures = measure(servers, corpus, memories[:SMALL])
+    print_figures(figures, [kind.name for kind in kinds])
+    print()
+    print_targets(figures, with_peers=tools is not None)
+
+
+def million(binary: Path, _tools: Path | None, keep: Path | None) -> None:
+    corpus = Corpus()
+    oldest = [corpus.memory() for _ in range(MEDIUM)]
+    questions = [corpus.question(memory) for memory in oldest[:SAMPLES]]
+    with ExitStack() as stack:
+        servers = {}
+        for size in (MEDIUM, HUGE):
+            note(f"seeding {size:,} memories")
+            home = stack.enter_context(scratch(binary, keep / f"of-{size}" if keep else None))
+            home.seed(oldest)
+            for done in range(MEDIUM, size, LARGE):
+                home.seed([corpus.memory() for _ in range(min(LARGE, size - done))])
+            servers[Larder.name, size] = Larder(home, Path())
+        times = call_times(servers, lambda s, client, n: find(s, client, questions[n]))
+    medium, huge = times.values()
+    print_table(
+        ["measure", f"{MEDIUM:,}", f"{HUGE:,}", "ratio"],
+        [[QUESTION, f"{medium:.2f}", f"{huge:.2f}", f"{huge / medium:.2f}"]],
+    )
+
+
 def main() -> None:
+    parts = {"real": real_sets.run, "made-up": made_up_stores, "million": million}
     parser = argument_parser(__doc__)
+    parser.add_argument(
+        "--only", choices=parts, help="run one part (default: all but million, which is slow)"
+    )
     parser.add_argument(
         "--tools",
         type=Path,
@@ -151,26 +215,12 @@ def main() -> None:
     options = parser.parse_args()
     if options.keep and options.keep.exists():
         parser.error(f"{options.keep} exists; the stores must start empty")
-    kinds: list[type[Server]] = [Larder]
-    if not options.no_peers:
-        peers.install(options.tools.resolve())
-        kinds += [Kb, ServerMemory]
-
-    corpus = Corpus()
-    memories = [corpus.memory() for _ in range(LARGE)]
-    with ExitStack() as stack:
-        servers = {}
-        for size in SIZES:
-            note(f"seeding {size:,} memories")
-            keep = options.keep / str(size) if options.keep else None
-            home = stack.enter_context(scratch(options.binary, keep))
-            for kind in kinds:
-                servers[kind.name, size] = kind(home, options.tools.resolve())
-                servers[kind.name, size].seed(memories[:size])
-        figures = measure(servers, corpus, memories[:SMALL])
-    print_figures(figures, [kind.name for kind in kinds])
-    print()
-    print_targets(figures, with_peers=not options.no_peers)
+    tools = None if options.no_peers or options.only == "million" else options.tools.resolve()
+    if tools:
+        peers.install(tools)
+    for name in [options.only] if options.only else ["real", "made-up"]:
+        parts[name](options.binary, tools, options.keep)
+        print()
 
 
 if __name__ == "__main__":

@@ -3,10 +3,11 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use super::search::FileAndTime;
 use super::summary::{Summary, fit_page};
 use super::{Larder, Paging};
 use crate::error::Result;
-use crate::model::{Memory, StoreKind, Timestamp, fields};
+use crate::model::{Memory, StoreKind, Timestamp};
 use crate::rank::Usage;
 use crate::store::{Db, Filter, Order, Status};
 use crate::text::Query;
@@ -31,6 +32,15 @@ pub struct ListRequest {
         help = "Only memories with all of these tags"
     )]
     pub tags: Vec<String>,
+    #[arg(long, help = "Only memories of this kind")]
+    pub kind: Option<String>,
+    #[serde(flatten)]
+    #[command(flatten)]
+    pub file_and_time: FileAndTime,
+    /// Only memories whose files changed, most doubtful first
+    #[serde(default)]
+    #[arg(long)]
+    pub stale: bool,
     #[arg(long, help = "Only this store")]
     pub store: Option<StoreKind>,
     #[arg(long, help = "The order [default: importance]")]
@@ -48,10 +58,6 @@ pub enum Sort {
     Importance,
     Recent,
     Strength,
-    /// The opening block uses this order.
-    #[serde(skip)]
-    #[value(skip)]
-    PinnedThenStrength,
 }
 
 #[derive(Debug, Serialize)]
@@ -69,29 +75,45 @@ impl Larder {
     /// Lists the memories that pass the filters.
     pub fn list(&self, request: ListRequest) -> Result<Listed> {
         let paging = Paging::new(request.limit, request.offset, DEFAULT_LIMIT)?;
+        let filter = self.checked_filter(
+            &request.scope,
+            &request.tags,
+            &request.kind,
+            &request.file_and_time,
+        )?;
         let filter = Filter {
-            scope: fields::scope_filter(request.scope.as_deref())?,
-            tags: fields::tags(&request.tags)?,
-            kind: None,
+            // Only a memory that is tied to something can be stale.
+            file: filter.file.clone().or(request.stale.then(String::new)),
             status: if request.deleted {
                 Status::Deleted
+            } else if request.stale {
+                Status::Current
             } else {
                 Status::NotDeleted
             },
+            ..filter
         };
         let (sort, now, no_query) = (
             request.sort.unwrap_or_default(),
             Timestamp::now(),
             Query::default(),
         );
-        let (mut results, has_more) =
-            self.in_order(request.store, &filter, sort, paging, |store, memory| {
-                Summary {
-                    strength: (sort == Sort::Strength).then(|| self.strength(&memory, now)),
-                    ..self.summarise(store, &memory, &no_query, EXCERPT_CHARS)
-                }
-            })?;
-        let warnings = self.standing_warnings()?;
+        let sort_keys = |db: &Db| {
+            if request.stale {
+                self.stale_sort_keys(db, &filter, request.sort, now)
+            } else {
+                self.sort_keys(db, &filter, sort, paging.reach(), now)
+            }
+        };
+        let show = |store, memory: Memory| Summary {
+            strength: (sort == Sort::Strength).then(|| self.strength(&memory, now)),
+            ..self.summarise(store, &memory, &no_query, EXCERPT_CHARS)
+        };
+        let (mut results, has_more) = self.page_by(request.store, paging, sort_keys, show)?;
+        let mut warnings = self.standing_warnings()?;
+        if results.is_empty() {
+            warnings.extend(self.unknown_scope_warning(&filter, request.store)?);
+        }
         fit_page(
             &mut results,
             &no_query,
@@ -112,18 +134,25 @@ impl Larder {
         filter: &Filter,
         sort: Sort,
         paging: Paging,
+        show: impl FnMut(StoreKind, Memory) -> T,
+    ) -> Result<(Vec<T>, bool)> {
+        let now = Timestamp::now();
+        let sort_keys = |db: &Db| self.sort_keys(db, filter, sort, paging.reach(), now);
+        self.page_by(only, paging, sort_keys, show)
+    }
+
+    fn page_by<T>(
+        &self,
+        only: Option<StoreKind>,
+        paging: Paging,
+        keys_in: impl Fn(&Db) -> Result<Vec<SortKey>>,
         mut show: impl FnMut(StoreKind, Memory) -> T,
     ) -> Result<(Vec<T>, bool)> {
         let (mut readers, mut sort_keys) = (Vec::new(), Vec::new());
-        let now = Timestamp::now();
         for (kind, store) in self.stores.selected(only)? {
             let db = store.reader()?;
             let index = readers.len();
-            sort_keys.extend(
-                self.sort_keys(&db, filter, sort, paging.reach(), now)?
-                    .into_iter()
-                    .map(|key| (key, index)),
-            );
+            sort_keys.extend(keys_in(&db)?.into_iter().map(|key| (key, index)));
             readers.push((kind, db));
         }
         sort_keys
@@ -137,6 +166,26 @@ impl Larder {
         Ok((shown, has_more))
     }
 
+    /// Returns the keys of the stale memories, by their doubt unless another order is asked for.
+    fn stale_sort_keys(
+        &self,
+        db: &Db,
+        filter: &Filter,
+        sort: Option<Sort>,
+        now: Timestamp,
+    ) -> Result<Vec<SortKey>> {
+        let mut stale = Vec::new();
+        for (value, time, number) in
+            self.sort_keys(db, filter, sort.unwrap_or_default(), usize::MAX, now)?
+        {
+            let doubt = db.memory(number)?.map_or(0.0, |memory| self.doubt(&memory));
+            if doubt > 0.0 {
+                stale.push((if sort.is_some() { value } else { doubt }, time, number));
+            }
+        }
+        Ok(stale)
+    }
+
     fn sort_keys(
         &self,
         db: &Db,
@@ -145,15 +194,6 @@ impl Larder {
         reach: usize,
         now: Timestamp,
     ) -> Result<Vec<SortKey>> {
-        /// A pin adds more than any number of uses can give.
-        const PINNED: f64 = 1e7;
-        let strength = |usage: Usage| usage.strength(now, self.settings.half_life_days);
-        let by_usage = |value: &dyn Fn(Usage) -> f64| {
-            let usages = db.usages(filter)?.into_iter();
-            Ok(usages
-                .map(|(number, usage)| (value(usage), usage.last_used_at, number))
-                .collect())
-        };
         match sort {
             Sort::Importance => db.top(filter, Order::Importance, reach),
             Sort::Recent => {
@@ -162,9 +202,12 @@ impl Larder {
                     .map(|(_, updated_at, number)| (0.0, updated_at, number))
                     .collect())
             }
-            Sort::Strength => by_usage(&strength),
-            Sort::PinnedThenStrength => {
-                by_usage(&|usage| strength(usage) + if usage.is_pinned() { PINNED } else { 0.0 })
+            Sort::Strength => {
+                let half_life = self.settings.half_life_days;
+                let key = |(number, usage): (i64, Usage)| {
+                    (usage.strength(now, half_life), usage.last_used_at, number)
+                };
+                Ok(db.usages(filter)?.into_iter().map(key).collect())
             }
         }
     }

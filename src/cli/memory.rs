@@ -53,7 +53,7 @@ pub struct SearchArgs {
     #[command(flatten)]
     request: SearchRequest,
     /// Only these: memory, bear, obsidian, heptabase
-    #[arg(long, alias = "source", value_delimiter = ',', conflicts_with_all = ["scope", "kind", "store", "literal"])]
+    #[arg(long, alias = "source", value_delimiter = ',', conflicts_with_all = ["scope", "kind", "store", "literal", "file", "since", "until"])]
     sources: Vec<String>,
 }
 
@@ -137,6 +137,7 @@ fn search(
     let is_for_memories = request.scope.is_some()
         || request.kind.is_some()
         || request.store.is_some()
+        || request.file_and_time.is_given()
         || request.literal;
     if is_for_memories || (sources.is_empty() && !larder.has_note_sources()) {
         return larder.search(SearchRequest { query, ..request });

@@ -121,6 +121,7 @@ impl Larder {
             filter: filter(request.ns),
             store: Some(kind),
             by_meaning: condition.is_none(),
+            scan_for_symbols: true,
             ..search::Search::new(&wanted, paging(request.limit, request.offset, 10))
         };
         let page = self.find(&search, &|found| {

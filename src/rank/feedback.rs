@@ -1,8 +1,6 @@
 //! Pseudo-relevance feedback: what the best hits are about is probably what was meant.
 
-use rustc_hash::FxHashMap;
-
-use crate::text::Tokens;
+use super::Reading;
 
 const BEST: usize = 5;
 const WEIGHT: f64 = 0.4;
@@ -10,30 +8,30 @@ const WEIGHT: f64 = 0.4;
 const TOKENS_READ: usize = 400;
 
 /// Returns what to add to each text's score. Rarity is judged among these texts alone.
-pub fn likeness_to_best(texts: &[Tokens], scores: &[f64]) -> Vec<f64> {
-    let mut ids = FxHashMap::<&str, usize>::default();
-    let mut holders = Vec::<f64>::new();
+pub fn likeness_to_best(texts: &[Reading], scores: &[f64]) -> Vec<f64> {
+    let all = texts.iter().flat_map(|text| &text.topical);
+    let ids = all.max().map_or(0, |id| *id as usize + 1);
+    let (mut holders, mut counts) = (vec![0_usize; ids], vec![0_u32; ids]);
     let mut vectors = Vec::<Vec<(usize, f64)>>::new();
     for text in texts {
-        let mut own: Vec<usize> = Vec::new();
-        for token in text.topical().take(TOKENS_READ) {
-            let next = ids.len();
-            own.push(*ids.entry(token).or_insert(next));
+        let start = &text.topical[..text.topical.len().min(TOKENS_READ)];
+        start.iter().for_each(|id| counts[*id as usize] += 1);
+        let mut vector = Vec::with_capacity(start.len());
+        for id in start.iter().map(|id| *id as usize) {
+            let count = std::mem::take(&mut counts[id]);
+            if count > 0 {
+                holders[id] += 1;
+                vector.push((id, f64::from(count)));
+            }
         }
-        own.sort_unstable();
-        holders.resize(ids.len(), 0.0);
-        let counts = own
-            .chunk_by(|a, b| a == b)
-            .map(|same| (same[0], same.len() as f64));
-        vectors.push(counts.inspect(|(id, _)| holders[*id] += 1.0).collect());
+        vectors.push(vector);
     }
-    let rarity: Vec<f64> = holders
-        .iter()
-        .map(|with| (1.0 + texts.len() as f64 / with).ln())
+    let rarity: Vec<f64> = (0..=texts.len())
+        .map(|with| (1.0 + texts.len() as f64 / with as f64).ln())
         .collect();
     for vector in &mut vectors {
         for (id, value) in vector.iter_mut() {
-            *value = value.sqrt() * rarity[*id];
+            *value = value.sqrt() * rarity[holders[*id]];
         }
         let norm = vector
             .iter()
@@ -45,7 +43,7 @@ pub fn likeness_to_best(texts: &[Tokens], scores: &[f64]) -> Vec<f64> {
 
     let mut order: Vec<usize> = (0..texts.len()).collect();
     order.sort_by(|a, b| scores[*b].total_cmp(&scores[*a]));
-    let mut centre = vec![0.0; ids.len()];
+    let mut centre = vec![0.0; ids];
     for &best in order.iter().take(BEST) {
         vectors[best]
             .iter()

@@ -4,11 +4,13 @@ mod decay;
 mod feedback;
 pub mod fusion;
 mod phrasing;
+mod reading;
 mod relevance;
 
 pub use decay::{Usage, tie_break};
 pub use feedback::likeness_to_best;
 pub use phrasing::phrasing;
+pub use reading::{Reading, read_all};
 pub use relevance::{Matches, Scorer};
 use serde::Serialize;
 
@@ -22,6 +24,14 @@ pub struct Hit {
     pub score: f64,
     /// It has the query's code or phrase as typed, and so goes before all that do not.
     pub is_exact: bool,
+    /// The query is its title, and so it goes first.
+    pub is_titled: bool,
+    /// It is tied to a file that the query names, and so goes before all that are not.
+    pub is_tied: bool,
+    /// The query has no subject, and asks for the memories of this one's time or kind.
+    pub is_asked_for: bool,
+    /// Its counts of the query's terms, which are empty unless it was among the best by words.
+    pub matches: Matches,
     /// Good enough to put before an agent that did not ask for a list.
     pub is_strong: bool,
     pub parts: Parts,
@@ -34,7 +44,7 @@ pub struct Hit {
 pub struct Parts {
     /// BM25, as a share of what a text with every word once would get.
     pub words: f64,
-    /// The bonus for having code or a phrase as it was typed.
+    /// The bonus for having code or a phrase as it was typed, the title, or a tie to a named file.
     pub exact: f64,
     /// The bonus for related forms, stop words, and words that stand close together.
     pub phrasing: f64,
@@ -48,13 +58,18 @@ pub struct Parts {
     pub coverage: f64,
 }
 
+impl Hit {
+    /// Returns what puts a hit before others whatever their scores. The greater goes first.
+    pub fn tier(&self) -> [bool; 3] {
+        [self.is_titled, self.is_tied, self.is_exact]
+    }
+}
+
 /// Orders hits best first. Ties go to the earlier corpus and then the newer memory, so pages are stable.
 pub fn by_rank(a: &Hit, b: &Hit) -> std::cmp::Ordering {
-    let by_score = b
-        .is_exact
-        .cmp(&a.is_exact)
-        .then(b.score.total_cmp(&a.score));
-    by_score
+    b.tier()
+        .cmp(&a.tier())
+        .then(b.score.total_cmp(&a.score))
         .then(a.corpus.cmp(&b.corpus))
         .then(b.number.cmp(&a.number))
 }

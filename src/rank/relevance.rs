@@ -1,6 +1,7 @@
 //! BM25 over counts that are pooled from every searched file, so that scores compare.
 
 use super::Parts;
+use super::reading::each_bit;
 use crate::text::{Query, Tokens};
 
 const K1: f64 = 1.2;
@@ -14,6 +15,7 @@ const EXACT_WEIGHT: f64 = 0.5;
 const LIGHT_WORD_COVERAGE: f64 = 0.25;
 
 /// How often each term of the query is in one text.
+#[derive(Debug, Clone, Default)]
 pub struct Matches {
     pub in_head: Vec<u32>,
     pub in_body: Vec<u32>,
@@ -24,6 +26,7 @@ pub struct Matches {
 
 pub struct Scorer<'a> {
     query: &'a Query,
+    documents: f64,
     average_length: f64,
     /// The rarity of all the terms that any text has.
     whole: f64,
@@ -35,38 +38,44 @@ pub struct Scorer<'a> {
 }
 
 impl Matches {
-    pub fn has(&self, term: usize) -> bool {
-        self.in_head[term] + self.in_body[term] > 0
-    }
-
+    /// Counts the terms in one text. A search has done that already for its best hits.
     pub fn count(query: &Query, tokens: &Tokens, exacts: u32) -> Self {
-        let count = |text: &str| {
-            let mut counts = vec![0; query.terms.len()];
-            for token in text.split_ascii_whitespace() {
-                for (count, term) in counts.iter_mut().zip(&query.terms) {
-                    *count += u32::from(term.matches(token));
-                }
-            }
-            counts
+        let terms_of = |token| {
+            let terms = 0..query.terms.len();
+            terms
+                .filter(|term| query.terms[*term].matches(token))
+                .collect()
         };
+        let by_place: Vec<Vec<usize>> = tokens.distinct.split(' ').map(terms_of).collect();
+        let mut counts = [0, 1].map(|_| vec![0; query.terms.len()]);
+        let (head_length, places) = tokens.places();
+        for (index, place) in places.enumerate() {
+            let part = &mut counts[usize::from(index >= head_length)];
+            by_place
+                .get(place)
+                .into_iter()
+                .flatten()
+                .for_each(|term| part[*term] += 1);
+        }
+        let [in_head, in_body] = counts;
         Self {
-            in_head: count(&tokens.head),
-            in_body: count(&tokens.body),
+            in_head,
+            in_body,
             length: tokens.length() as f64,
             exacts,
         }
     }
+
+    /// Tells whether the text has a term. One that was not read has none.
+    pub fn has(&self, term: usize) -> bool {
+        let has = |counts: &[u32]| counts.get(term).is_some_and(|count| *count > 0);
+        has(&self.in_head) || has(&self.in_body)
+    }
 }
 
 impl<'a> Scorer<'a> {
-    /// Makes a scorer for one query. `with_term` and `with_exact` say how many of the `documents` have each.
-    pub fn new(
-        query: &'a Query,
-        documents: f64,
-        average_length: f64,
-        with_term: &[f64],
-        with_exact: &[f64],
-    ) -> Self {
+    /// Makes a scorer for one query. `with_term` says how many of the `documents` have each term.
+    pub fn new(query: &'a Query, documents: f64, average_length: f64, with_term: &[f64]) -> Self {
         let rarity = |with: &f64| rarity(documents, *with);
         let terms = query.terms.iter().zip(with_term);
         let worth: Vec<f64> = terms
@@ -87,21 +96,29 @@ impl<'a> Scorer<'a> {
         let topic: f64 = topicality.iter().sum::<f64>().max(f64::MIN_POSITIVE);
         Self {
             query,
+            documents,
             average_length: average_length.max(1.0),
             whole,
             term_worth: worth.iter().map(|worth| worth / whole).collect(),
-            exact_worth: with_exact
-                .iter()
-                .map(|with| EXACT_WEIGHT * (rarity(with) / whole).min(1.0))
-                .collect(),
+            exact_worth: vec![0.0; query.exacts.len()],
             term_coverage: topicality.iter().map(|share| share / topic).collect(),
         }
     }
 
-    /// Estimates a term's score in a text of which only the length is known.
-    pub fn estimate(&self, term: usize, length: f64, is_emphasised: bool) -> f64 {
-        let count = if is_emphasised { EMPHASISED_COUNT } else { 1.0 };
-        self.term_worth[term] * saturated(count / self.length_factor(length))
+    /// Sets the worth of one of the query's exact texts from the number of texts that have it.
+    pub fn count_exact(&mut self, exact: usize, holders: usize) {
+        let rarity = rarity(self.documents, holders as f64);
+        self.exact_worth[exact] = EXACT_WEIGHT * self.share_of_query(rarity);
+    }
+
+    /// Estimates the score of a text from its length and the bits of its terms.
+    pub fn estimate(&self, terms: u64, emphasised: u64, length: f64) -> f64 {
+        let score = |terms: u64, count: f64| {
+            let mut worth = 0.0;
+            each_bit(terms, |term| worth += self.term_worth[term]);
+            worth * saturated(count / self.length_factor(length))
+        };
+        score(terms & !emphasised, 1.0) + score(emphasised, EMPHASISED_COUNT)
     }
 
     pub fn exact_score(&self, exacts: u32) -> f64 {
@@ -122,7 +139,6 @@ impl<'a> Scorer<'a> {
     pub fn judge(&self, matches: &Matches) -> (Parts, bool) {
         let mut parts = Parts {
             exact: self.exact_score(matches.exacts),
-
             ..Parts::default()
         };
         let (mut topical, mut is_in_head) = (0, false);
@@ -186,7 +202,7 @@ mod tests {
     /// Scores a text for "heron cache" among 1,000 of length 50: 2 have `heron` and 400 `cache`.
     fn judge(in_head: [u32; 2], in_body: [u32; 2], length: f64) -> (f64, bool) {
         let query = Query::parse("heron cache");
-        let scorer = Scorer::new(&query, 1000.0, 50.0, &[2.0, 400.0], &[]);
+        let scorer = Scorer::new(&query, 1000.0, 50.0, &[2.0, 400.0]);
         let (parts, is_strong) = scorer.judge(&Matches {
             in_head: in_head.into(),
             in_body: in_body.into(),

@@ -4,10 +4,13 @@
 //! A row id is the memory's number and a class for its length, so that a term's row ids alone
 //! give a first score.
 
+use std::sync::LazyLock;
+
 use rusqlite::params;
 
+use super::subset::{self, LabelChanges, labels_of};
 use super::{Db, Filter, Status, Store, Tx};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::progress::Progress;
 use crate::text::{self, IndexEntry};
 
@@ -16,19 +19,24 @@ const VERSION_KEY: &str = "index_version";
 const DOCUMENTS_KEY: &str = "index_documents";
 const LENGTH_KEY: &str = "index_length";
 
+/// FTS5 only lists the memories that have a token. Counts and places come from `sequence`.
 const SCHEMA: &str = "
     CREATE VIRTUAL TABLE search_index USING fts5 (
-        head, body, data, marks, columnsize = 0, tokenize = \"ascii tokenchars '^~'\"
+        tokens, sequence UNINDEXED, labels UNINDEXED, marked,
+        detail = none, columnsize = 0, tokenize = \"ascii tokenchars '^~='\"
     );
+    -- Every look-up seeks in every segment, so they are merged as soon as they can be.
+    INSERT INTO search_index (search_index, rank) VALUES ('automerge', 2);
     CREATE TABLE search_words (word TEXT PRIMARY KEY) WITHOUT ROWID;";
 
-const TABLES: [&str; 6] = [
+const TABLES: [&str; 7] = [
     "search_index",
     "search_index_data",
     "search_index_idx",
     "search_index_content",
     "search_index_config",
     "search_words",
+    "search_labels",
 ];
 
 /// Sixteen classes for each doubling.
@@ -36,8 +44,11 @@ fn length_class(length: usize) -> i64 {
     ((length as f64 + 1.0).log2() * 16.0).round().min(255.0) as i64
 }
 
+/// Returns the length, in words, that a class stands for.
 pub fn length_of_class(class: u8) -> f64 {
-    (f64::from(class) / 16.0).exp2() - 1.0
+    static LENGTHS: LazyLock<[f64; 256]> =
+        LazyLock::new(|| std::array::from_fn(|class| (class as f64 / 16.0).exp2() - 1.0));
+    LENGTHS[usize::from(class)]
 }
 
 pub(super) fn row_range(number: i64) -> [i64; 2] {
@@ -62,17 +73,27 @@ impl Db {
     fn index_has_our_version(&self) -> Result<bool> {
         Ok(self.meta(VERSION_KEY)? == Some(text::INDEX_VERSION))
     }
+
+    /// Refuses to touch an index that a newer Larder made, or the two would rebuild it in turns.
+    fn refuse_newer_index(&self) -> Result<()> {
+        if self.meta::<u32>(VERSION_KEY)? > Some(text::INDEX_VERSION) {
+            return Err(Error::Index(
+                "a newer Larder made it; restart or upgrade this one".into(),
+            ));
+        }
+        Ok(())
+    }
 }
 
 impl Tx<'_> {
-    /// Indexes what this transaction touched. When the index is off or damaged, the memories
-    /// are still committed, and noted for later.
+    /// Indexes what this transaction touched. When the index is off, damaged or newer, the
+    /// memories are still committed, and noted for later.
     pub(super) fn update_index(&self, fts: bool) -> Result<()> {
         let touched = self.touched.take();
         if touched.is_empty() {
             return Ok(());
         }
-        if fts {
+        if fts && self.refuse_newer_index().is_ok() {
             self.run("SAVEPOINT indexing", [])?;
             let indexed = self.index_all(touched.iter().copied());
             // Damage shows only when FTS5 writes, which it would put off until the commit.
@@ -101,6 +122,7 @@ impl Tx<'_> {
     pub(super) fn reset_index(&self) -> Result<()> {
         self.drop_index()?;
         self.conn.execute_batch(SCHEMA)?;
+        self.conn.execute_batch(subset::SCHEMA)?;
         self.run(
             "INSERT OR IGNORE INTO unindexed SELECT number FROM memories",
             [],
@@ -112,9 +134,11 @@ impl Tx<'_> {
 
     pub(super) fn index_all(&self, numbers: impl Iterator<Item = i64>) -> Result<()> {
         if !self.index_has_our_version()? {
+            self.refuse_newer_index()?;
             self.reset_index()?;
         }
         let (mut documents, mut length) = self.index_size()?;
+        let mut labels = LabelChanges::default();
         let mut words = std::collections::BTreeSet::new();
         // All reading comes first, since FTS5 writes out a segment whenever it is read.
         let numbers: Vec<i64> = numbers.collect();
@@ -123,8 +147,9 @@ impl Tx<'_> {
             old_rows.extend(self.indexed_row(number)?);
             self.run("DELETE FROM unindexed WHERE number = ?", [number])?;
         }
-        for (row, old) in old_rows {
+        for (row, old, old_labels) in old_rows {
             self.run("DELETE FROM search_index WHERE rowid = ?", [row])?;
+            labels.note(&old_labels, row >> LENGTH_BITS, false);
             documents -= 1;
             length -= old.length() as i64;
         }
@@ -134,20 +159,24 @@ impl Tx<'_> {
             };
             let entry = IndexEntry::of(&memory.fields);
             let row = (number << LENGTH_BITS) + length_class(entry.tokens.length());
+            let own_labels = labels_of(&memory.fields);
+            labels.note(&own_labels, number, true);
             self.run(
-                "INSERT INTO search_index (rowid, head, body, data, marks) VALUES (?, ?, ?, ?, ?)",
+                "INSERT INTO search_index (rowid, tokens, sequence, labels, marked)
+                 VALUES (?, ?, ?, ?, ?)",
                 params![
                     row,
-                    entry.tokens.head,
-                    entry.tokens.body,
-                    entry.data,
-                    entry.marks
+                    entry.tokens.distinct,
+                    entry.tokens.sequence,
+                    own_labels,
+                    entry.marked
                 ],
             )?;
             documents += 1;
             length += entry.tokens.length() as i64;
             words.extend(entry.words);
         }
+        self.write_labels(labels)?;
         let mut add_word = self
             .conn
             .prepare_cached("INSERT OR IGNORE INTO search_words VALUES (?)")?;
@@ -167,9 +196,11 @@ impl Tx<'_> {
         {
             self.disown("search_index")?;
         }
-        for table in TABLES {
-            self.conn
-                .execute_batch(&format!("DROP TABLE IF EXISTS {table}"))?;
+        // Another version's index may have other tables.
+        let sql = "SELECT format('DROP TABLE IF EXISTS \"%w\"', name) FROM sqlite_schema
+                   WHERE type = 'table' AND name GLOB 'search_*'";
+        for drop in self.column::<String>(sql, [])? {
+            self.conn.execute_batch(&drop)?;
         }
         Ok(())
     }
@@ -203,6 +234,7 @@ impl Store {
     }
 
     pub fn rebuild_index(&self, progress: &dyn Progress) -> Result<()> {
+        self.write(|tx| tx.refuse_newer_index())?;
         if self.write(|tx| tx.reset_index()).is_err() {
             // Tables with damaged pages cannot be dropped.
             self.write(|tx| {
@@ -238,18 +270,28 @@ impl Db {
             .column("SELECT number FROM unindexed", [])?
             .into_iter()
             .collect();
-        let (mut differing, mut rows) = (0, 0);
+        let (mut differing, mut rows, mut labels) = (0, 0, LabelChanges::default());
         self.each_memory(&Filter::with_status(Status::Any), |memory| {
-            let indexed = self.indexed_row(memory.number)?.map(|(_, tokens)| tokens);
+            let indexed = self.indexed_row(memory.number)?;
+            let indexed = indexed.map(|(_, tokens, own_labels)| {
+                labels.note(&own_labels, memory.number, true);
+                (tokens, own_labels)
+            });
             rows += i64::from(indexed.is_some());
-            let expected = memory
-                .is_current()
-                .then(|| IndexEntry::of(&memory.fields).tokens);
+            let expected = memory.is_current().then(|| {
+                (
+                    IndexEntry::of(&memory.fields).tokens,
+                    labels_of(&memory.fields),
+                )
+            });
             differing += i64::from(indexed != expected && !waiting.contains(&memory.number));
             Ok(())
         })?;
         if waiting.is_empty() {
             differing += self.column::<i64>("SELECT count(*) FROM search_index", [])?[0] - rows;
+            if differing == 0 && !self.labels_agree(labels)? {
+                return Ok(Some("its lists of scopes, tags and kinds are wrong".into()));
+            }
         }
         Ok((differing > 0).then(|| format!("it disagrees with {differing} of the memories")))
     }

@@ -5,7 +5,7 @@ use std::ops::ControlFlow;
 use rusqlite::params_from_iter;
 use serde::Serialize;
 
-use super::{Db, NumberSet};
+use super::{Db, NumberSet, ties};
 use crate::error::Result;
 use crate::model::{Memory, Timestamp};
 use crate::rank::Usage;
@@ -27,6 +27,11 @@ pub struct Filter {
     /// A memory must have all of them.
     pub tags: Vec<String>,
     pub kind: Option<String>,
+    /// A path in the project that a memory must be tied to, or to a folder above or a path in it.
+    pub file: Option<String>,
+    /// The first and the last time at which a memory may have been confirmed.
+    pub since: Option<Timestamp>,
+    pub until: Option<Timestamp>,
     pub status: Status,
 }
 
@@ -35,6 +40,8 @@ pub enum Order {
     Stored,
     Importance,
     Recent,
+    /// Last confirmed first.
+    Confirmed,
 }
 
 #[derive(Debug, Clone, Serialize)]
@@ -59,7 +66,12 @@ impl Filter {
     }
 
     /// Returns a condition on `memories`, and the values of its placeholders.
-    pub fn to_sql(&self) -> (String, Vec<&str>) {
+    pub fn to_sql(&self) -> (String, Vec<String>) {
+        self.condition(false)
+    }
+
+    /// With `row_by_row`, tags are looked up for each memory, and not memories for each tag.
+    fn condition(&self, row_by_row: bool) -> (String, Vec<String>) {
         let mut sql = String::from(match self.status {
             Status::Current => "deleted_at IS NULL AND superseded_by IS NULL",
             Status::NotDeleted => "deleted_at IS NULL",
@@ -78,6 +90,9 @@ impl Filter {
         }
         for tag in &self.tags {
             sql += match self.status {
+                Status::Current | Status::NotDeleted if row_by_row => {
+                    " AND EXISTS (SELECT 1 FROM tags WHERE tag = ? AND number = memories.number)"
+                }
                 Status::Current | Status::NotDeleted => {
                     " AND number IN (SELECT number FROM tags WHERE tag = ?)"
                 }
@@ -86,6 +101,18 @@ impl Filter {
                 }
             };
             values.push(tag);
+        }
+        let mut values: Vec<String> = values.into_iter().map(String::from).collect();
+        if let Some(file) = &self.file {
+            let (is_tied, paths) = ties::condition(file);
+            sql += &format!(" AND {is_tied}");
+            values.extend(paths);
+        }
+        for (bound, comparison) in [(self.since, ">="), (self.until, "<=")] {
+            if let Some(time) = bound {
+                sql += &format!(" AND confirmed_at {comparison} ?");
+                values.push(time.millis().to_string());
+            }
         }
         (sql, values)
     }
@@ -136,17 +163,88 @@ impl Db {
         order: Order,
         limit: usize,
     ) -> Result<Vec<(f64, Timestamp, i64)>> {
-        let (condition, values) = filter.to_sql();
-        let order = match order {
-            Order::Stored => "number",
-            Order::Importance => "importance DESC, updated_at DESC, number DESC",
-            Order::Recent => "updated_at DESC, number DESC",
+        /// Sorting this many matches is quicker than looking for them in the order's index.
+        const FEW: usize = 300;
+        const WALKED_PER_WANTED: usize = 200;
+        let (sorting, index) = match order {
+            Order::Stored => ("number", None),
+            Order::Importance => (
+                "importance DESC, updated_at DESC, number DESC",
+                Some("memories_by_importance"),
+            ),
+            Order::Recent => ("updated_at DESC, number DESC", Some("memories_by_time")),
+            Order::Confirmed => ("confirmed_at DESC, number DESC", None),
         };
-        let limit = limit.min(i64::MAX as usize);
+        let limit = limit.min(i32::MAX as usize);
+        let select = |from: &str, (condition, values): (String, Vec<String>)| {
+            let sql = format!(
+                "SELECT importance, updated_at, number FROM {from}
+                 WHERE {condition} ORDER BY {sorting} LIMIT {limit}"
+            );
+            self.rows(&sql, params_from_iter(values), |row| row.try_into())
+        };
+        // When a filter lets many through, the first of them are near the start of the order.
+        let is_indexed = matches!(filter.status, Status::Current | Status::NotDeleted);
+        if let Some(index) = index.filter(|_| is_indexed && limit < FEW)
+            && *filter != Filter::with_status(filter.status)
+            && self.has_at_least(filter, FEW)?
+        {
+            let start = format!(
+                "(SELECT number, importance, updated_at, confirmed_at, deleted_at, superseded_by,
+                     scope, kind FROM memories INDEXED BY {index} WHERE deleted_at IS NULL
+                  ORDER BY {sorting} LIMIT {}) AS memories",
+                limit * WALKED_PER_WANTED
+            );
+            let first = select(&start, filter.condition(true))?;
+            if first.len() == limit {
+                return Ok(first);
+            }
+        }
+        select("memories", filter.to_sql())
+    }
+
+    /// Tells whether one memory passes the filter.
+    pub fn passes(&self, filter: &Filter, number: i64) -> Result<bool> {
+        let (condition, mut values) = filter.condition(true);
+        values.push(number.to_string());
+        let sql = format!("SELECT 1 FROM memories WHERE {condition} AND number = ?");
+        Ok(!self
+            .column::<i64>(&sql, params_from_iter(values))?
+            .is_empty())
+    }
+
+    /// Tells whether so many memories pass the filter. With tags, it counts the first tag alone.
+    pub fn has_at_least(&self, filter: &Filter, count: usize) -> Result<bool> {
+        let (from, values) = match filter.tags.first() {
+            Some(tag) => ("tags WHERE tag = ?".into(), vec![tag.clone()]),
+            None => {
+                let (condition, values) = filter.to_sql();
+                (format!("memories WHERE {condition}"), values)
+            }
+        };
         let sql = format!(
-            "SELECT importance, updated_at, number FROM memories WHERE {condition} ORDER BY {order} LIMIT {limit}"
+            "SELECT 1 FROM {from} LIMIT 1 OFFSET {}",
+            count.saturating_sub(1)
         );
-        self.rows(&sql, params_from_iter(values), |row| row.try_into())
+        Ok(!self
+            .column::<i64>(&sql, params_from_iter(values))?
+            .is_empty())
+    }
+
+    /// Returns the memories that are tied to a file whose path is `ending` or ends with it.
+    pub fn tied_by_name(&self, ending: &str) -> Result<Vec<i64>> {
+        let name = ending.rsplit('/').next().unwrap_or(ending);
+        // The first expression is that of the index `ties_by_name`.
+        let sql = "SELECT number FROM ties
+                   WHERE substr(path, length(rtrim(path, replace(path, '/', ''))) + 1) = ?1
+                   AND substr('/' || path, -length(?2) - 1) = '/' || ?2";
+        self.column(sql, [name, ending])
+    }
+
+    /// Returns the memories that are tied to a folder or to anything in it.
+    pub fn tied_within(&self, folder: &str) -> Result<Vec<i64>> {
+        let sql = "SELECT number FROM ties WHERE path >= ?1 || '/' AND path < ?1 || '0'";
+        self.column(sql, [folder])
     }
 
     /// Returns the memories that a search may find, or `None` when that is all in the index.

@@ -18,6 +18,7 @@ mod replace;
 mod revisions;
 mod salvage;
 mod schema;
+mod subset;
 pub mod ties;
 pub mod values;
 pub mod vectors;
@@ -38,6 +39,7 @@ pub use postings::{Lookup, NumberSet, Part, Postings};
 pub use replace::replace;
 use rusqlite::{Connection, InterruptHandle};
 pub use salvage::Salvage;
+pub use subset::Subset;
 use tempfile::TempDir;
 
 use crate::error::{Error, Result};

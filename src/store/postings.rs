@@ -2,8 +2,8 @@
 
 use rusqlite::params;
 
-use super::Db;
 use super::index::{LENGTH_BITS, row_range};
+use super::{Db, Subset};
 use crate::error::Result;
 use crate::text::{DATA_MARK, EMPHASIS_MARK, Tokens};
 
@@ -25,7 +25,6 @@ pub enum Lookup<'a> {
         prefix: Option<&'a str>,
     },
     AllOf(&'a [String]),
-    InOrder(&'a [String]),
 }
 
 #[derive(Debug, Default)]
@@ -41,12 +40,21 @@ impl Postings {
         self.rows.iter().map(|row| row >> LENGTH_BITS)
     }
 
-    /// Each memory's number and the class of its length.
+    /// Returns each memory's number and the class of its length.
     pub fn entries(&self) -> impl Iterator<Item = (i64, u8)> + '_ {
         self.rows.iter().map(|row| (row >> LENGTH_BITS, *row as u8))
     }
 
-    /// How many memories match, judged by the newest ones when the list is cut.
+    /// Tells whether the list stops short of a memory, which may then have the token or not.
+    pub fn stops_before(&self, number: i64) -> bool {
+        self.is_cut
+            && self
+                .rows
+                .last()
+                .is_none_or(|oldest| number < oldest >> LENGTH_BITS)
+    }
+
+    /// Returns how many memories match, judged by the newest ones when the list is cut.
     pub fn estimated_total(&self) -> f64 {
         let read = self.rows.len() as f64;
         match (self.rows.first(), self.rows.last()) {
@@ -70,7 +78,6 @@ impl Lookup<'_> {
         let (tokens, prefix, joint) = match self {
             Self::AnyOf { tokens, prefix } => (tokens, prefix, " OR "),
             Self::AllOf(tokens) => (tokens, None, " AND "),
-            Self::InOrder(tokens) => (tokens, None, " + "),
         };
         let prefix = prefix.map(|prefix| quote(prefix) + "*");
         let terms: Vec<String> = tokens
@@ -83,37 +90,59 @@ impl Lookup<'_> {
 }
 
 impl Db {
-    /// The newest `limit` matches among the allowed memories.
+    /// Returns the newest `limit` matches among the memories of `subset`, or among all.
     pub fn postings(
         &self,
         lookup: Lookup,
         part: Part,
-        allowed: Option<&NumberSet>,
+        subset: Option<&Subset>,
         limit: usize,
     ) -> Result<Postings> {
         let mut postings = Postings::default();
+        self.extend_postings(&mut postings, lookup, part, subset, limit)?;
+        Ok(postings)
+    }
+
+    /// Reads on from where `postings` was cut, until it holds `limit` matches.
+    pub fn extend_postings(
+        &self,
+        postings: &mut Postings,
+        lookup: Lookup,
+        part: Part,
+        subset: Option<&Subset>,
+        limit: usize,
+    ) -> Result<()> {
+        postings.is_cut = false;
         let expression = lookup.to_match(part);
-        if expression.is_empty() || allowed.is_some_and(NumberSet::is_empty) {
-            return Ok(postings);
-        }
-        let sql = "SELECT rowid FROM search_index WHERE search_index MATCH ? ORDER BY rowid DESC";
+        let bounds = subset.map_or(Some([0, (i64::MAX >> LENGTH_BITS) - 1]), Subset::bounds);
+        let Some([first, last]) = bounds.filter(|_| !expression.is_empty()) else {
+            return Ok(());
+        };
+        let last_row = postings
+            .rows
+            .last()
+            .map_or(row_range(last)[1], |row| row - 1);
+        let sql = "SELECT rowid FROM search_index
+                   WHERE search_index MATCH ? AND rowid BETWEEN ? AND ? ORDER BY rowid DESC";
         let mut statement = self.conn.prepare_cached(sql)?;
-        let mut rows = statement.query([expression])?;
+        let mut rows = statement.query(params![expression, row_range(first)[0], last_row])?;
         while let Some(row) = rows.next()? {
             let row: i64 = row.get(0)?;
-            if allowed.is_none_or(|allowed| allowed.contains(&(row >> LENGTH_BITS))) {
-                postings.is_cut = postings.rows.len() == limit;
+            if subset.is_none_or(|subset| subset.contains(row >> LENGTH_BITS)) {
+                postings.is_cut = postings.rows.len() >= limit;
                 if postings.is_cut {
                     break;
                 }
                 postings.rows.push(row);
             }
         }
-        Ok(postings)
+        Ok(())
     }
 
+    /// Returns a memory's tokens. It reads FTS5's own copy directly, which is several times quicker.
     pub fn tokens(&self, number: i64) -> Result<Option<Tokens>> {
-        Ok(self.indexed_row(number)?.map(|(_, tokens)| tokens))
+        let sql = "SELECT c0, c1 FROM search_index_content WHERE id BETWEEN ? AND ? LIMIT 1";
+        Ok(self.rows(sql, row_range(number), read_tokens)?.pop())
     }
 
     /// Visits the indexed words, unstemmed, that start with `prefix`. Some may be out of use.
@@ -127,18 +156,17 @@ impl Db {
         Ok(())
     }
 
-    /// Reads FTS5's own copy of the text directly, which is several times quicker.
-    pub(super) fn indexed_row(&self, number: i64) -> Result<Option<(i64, Tokens)>> {
-        let sql = "SELECT id, c0, c1 FROM search_index_content WHERE id BETWEEN ? AND ?";
-        let read = |row: &rusqlite::Row| {
-            Ok((
-                row.get(0)?,
-                Tokens {
-                    head: row.get(1)?,
-                    body: row.get(2)?,
-                },
-            ))
-        };
+    /// Returns the row id, the tokens and the labels under which a memory is indexed.
+    pub(super) fn indexed_row(&self, number: i64) -> Result<Option<(i64, Tokens, String)>> {
+        let sql = "SELECT c0, c1, c2, id FROM search_index_content WHERE id BETWEEN ? AND ?";
+        let read = |row: &rusqlite::Row| Ok((row.get(3)?, read_tokens(row)?, row.get(2)?));
         Ok(self.rows(sql, row_range(number), read)?.pop())
     }
+}
+
+fn read_tokens(row: &rusqlite::Row) -> rusqlite::Result<Tokens> {
+    Ok(Tokens {
+        distinct: row.get(0)?,
+        sequence: row.get(1)?,
+    })
 }

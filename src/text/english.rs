@@ -1,9 +1,10 @@
-//! What the search knows of English: stems, and words that say little.
+//! What the search knows of English: irregular forms, and words that say little.
 
 use std::sync::LazyLock;
 
-use rust_stemmers::{Algorithm, Stemmer};
 use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::stem::stem;
 
 const STOP_WORDS: &str = "
     a about above after again against all also am an and any are aren as at be because been before
@@ -40,10 +41,8 @@ const IRREGULAR_FORMS: &str = "
     think thought, throw threw thrown, tooth teeth, understand understood, vertex vertices,
     wear wore worn, win won, woman women, write wrote written";
 
-static STEMMER: LazyLock<Stemmer> = LazyLock::new(|| Stemmer::create(Algorithm::English));
-
-/// Returns the token under which a folded word is indexed and looked up.
-pub fn stem(word: &str) -> String {
+/// Returns the base of an irregular form, and any other word as it is.
+pub fn base_form(word: &str) -> &str {
     static BASES: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
         let groups = IRREGULAR_FORMS
             .split(',')
@@ -52,10 +51,7 @@ pub fn stem(word: &str) -> String {
             .flat_map(|(base, forms)| forms.split(' ').map(move |form| (form, base)))
             .collect()
     });
-    if !word.bytes().all(|byte| byte.is_ascii_lowercase()) {
-        return word.to_owned();
-    }
-    STEMMER.stem(BASES.get(word).unwrap_or(&word)).into_owned()
+    BASES.get(word).copied().unwrap_or(word)
 }
 
 pub fn is_stop_word(word: &str) -> bool {

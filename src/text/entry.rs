@@ -1,48 +1,80 @@
 //! A memory as the search index holds it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
-use super::english::{is_stop_stem, is_stop_word, stem};
+use rustc_hash::FxHashMap;
+
+use super::english::{is_stop_stem, is_stop_word};
+use super::fold::search_form;
+use super::stem::stem;
 use super::words::{Role, each_word};
-use crate::model::{Fields, fields};
+use crate::model::{Fields, digest, fields};
 
-/// Raise this when text would be split or stemmed otherwise: stores then index themselves again.
-pub const INDEX_VERSION: u32 = 1;
+/// Raise this when text would be split, stemmed or stored otherwise: stores then index themselves
+/// again.
+pub const INDEX_VERSION: u32 = 2;
 
 /// Starts a token of the payload, which keeps those out of the text's own lists.
 pub const DATA_MARK: &str = "~";
 /// Starts the copy of a token that is in the head or is repeated.
 pub const EMPHASIS_MARK: &str = "^";
+/// Starts the one token that stands for a whole title.
+const TITLE_MARK: &str = "=";
 
-/// Stems, separated by spaces.
+/// A memory's stems, each spelt out once, so that a search reads few strings.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Tokens {
-    /// Of the title, key and tags.
-    pub head: String,
-    pub body: String,
+    /// The different stems, separated by spaces.
+    pub distinct: String,
+    /// LEB128 numbers: the lengths of the head (title, key and tags) and of the body, and then each
+    /// of their words as its place in `distinct`.
+    pub sequence: Vec<u8>,
 }
 
 pub struct IndexEntry {
     pub tokens: Tokens,
-    pub data: String,
-    pub marks: String,
+    /// The marked tokens: those of the payload, the emphasised ones and the title's.
+    pub marked: String,
     /// The words as they were spelt, for matching typos and parts of words.
     pub words: BTreeSet<String>,
 }
 
 impl Tokens {
-    /// The length that scores are corrected for.
+    /// Returns the number of words in the body, which scores are corrected for.
     pub fn length(&self) -> usize {
-        self.body.split_ascii_whitespace().count()
+        self.numbers().nth(1).unwrap_or(0)
     }
 
-    /// Those that say what the text is about.
-    pub fn topical(&self) -> impl Iterator<Item = &str> {
-        let all = self
-            .head
-            .split_ascii_whitespace()
-            .chain(self.body.split_ascii_whitespace());
-        all.filter(|token| !is_stop_stem(token))
+    /// Returns the number of words in the head, and each word of the head and then of the body as
+    /// its place among the distinct stems.
+    pub fn places(&self) -> (usize, impl Iterator<Item = usize> + '_) {
+        let mut numbers = self.numbers();
+        let head_length = numbers.next().unwrap_or(0);
+        numbers.next();
+        (head_length, numbers)
+    }
+
+    /// Tells whether two stems stand side by side.
+    pub fn has_pair(&self, pair: &[String; 2]) -> bool {
+        let place = |token: &String| self.distinct.split(' ').position(|own| own == token);
+        let pairs = self.places().1.zip(self.places().1.skip(1));
+        let wanted = place(&pair[0]).zip(place(&pair[1]));
+        wanted.is_some_and(|wanted| pairs.into_iter().any(|pair| pair == wanted))
+    }
+
+    fn numbers(&self) -> impl Iterator<Item = usize> + '_ {
+        let mut bytes = self.sequence.iter();
+        std::iter::from_fn(move || {
+            let mut number = 0;
+            for shift in [0, 7, 14, 21] {
+                let byte = bytes.next()?;
+                number |= usize::from(byte & 0x7F) << shift;
+                if byte & 0x80 == 0 {
+                    break;
+                }
+            }
+            Some(number)
+        })
     }
 }
 
@@ -55,26 +87,55 @@ impl IndexEntry {
         let labels = title.iter().chain(&fields.key).chain(&fields.tags);
         let head = labels.map(String::as_str).collect::<Vec<_>>().join("\n");
 
-        let mut words = BTreeSet::new();
-        let tokens = Tokens {
-            head: tokenise(&head, "", &mut words),
-            body: tokenise(&fields.content, "", &mut words),
-        };
-        let data = tokenise(
-            fields.data.as_deref().unwrap_or_default(),
-            DATA_MARK,
-            &mut words,
-        );
+        let (mut text, mut data) = (Vocabulary::default(), Vocabulary::default());
+        let (head, body) = (text.read(&head), text.read(&fields.content));
+        data.read(fields.data.as_deref().unwrap_or_default());
+
+        let mut counts = vec![0_u32; text.stems.len()];
+        head.iter().for_each(|place| counts[*place] += 2);
+        body.iter().for_each(|place| counts[*place] += 1);
+        let mut marked = title_token(&fields.shown_title()).unwrap_or_default();
+        for (stem, count) in text.stems.iter().zip(counts) {
+            if count > 1 && !is_stop_stem(stem) {
+                marked.extend([" ", EMPHASIS_MARK, stem]);
+            }
+        }
+        for stem in &data.stems {
+            marked.extend([" ", DATA_MARK, stem]);
+        }
+
+        let mut sequence = Vec::new();
+        for mut number in [head.len(), body.len()].into_iter().chain(head).chain(body) {
+            while number >= 0x80 {
+                sequence.push(number as u8 | 0x80);
+                number >>= 7;
+            }
+            sequence.push(number as u8);
+        }
+        let spellings = text.by_word.into_keys().chain(data.by_word.into_keys());
         Self {
-            marks: emphasised(&tokens),
-            tokens,
-            data,
-            words,
+            tokens: Tokens {
+                distinct: text.stems.join(" "),
+                sequence,
+            },
+            marked,
+            words: spellings
+                .filter(|word| word.len() >= 3 && !word.starts_with(super::is_unspaced))
+                .collect(),
         }
     }
 }
 
-/// The stems of a text's words, stop words aside.
+/// Returns the token that a title shares with a query that is that title, in any letter case.
+pub fn title_token(title: &str) -> Option<String> {
+    let title = super::one_line(&search_form(title));
+    let bare = title
+        .trim_matches(['"', '“', '”'])
+        .trim_end_matches(['.', '?', '!', ':', '。', '？']);
+    (!bare.is_empty()).then(|| format!("{TITLE_MARK}{}", &digest(bare)[..12]))
+}
+
+/// Returns the stems of a text's words, stop words aside.
 pub fn distinct_stems(text: &str) -> BTreeSet<String> {
     let mut stems = BTreeSet::new();
     each_word(text, |word| {
@@ -85,36 +146,35 @@ pub fn distinct_stems(text: &str) -> BTreeSet<String> {
     stems
 }
 
-/// Second forms of a word go last, so that the rest stand side by side as in the text.
-fn tokenise(text: &str, mark: &str, spellings: &mut BTreeSet<String>) -> String {
-    let (mut in_order, mut second_forms) = (String::new(), String::new());
-    each_word(text, |word| {
-        let tokens = match word.role {
-            Role::Whole | Role::Piece => &mut second_forms,
-            _ => &mut in_order,
-        };
-        tokens.extend([mark, &stem(&word.text), " "]);
-        if word.text.len() >= 3 && !matches!(word.role, Role::Pair | Role::RunEnd) {
-            spellings.insert(word.text);
-        }
-    });
-    in_order += &second_forms;
-    in_order.pop();
-    in_order
+/// Numbers the stems of a text in the order that they first appear, and stems each word once.
+#[derive(Default)]
+struct Vocabulary {
+    stems: Vec<String>,
+    by_stem: FxHashMap<String, usize>,
+    by_word: FxHashMap<String, usize>,
 }
 
-fn emphasised(tokens: &Tokens) -> String {
-    let mut counts = BTreeMap::<&str, u32>::new();
-    for (text, weight) in [(&tokens.head, 2), (&tokens.body, 1)] {
-        for token in text.split_ascii_whitespace() {
-            *counts.entry(token).or_default() += weight;
-        }
+impl Vocabulary {
+    /// Second forms of a word go last, so that the rest stand side by side as in the text.
+    fn read(&mut self, text: &str) -> Vec<usize> {
+        let (mut in_order, mut second_forms) = (Vec::new(), Vec::new());
+        each_word(text, |word| match word.role {
+            Role::Whole | Role::Piece => second_forms.push(self.place_of(&word.text)),
+            _ => in_order.push(self.place_of(&word.text)),
+        });
+        in_order.append(&mut second_forms);
+        in_order
     }
-    let marked = counts
-        .into_iter()
-        .filter(|(token, count)| *count > 1 && !is_stop_stem(token));
-    marked
-        .map(|(token, _)| format!("{EMPHASIS_MARK}{token}"))
-        .collect::<Vec<_>>()
-        .join(" ")
+
+    fn place_of(&mut self, word: &str) -> usize {
+        if let Some(place) = self.by_word.get(word) {
+            return *place;
+        }
+        let place = *self.by_stem.entry(stem(word)).or_insert_with_key(|stem| {
+            self.stems.push(stem.clone());
+            self.stems.len() - 1
+        });
+        self.by_word.insert(word.to_owned(), place);
+        place
+    }
 }

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::english::stem;
-use super::fold;
+use super::fold::search_form;
+use super::stem::stem;
 use super::words::{Role, is_unspaced, words};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -26,7 +26,7 @@ pub struct Exact {
     pub tokens: Vec<String>,
     /// Its words not split at capitals, which a text may have in place of `tokens`.
     pub joined: Vec<String>,
-    /// Those tokens stand side by side in the index.
+    /// Those tokens stand side by side in a text that has it.
     pub is_contiguous: bool,
     /// A memory that has it comes before every memory that does not.
     pub is_decisive: bool,
@@ -34,7 +34,7 @@ pub struct Exact {
 
 impl Exact {
     pub(super) fn code(text: &str, is_decisive: bool) -> Self {
-        Self::new(text, fold(text), MatchMode::Folded, is_decisive)
+        Self::new(text, search_form(text), MatchMode::Folded, is_decisive)
     }
 
     pub(super) fn cased(text: &str, is_decisive: bool) -> Self {
@@ -42,7 +42,7 @@ impl Exact {
     }
 
     pub(super) fn literal(text: &str) -> Self {
-        Self::new(text, fold(text), MatchMode::Literal, true)
+        Self::new(text, search_form(text), MatchMode::Literal, true)
     }
 
     pub fn is_literal(&self) -> bool {
@@ -60,22 +60,46 @@ impl Exact {
 
     pub fn is_in(&self, text: &str) -> bool {
         match self.mode {
-            MatchMode::Folded if self.needle.contains(' ') => {
-                self.position(&super::one_line(&fold(text))).is_some()
-            }
-            MatchMode::Folded | MatchMode::Literal => self.position(&fold(text)).is_some(),
+            MatchMode::Folded if self.needle.contains(' ') => self
+                .position(&super::one_line(&search_form(text)))
+                .is_some(),
+            MatchMode::Folded | MatchMode::Literal => self.position(&search_form(text)).is_some(),
             MatchMode::Cased => self.position(text).is_some(),
-            MatchMode::Phrase => [plain_words, split_words]
-                .iter()
-                .any(|words| self.position(&words(text)).is_some()),
+            MatchMode::Phrase => {
+                let folded = search_form(text);
+                let is_among = |words: String| self.position(&words).is_some();
+                self.position(&folded).is_some()
+                    || self.may_be_spread_in(&folded)
+                        && (is_among(plain_words(text)) || is_among(split_words(text)))
+            }
         }
     }
 
+    /// Tells whether a text that has the tokens side by side may be taken to have this too.
+    pub fn is_shown_by_tokens(&self) -> bool {
+        self.is_contiguous
+            && self.mode == MatchMode::Folded
+            && (self.tokens.len() > 1 || self.needle.chars().all(char::is_alphanumeric))
+    }
+
+    /// Looks for a phrase's first words with only marks between them, which is quicker than
+    /// splitting the text.
+    fn may_be_spread_in(&self, folded: &str) -> bool {
+        let words: Vec<&str> = self.needle.split(' ').take(4).collect();
+        folded.match_indices(words[0]).any(|(start, _)| {
+            let after = words.iter().try_fold(&folded[start..], |rest, word| {
+                rest.trim_start_matches(|c: char| !c.is_alphanumeric())
+                    .strip_prefix(word)
+            });
+            after.is_some()
+        })
+    }
+
     /// Returns where it stands in the text, when folding has not moved it.
-    pub(super) fn span_in(&self, text: &str) -> Option<Range<usize>> {
+    pub(super) fn span_in(&self, text: &str, lower_case: &str) -> Option<Range<usize>> {
         let start = match self.mode {
             MatchMode::Cased => self.position(text),
-            _ => self.position(&text.to_ascii_lowercase()),
+            _ => self.position(lower_case),
         }?;
         Some(start..start + self.needle.len())
     }
@@ -88,11 +112,7 @@ impl Exact {
         let tokens: Vec<String> = in_order.map(|word| stem(&word.text)).collect();
         let joined: Vec<String> = plain_words(text).split_whitespace().map(stem).collect();
         Self {
-            joined: if joined == tokens && mode != MatchMode::Phrase {
-                Vec::new()
-            } else {
-                joined
-            },
+            joined: if joined == tokens { Vec::new() } else { joined },
             tokens,
             is_contiguous: !text.contains(is_unspaced),
             needle,
@@ -107,6 +127,9 @@ impl Exact {
             self.needle.chars().next()?,
             self.needle.chars().next_back()?,
         );
+        if !text.contains(&self.needle) {
+            return None;
+        }
         let starts = text.match_indices(&self.needle).map(|(start, _)| start);
         starts.into_iter().find(|&start| {
             let (before, after) = (&text[..start], &text[start + self.needle.len()..]);

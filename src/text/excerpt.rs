@@ -1,7 +1,5 @@
 //! Cutting a text down to the place that matched.
 
-use std::collections::BTreeSet;
-
 use super::{Query, shorten};
 
 /// Returns at most `max_chars` characters around the best cluster of matches, with `…` at the cuts.
@@ -19,21 +17,27 @@ pub fn excerpt(text: &str, query: &Query, max_chars: usize) -> String {
     let matches = query.matches_in(text);
     let mut best = (0, 0..0);
     let mut looked_up_to = 0;
+    let mut counted_for = vec![usize::MAX; query.terms.len() + query.exacts.len()];
     for (index, (first, _)) in matches.iter().enumerate() {
         // Looking at every few matches is enough, and keeps a long, repetitive text cheap.
         if first.start < looked_up_to {
             continue;
         }
         looked_up_to = first.start + max_chars / 16;
-        let end = after(first.start, max_chars * 3 / 4);
+        let reach = max_chars * 3 / 4;
+        let end = match text.get(first.start..first.start + reach) {
+            Some(ahead) if ahead.is_ascii() => first.start + reach,
+            _ => after(first.start, reach),
+        };
         let inside = matches[index..]
             .iter()
             .take_while(|(span, _)| span.start < end);
-        let terms: BTreeSet<usize> = inside.clone().map(|(_, term)| *term).collect();
-        let worth = terms
-            .iter()
-            .map(|term| if *term < query.terms.len() { 1 } else { 3 })
-            .sum();
+        let mut worth = 0;
+        for &(_, term) in inside.clone() {
+            if std::mem::replace(&mut counted_for[term], index) != index {
+                worth += if term < query.terms.len() { 1 } else { 3 };
+            }
+        }
         if worth > best.0 {
             best = (
                 worth,

@@ -6,23 +6,32 @@ mod exact;
 mod excerpt;
 mod fold;
 pub mod front_matter;
+mod grammar;
 pub mod html;
+mod intent;
+mod matching;
 mod near;
 mod query;
 pub mod scalar;
 pub mod secrets;
 mod shorten;
+mod stem;
 mod surrogates;
 mod words;
 
-pub use english::{counted, is_stop_stem, stem};
-pub use entry::{DATA_MARK, EMPHASIS_MARK, INDEX_VERSION, IndexEntry, Tokens, distinct_stems};
+pub use english::{counted, is_stop_stem};
+pub use entry::{
+    DATA_MARK, EMPHASIS_MARK, INDEX_VERSION, IndexEntry, Tokens, distinct_stems, title_token,
+};
 pub use exact::Exact;
 pub use excerpt::excerpt;
-pub use fold::fold;
-pub use near::NearWords;
+pub use fold::{fold, search_form};
+pub use intent::Intent;
+pub use matching::TermsByInitial;
+pub use near::{NearWords, differ_in_ending};
 pub use query::{Query, Term};
 pub use shorten::{escape_controls, escape_json_controls, one_line, shorten};
+pub use stem::stem;
 pub use surrogates::replace_lone_surrogates;
 pub use words::is_unspaced;
 

@@ -1,6 +1,6 @@
 //! Choosing the words that a word with no match may have been meant for.
 
-use super::english::stem;
+use super::stem::stem;
 
 const MAX_WORDS: usize = 12;
 
@@ -71,7 +71,8 @@ impl<'a> NearWords<'a> {
         {
             return Some(edits);
         }
-        (self.length >= 4 && word.contains(self.typed)).then_some(2)
+        let is_inside = self.length >= 4 && word.contains(self.typed);
+        (is_inside || has_lost_its_ending(self.typed, word)).then_some(2)
     }
 
     fn edits_to(&self, word: &str) -> Option<usize> {
@@ -85,4 +86,25 @@ impl<'a> NearWords<'a> {
             || length >= self.length && self.typed.chars().all(|c| word.contains(c));
         (edits <= self.max_edits && (self.length > 4 || keeps_its_letters())).then_some(edits)
     }
+}
+
+/// Tells whether two words differ only in a short ending, as forms of one word do in most languages.
+pub fn differ_in_ending(one: &str, other: &str) -> bool {
+    const MIN_SHARED: usize = 4;
+    const MAX_ENDING: usize = 3;
+    let pairs = one.chars().zip(other.chars());
+    let shared = pairs.take_while(|(one, other)| one == other).count();
+    let longest = one.chars().count().max(other.chars().count());
+    shared >= MIN_SHARED
+        && longest - shared <= MAX_ENDING.min(shared - 2)
+        && !one.contains(char::is_numeric)
+        && !other.contains(char::is_numeric)
+}
+
+/// Turkish and Finnish put several endings on a word: `veritabanında` is "in the `veritabanı`".
+fn has_lost_its_ending(typed: &str, word: &str) -> bool {
+    let is_ending = |rest: &str| rest.len() <= 6 && rest.len() * 3 <= word.len() * 2;
+    word.len() >= 5
+        && !typed.contains(char::is_numeric)
+        && typed.strip_prefix(word).is_some_and(is_ending)
 }

@@ -2,14 +2,18 @@
 
 use std::ops::Range;
 
-use super::english::{is_light_stem, is_stop_word, stem};
+use super::english::{is_light_stem, is_stop_word};
 use super::exact::Exact;
-use super::words::{Role, Word, each_word, is_unspaced, words};
+use super::grammar::Grammar;
+use super::intent::Intent;
+use super::stem::{stem, without_prefixes};
+use super::words::{Role, Word, is_unspaced, words};
 
 /// A pasted page is searched by its first and last words, where the question usually is.
 const MAX_TERMS: usize = 256;
 const MAX_STOP_WORDS: usize = 16;
 const MAX_EXACTS: usize = 8;
+const MAX_PATHS: usize = 16;
 /// Up to this many space-separated chunks, a query with code in it is most likely all code.
 const CODE_CHUNKS: usize = 5;
 
@@ -26,6 +30,8 @@ pub struct Term {
     pub is_typed: bool,
     /// The word itself is nowhere, and `tokens` are those of words like it.
     pub is_near: bool,
+    /// It is a stop word in a language that the query may be in.
+    pub may_be_grammar: bool,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -37,17 +43,29 @@ pub struct Query {
     pub exacts: Vec<Exact>,
     /// Nothing was typed but quoted phrases, so only memories with one of them are hits.
     pub needs_exact: bool,
+    /// The terms are all stop words, since nothing else was typed.
+    pub is_only_grammar: bool,
+    /// The code of its language, when that is written in Latin letters and is not English.
+    pub language: Option<&'static str>,
+    pub intent: Intent,
+    /// What may be the paths or names of files, with `/` between their parts.
+    pub paths: Vec<String>,
 }
 
 impl Term {
     fn new(word: &str) -> Self {
         Self {
             word: word.to_owned(),
-            tokens: vec![stem(word)],
+            tokens: [word]
+                .into_iter()
+                .chain(without_prefixes(word))
+                .map(stem)
+                .collect(),
             is_prefix: false,
             weight: 1.0,
             is_typed: true,
             is_near: false,
+            may_be_grammar: false,
         }
     }
 
@@ -60,8 +78,11 @@ impl Term {
     }
 
     pub fn matches(&self, token: &str) -> bool {
-        self.tokens.iter().any(|own| own == token)
-            || (self.is_prefix && token.starts_with(&self.word))
+        self.tokens.iter().any(|own| own == token) || self.is_prefix_of(token)
+    }
+
+    pub(super) fn is_prefix_of(&self, word: &str) -> bool {
+        self.is_prefix && word.starts_with(&self.word)
     }
 
     /// Tells whether a token is a longer form (`photograph` for `photo`) or a clipped one (`dict` for `dictionary`).
@@ -90,9 +111,8 @@ impl Term {
 
     /// Tells whether the word fits any subject, like `use` or `thing`.
     pub fn is_light(&self) -> bool {
-        self.tokens
-            .first()
-            .is_some_and(|token| is_light_stem(token))
+        let token = self.tokens.first();
+        self.may_be_grammar || token.is_some_and(|token| is_light_stem(token))
     }
 }
 
@@ -121,7 +141,18 @@ impl Query {
         }
         query.needs_exact = !has_loose_text && !query.exacts.is_empty();
         query.add_code(&chunks);
-        query.add_terms(&chunks);
+        let mut asides = Vec::new();
+        if !query.needs_exact {
+            let plain = |chunk: &&str| without_punctuation(chunk).to_lowercase().replace('’', "'");
+            let plain: Vec<String> = chunks.iter().map(plain).collect();
+            let plain: Vec<&str> = plain.iter().map(String::as_str).collect();
+            (query.intent, asides) = Intent::read(&plain);
+            // A quoted phrase is a subject, whatever its words.
+            query.intent.is_whole_query &= pieces.len() < 3;
+            query.paths = chunks.iter().filter_map(|chunk| as_path(chunk)).collect();
+            query.paths.truncate(MAX_PATHS);
+        }
+        query.add_terms(&chunks, &asides);
         query
     }
 
@@ -135,52 +166,14 @@ impl Query {
         Self {
             exacts,
             needs_exact: true,
+            intent: Intent::default(),
+            paths: Vec::new(),
             ..Self::parse(text)
         }
     }
 
     pub fn is_empty(&self) -> bool {
         self.terms.is_empty() && self.exacts.is_empty()
-    }
-
-    /// Whether the text has every typed word, or every phrase of a query that is only phrases.
-    pub fn is_wholly_in(&self, text: &str) -> bool {
-        if self.needs_exact || self.terms.is_empty() {
-            return self.exacts.iter().all(|exact| exact.is_in(text));
-        }
-        let matches = self.matches_in(text);
-        let mut typed = self
-            .terms
-            .iter()
-            .enumerate()
-            .filter(|(_, term)| term.is_typed);
-        typed.all(|(index, _)| matches.iter().any(|(_, matched)| *matched == index))
-    }
-
-    /// Returns the places that match, in order, each with the index of its term or, counted on from
-    /// the terms, of its exact text.
-    pub fn matches_in(&self, text: &str) -> Vec<(Range<usize>, usize)> {
-        let mut matches = Vec::new();
-        each_word(text, |word| {
-            let token = stem(&word.text);
-            let is_it =
-                |term: &Term| term.matches(&token) || (term.is_prefix && term.matches(&word.text));
-            let found = self
-                .terms
-                .iter()
-                .enumerate()
-                .filter(|(_, term)| is_it(term));
-            matches.extend(found.map(|(index, _)| (word.span.clone(), index)));
-        });
-        for (index, exact) in self.exacts.iter().enumerate() {
-            matches.extend(
-                exact
-                    .span_in(text)
-                    .map(|span| (span, self.terms.len() + index)),
-            );
-        }
-        matches.sort_by_key(|(span, _)| span.start);
-        matches
     }
 
     fn add_code(&mut self, chunks: &[&str]) {
@@ -210,10 +203,18 @@ impl Query {
         }
     }
 
-    fn add_terms(&mut self, chunks: &[&str]) {
+    /// Reads the terms. The chunks in `asides` ask for a time or a kind, and only help to order hits.
+    fn add_terms(&mut self, chunks: &[&str], asides: &[Range<usize>]) {
+        let chunk_words: Vec<_> = chunks.iter().map(|chunk| words(chunk)).collect();
+        let plain = chunk_words.iter().flatten();
+        let plain = plain.filter(|word| word.role == Role::Plain);
+        let has_accents = self.text.contains(|c| matches!(c, '¡' | '¿' | 'À'..='ž'));
+        let grammar = Grammar::of(plain.map(|word| &*word.text), has_accents);
+        self.language = grammar.language;
+
         let mut stop_words = Vec::new();
-        for chunk in chunks {
-            let words = words(chunk);
+        for (place, (chunk, words)) in chunks.iter().zip(&chunk_words).enumerate() {
+            let is_aside = asides.iter().any(|range| range.contains(&place));
             let starred_end = chunk
                 .strip_suffix('*')
                 .filter(|_| !chunk.starts_with('*'))
@@ -221,25 +222,30 @@ impl Query {
             for (index, Word { text, span, role }) in words.iter().enumerate() {
                 let follows_a_pair = index > 0 && words[index - 1].role == Role::Pair;
                 let is_starred = starred_end == Some(span.end);
-                let term = if is_starred {
-                    Term::prefix(text)
-                } else {
-                    Term::new(text)
+                let term = match role {
+                    Role::Piece => continue,
+                    Role::RunEnd if follows_a_pair => continue,
+                    Role::RunEnd => Term::prefix(text),
+                    _ if is_starred => Term::prefix(text),
+                    _ => Term::new(text),
                 };
-                match role {
-                    Role::Piece => {}
-                    Role::RunEnd if follows_a_pair => {}
-                    Role::RunEnd => self.add_term(Term::prefix(text)),
-                    Role::Whole => self.add_term(Term {
+                if *role == Role::Whole {
+                    self.add_term(Term {
                         is_typed: false,
                         ..term
-                    }),
-                    Role::Plain if is_stop_word(text) && !is_starred => stop_words.push(term),
-                    Role::Plain | Role::Pair => self.add_term(term),
+                    });
+                } else if !is_starred && (is_aside || grammar.is_stop_word(text)) {
+                    stop_words.push(term);
+                } else {
+                    self.add_term(Term {
+                        may_be_grammar: grammar.may_be_stop_word(text),
+                        ..term
+                    });
                 }
             }
         }
         if self.terms.is_empty() {
+            self.is_only_grammar = !stop_words.is_empty();
             stop_words.drain(..).for_each(|term| self.add_term(term));
         }
         for token in stop_words.into_iter().flat_map(|term| term.tokens) {
@@ -287,6 +293,20 @@ fn without_punctuation(chunk: &str) -> &str {
     }
 }
 
+/// Reads a chunk such as `@src/main.rs:40`, `.env` or `Makefile` as a path.
+fn as_path(chunk: &str) -> Option<String> {
+    let is_around = |c: char| "()[]<>{}`'‘’*,;".contains(c) || is_unspaced(c);
+    let path = without_punctuation(chunk).trim_matches(is_around);
+    let path = path.trim_start_matches('@').replace('\\', "/");
+    // A place in the file may follow. A colon that a slash follows belongs to a drive.
+    let mut marks = path.match_indices([':', '#', '\'', '’']);
+    let place = marks.find(|(at, mark)| !path[at + mark.len()..].starts_with('/'));
+    let path = path[..place.map_or(path.len(), |(at, _)| at)].trim_start_matches("./");
+    let is_named_so = path.starts_with(char::is_uppercase) && path.ends_with("file");
+    let is_path = path.contains(['/', '.']) || is_named_so;
+    (is_path && path.contains(char::is_alphabetic) && !path.contains("://")).then(|| path.into())
+}
+
 fn is_shouted_stop_word(chunk: &str) -> bool {
     chunk.len() > 1
         && chunk.bytes().all(|byte| byte.is_ascii_uppercase())
@@ -329,6 +349,11 @@ mod tests {
     #[case::forms_are_one_term("deploy deployed deploying", "deploy")]
     #[case::identifier("getUserById", "get user id getuserbyid")]
     #[case::pairs("连接池", "连接 接池")]
+    #[case::spanish("Arregla el error de la cabecera", "arregla error cabecera")]
+    #[case::english_words_elsewhere("ci workers die under os load", "ci worker die os load")]
+    #[case::russian("если это не кэш", "кэш")]
+    #[case::japanese("ログをしてください", "ログ")]
+    #[case::time("redis outage last week", "redi outag")]
     #[case::operators_are_words("heron NEAR(otter", "heron near otter")]
     fn a_query_is_read_into_terms(#[case] text: &str, #[case] expected: &str) {
         assert_eq!(tokens(&Query::parse(text)), expected);
@@ -350,6 +375,16 @@ mod tests {
         let query = Query::parse(text);
         let first = query.exacts.first().map(|exact| exact.is_decisive);
         assert_eq!((query.needs_exact, first), (needs_exact, is_decisive));
+    }
+
+    #[rstest]
+    #[case("before editing src/server.py?", "src/server.py")]
+    #[case("see (`./src/a.rs:40-48`)", "src/a.rs")]
+    #[case(r"open @C:\app\main.rs#L3", "C:/app/main.rs")]
+    #[case("the Makefile's rules and .env", "Makefile .env")]
+    #[case("at https://example.com/a for 1.5 s", "")]
+    fn paths_are_picked_out(#[case] text: &str, #[case] expected: &str) {
+        assert_eq!(Query::parse(text).paths.join(" "), expected);
     }
 
     #[test]

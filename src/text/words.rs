@@ -1,10 +1,12 @@
 //! Splitting prose, code and unspaced scripts into folded words.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use unicode_normalization::char::is_combining_mark;
 
-use super::fold;
+use super::fold::search_form;
+use super::stem::without_prefixes;
 
 /// Longer runs are hashes and encoded bytes, of which the start is enough.
 const MAX_WORD: usize = 64;
@@ -15,7 +17,7 @@ pub enum Role {
     Plain,
     /// An identifier's parts joined: `getuserbyid`.
     Whole,
-    /// The letters or the digits of a word such as `sha256`.
+    /// The letters or the digits of a word such as `sha256`, or a word without its prefix.
     Piece,
     /// Two neighbouring characters of a script that has no spaces.
     Pair,
@@ -24,17 +26,30 @@ pub enum Role {
 }
 
 #[derive(Debug, Clone)]
-pub struct Word {
-    pub text: String,
+pub struct Word<'a> {
+    pub text: Cow<'a, str>,
     pub span: Range<usize>,
     pub role: Role,
 }
 
 /// Visits the words of a text in reading order.
-pub fn each_word(text: &str, mut visit: impl FnMut(Word)) {
+pub fn each_word<'a>(text: &'a str, mut visit: impl FnMut(Word<'a>)) {
     let mut rest = 0;
     while let Some(offset) = text[rest..].find(char::is_alphanumeric) {
         let start = rest + offset;
+        // Most words are in lower-case ASCII, and need neither splitting nor folding.
+        let bytes = &text.as_bytes()[start..];
+        let length = bytes.iter().take_while(|c| c.is_ascii_lowercase()).count();
+        let ends_there = |c: &u8| c.is_ascii() && !c.is_ascii_alphanumeric() && *c != b'_';
+        if (1..=MAX_WORD).contains(&length) && bytes.get(length).is_none_or(ends_there) {
+            rest = start + length;
+            visit(Word {
+                text: text[start..rest].into(),
+                span: start..rest,
+                role: Role::Plain,
+            });
+            continue;
+        }
         let is_unspaced_run = text[start..].starts_with(is_unspaced);
         let continues = |c: char| match c {
             '_' => !is_unspaced_run,
@@ -52,7 +67,7 @@ pub fn each_word(text: &str, mut visit: impl FnMut(Word)) {
     }
 }
 
-pub fn words(text: &str) -> Vec<Word> {
+pub fn words(text: &str) -> Vec<Word<'_>> {
     let mut words = Vec::new();
     each_word(text, |word| words.push(word));
     words
@@ -68,15 +83,17 @@ pub fn is_unspaced(c: char) -> bool {
         | '\u{F900}'..='\u{FAFF}' | '\u{FF66}'..='\u{FFDC}' | '\u{20000}'..='\u{323AF}')
 }
 
-fn split_into_pairs(text: &str, span: Range<usize>, visit: &mut impl FnMut(Word)) {
+fn split_into_pairs<'a>(text: &str, span: Range<usize>, visit: &mut impl FnMut(Word<'a>)) {
     let run = &text[span.clone()];
-    let folded = fold(run);
+    let mut folded = search_form(run);
+    folded.retain(|c| !c.is_ascii());
+    let is_unchanged = folded == run;
     let starts: Vec<usize> = folded.char_indices().map(|(start, _)| start).collect();
     for (index, &start) in starts.iter().enumerate() {
         let end = starts.get(index + 2).copied().unwrap_or(folded.len());
         visit(Word {
-            text: folded[start..end].to_owned(),
-            span: if folded == run {
+            text: folded[start..end].to_owned().into(),
+            span: if is_unchanged {
                 span.start + start..span.start + end
             } else {
                 span.clone()
@@ -90,13 +107,18 @@ fn split_into_pairs(text: &str, span: Range<usize>, visit: &mut impl FnMut(Word)
     }
 }
 
-fn split_identifier(text: &str, span: Range<usize>, visit: &mut impl FnMut(Word)) {
+fn split_identifier<'a>(text: &str, span: Range<usize>, visit: &mut impl FnMut(Word<'a>)) {
     let mut emit = |span: Range<usize>, role| {
-        let mut text = fold(&text[span.clone()]);
+        let mut text = search_form(&text[span.clone()]);
         text.retain(|c| !c.is_ascii() || c.is_ascii_alphanumeric());
         text.truncate(text.floor_char_boundary(MAX_WORD));
         if !text.is_empty() {
-            visit(Word { text, span, role });
+            let bare: Vec<String> = without_prefixes(&text).map(str::to_owned).collect();
+            let forms = bare.into_iter().map(|text| (text, Role::Piece));
+            for (text, role) in [(text, role)].into_iter().chain(forms) {
+                let (text, span) = (text.into(), span.clone());
+                visit(Word { text, span, role });
+            }
         }
     };
     let run = &text[span.clone()];
@@ -171,7 +193,7 @@ mod tests {
     #[case("用Redis连接池", "用 redis 连接 接池 池")]
     #[case("हिन्दी भाषा", "हिन्दी भाषा")]
     fn splits(#[case] text: &str, #[case] expected: &str) {
-        let words: Vec<String> = super::words(text)
+        let words: Vec<_> = super::words(text)
             .into_iter()
             .map(|word| word.text)
             .collect();

@@ -1,5 +1,8 @@
 //! What a query finds, with the index and without it.
 
+mod filters;
+mod growth;
+mod hints;
 mod ranking;
 
 use rstest::rstest;
@@ -99,6 +102,65 @@ fn a_typo_is_forgiven(#[case] query: &str, #[case] wanted: &str) {
     let sandbox = Sandbox::new();
     let (mut server, id) = among(&sandbox, wanted, &EVERYDAY);
     assert_eq!(server.search_ids(query), [id]);
+}
+
+#[rstest]
+#[case::russian_case("базу", "Резервная копия базы делается ночью")]
+#[case::russian_lost_vowel("ошибок", "Журнал: ошибки платежей")]
+#[case::russian_adjective("тестовый", "Адрес тестового стенда")]
+#[case::arabic_article("خادم", "أعد تشغيل الخادم")]
+#[case::persian_letters("کتابی", "هذا كتابي")]
+#[case::arabic_digits("8080", "المنفذ ٨٠٨٠")]
+#[case::hebrew_prefix("מחשב", "הקובץ נמצא במחשב")]
+#[case::hindi_dot_and_plural("फाइल", "फ़ाइलों को रखें")]
+#[case::greek("σφάλματα", "Το αρχείο σφαλμάτων")]
+#[case::turkish_endings("sunucudan", "Sunucu her gece kapanır")]
+#[case::spanish_endings("¿Cómo se ejecuta una copia?", "Lo ejecutamos los viernes")]
+fn other_forms_are_found_in_other_languages(#[case] query: &str, #[case] wanted: &str) {
+    let sandbox = Sandbox::new();
+    let (mut server, id) = among(&sandbox, wanted, &EVERYDAY);
+    assert_eq!(server.search_ids(query), [id]);
+}
+
+#[rstest]
+#[case(
+    "Wo ist der Drucker und das Papier?",
+    "Das ist nicht mit der Version kompatibel"
+)]
+#[case("Arregla el error de la cabecera", "El despliegue de la tarde")]
+#[case("Как это настроить, если надо?", "Это не работает, если кэш очищен")]
+#[case("ボタンを変更してください", "ログは削除してください")]
+fn grammar_words_find_nothing_in_other_languages(#[case] query: &str, #[case] other: &str) {
+    let sandbox = Sandbox::new();
+    let (mut server, _) = among(&sandbox, other, &[]);
+    assert_eq!(server.search_ids(query), [""; 0]);
+}
+
+#[test]
+fn a_compound_is_found_after_the_word_itself() {
+    let sandbox = Sandbox::new();
+    let (mut server, compound) = among(&sandbox, "Der Datenbankverbindungspool", &EVERYDAY);
+    let bare = server.write_memory("Die Datenbank wird jede Nacht gesichert");
+    assert_eq!(server.search_ids("Datenbank"), [bare, compound]);
+}
+
+#[test]
+fn an_index_from_a_newer_version_is_left_alone() {
+    let sandbox = Sandbox::new();
+    let (mut server, old) = among(&sandbox, "The host is heron", &[]);
+    let store = rusqlite::Connection::open(sandbox.store()).unwrap();
+    let raise = "UPDATE meta SET value = 999 WHERE key = 'index_version'";
+    assert_eq!(store.execute(raise, []), Ok(1));
+
+    let new = server.write_memory("A second heron");
+    let found = server.call("memory_search", json!({"query": "heron"}));
+    assert_mentions(&found.to_string(), &[&old, &new, "a newer Larder"]);
+    let sql = "SELECT value, (SELECT count(*) FROM search_index), (SELECT count(*) FROM unindexed)
+               FROM meta WHERE key = 'index_version'";
+    assert_eq!(
+        store.query_row(sql, [], |row| row.try_into()),
+        Ok((999, 1, 1))
+    );
 }
 
 #[test]

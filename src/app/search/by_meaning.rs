@@ -28,14 +28,14 @@ pub fn fuse(larder: &Larder, query: &Query, corpora: &[Corpus], hits: Vec<Hit>) 
     }
     let files = corpora.iter().enumerate().map(|(index, corpus)| {
         let own_hits = hits.iter().filter(|hit| hit.corpus == index);
-        SearchedFile {
+        Ok(SearchedFile {
             store: &corpus.store,
             db: &corpus.db,
-            allowed: corpus.allowed.as_ref(),
+            allowed: corpus.allowed()?,
             found_by_words: own_hits.map(|hit| hit.number).collect(),
-        }
+        })
     });
-    let files: Vec<_> = files.collect();
+    let files = files.collect::<Result<Vec<_>>>()?;
     Ok(match meaning::compare(larder, &query.text, &files) {
         Ok(Some(meanings)) => Fused {
             hits: fusion::fuse(hits, meanings),

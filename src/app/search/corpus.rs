@@ -1,5 +1,6 @@
 //! The files that one search reads: the stores, and a cache for each source of notes.
 
+use std::cell::OnceCell;
 use std::sync::Arc;
 
 use super::{Found, Search};
@@ -9,7 +10,7 @@ use crate::model::{StoreKind, Timestamp};
 use crate::notes::SourceKind;
 use crate::progress::Unwatched;
 use crate::rank::{Hit, tie_break};
-use crate::store::{Filter, NumberSet, Reader, Store};
+use crate::store::{Filter, Lookup, NumberSet, Part, Postings, Reader, Store, Subset};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Origin {
@@ -22,14 +23,30 @@ pub struct Corpus {
     pub store: Arc<Store>,
     pub db: Reader,
     pub filter: Filter,
-    /// The memories that pass the filter, or `None` for all that are current.
-    pub allowed: Option<NumberSet>,
+    allowed: OnceCell<Option<NumberSet>>,
+    subset: OnceCell<Option<Subset>>,
     pub weight: f64,
     index_error: Option<String>,
     half_life_days: f64,
 }
 
 impl Corpus {
+    /// Returns the memories that pass the filter, or `None` for all that are current. It takes time
+    /// in proportion to them, which `subset` does not.
+    pub fn allowed(&self) -> Result<Option<&NumberSet>> {
+        once(&self.allowed, || self.db.allowed(&self.filter))
+    }
+
+    /// Returns the same memories as `allowed`, from the index.
+    pub(super) fn subset(&self) -> Result<Option<&Subset>> {
+        once(&self.subset, || self.db.subset(&self.filter))
+    }
+
+    /// Returns the newest `limit` matches that pass the filter.
+    pub(super) fn postings(&self, lookup: Lookup, part: Part, limit: usize) -> Result<Postings> {
+        self.db.postings(lookup, part, self.subset()?, limit)
+    }
+
     /// Returns the factor that a memory's use and decay put on its score.
     pub(super) fn strength_factor(&self, number: i64) -> Result<f64> {
         const HOUR: i64 = 3_600_000;
@@ -49,6 +66,17 @@ impl Corpus {
             .clone()
             .map_or(Ok(()), |cause| Err(Error::Index(cause)))
     }
+}
+
+fn once<T>(
+    cell: &OnceCell<Option<T>>,
+    read: impl FnOnce() -> Result<Option<T>>,
+) -> Result<Option<&T>> {
+    if let Some(known) = cell.get() {
+        return Ok(known.as_ref());
+    }
+    let value = read()?;
+    Ok(cell.get_or_init(|| value).as_ref())
 }
 
 impl Larder {
@@ -94,7 +122,8 @@ impl Larder {
             }
             Ok(Corpus {
                 origin,
-                allowed: db.allowed(&filter)?,
+                allowed: OnceCell::new(),
+                subset: OnceCell::new(),
                 store,
                 db,
                 filter,

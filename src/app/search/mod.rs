@@ -2,6 +2,10 @@
 
 mod by_meaning;
 mod corpus;
+mod exacts;
+mod filters;
+mod hints;
+mod lists;
 mod near;
 mod scan;
 mod tools;
@@ -10,6 +14,9 @@ mod words;
 use std::collections::HashSet;
 
 pub use corpus::{Corpus, Origin};
+pub use filters::FileAndTime;
+use hints::Hints;
+use lists::TermLists;
 use serde::Serialize;
 pub use tools::{Results, SearchRequest, UnifiedRequest};
 
@@ -36,8 +43,10 @@ pub struct Search<'a> {
     pub literal: bool,
     /// Use the model, if there is one.
     pub by_meaning: bool,
-    /// Leave out weak matches.
-    pub strong_only: bool,
+    /// Take a word that matches nothing for a typo, or for a part of another.
+    pub widen: bool,
+    /// Read every memory for a query that is only symbols, which the index does not hold.
+    pub scan_for_symbols: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -65,9 +74,20 @@ pub struct SearchPage {
     pub found: Vec<Found>,
     pub has_more: bool,
     pub warnings: Vec<String>,
+    /// How many memories and notes were searched.
+    pub documents: f64,
+    /// How many of them have each of `query.terms`. The count of a common term is an estimate.
+    pub with_term: Vec<f64>,
+}
+
+/// How many texts were searched, and how many of them have each term.
+struct TermCounts {
+    documents: f64,
+    with_term: Vec<f64>,
 }
 
 struct Ranking {
+    counts: TermCounts,
     query: Query,
     mode: SearchMode,
     hits: Vec<Hit>,
@@ -85,7 +105,8 @@ impl<'a> Search<'a> {
             sources: Vec::new(),
             literal: false,
             by_meaning: true,
-            strong_only: false,
+            widen: true,
+            scan_for_symbols: false,
         }
     }
 
@@ -114,17 +135,26 @@ impl Larder {
         let mut depth = search.paging.reach();
         loop {
             let mut warnings = warnings.clone();
-            let Ranking { query, mode, hits } =
-                self.rank(search, &corpora, depth, &mut warnings)?;
-            let is_all = hits.len() < depth || search.strong_only;
+            let Ranking {
+                query,
+                mode,
+                hits,
+                counts,
+            } = self.rank(search, &corpora, depth, &mut warnings)?;
+            let is_all = hits.len() < depth;
             let (found, has_more) = take_page(search, &corpora, hits, keep)?;
             if has_more || is_all {
+                if found.is_empty() {
+                    warnings.extend(self.unknown_scope_warning(&search.filter, search.store)?);
+                }
                 return Ok(SearchPage {
                     query,
                     mode,
                     found,
                     has_more,
                     warnings,
+                    documents: counts.documents,
+                    with_term: counts.with_term,
                 });
             }
             depth = depth.saturating_mul(4);
@@ -144,21 +174,22 @@ impl Larder {
         } else {
             Query::parse(search.query)
         };
+        let mut hints = self.hints(corpora, &query)?;
+        let mut by_index = None;
         if self.settings.fts && !search.literal {
-            match self.rank_by_index(search, corpora, query.clone(), depth, warnings) {
+            match self.rank_by_index(search, corpora, query.clone(), &mut hints, depth, warnings) {
                 Err(Error::Sqlite(error)) => warnings.push(index_warning(error)),
                 Err(Error::Index(cause)) => warnings.push(index_warning(cause)),
-                ranked => return ranked,
+                ranked => by_index = Some(ranked?),
             }
         }
-        let (mut hits, in_data) = scan::find(corpora, &query)?;
-        weigh(corpora, &mut hits)?;
-        append_below(&mut hits, in_data);
-        Ok(Ranking {
-            query,
-            mode: SearchMode::Like,
-            hits,
-        })
+        let mut ranking = by_index.map_or_else(|| rank_by_scan(corpora, query, &hints), Ok)?;
+        let asked_for = hints::asked_for(corpora, &ranking.query, depth)?;
+        if !asked_for.is_empty() {
+            ranking.hits.retain(|hit| hit.is_titled);
+            append_below(&mut ranking.hits, asked_for);
+        }
+        Ok(ranking)
     }
 
     fn rank_by_index(
@@ -166,31 +197,58 @@ impl Larder {
         search: &Search,
         corpora: &[Corpus],
         mut query: Query,
+        hints: &mut Hints,
         depth: usize,
         warnings: &mut Vec<String>,
     ) -> Result<Ranking> {
         corpora.iter().try_for_each(Corpus::require_index)?;
-        near::widen(corpora, &mut query)?;
-        let (mut hits, rest) = words::find(corpora, &query, Part::Text, depth)?;
-        let mut mode = SearchMode::Fts;
+        hints.add_titled(corpora, &query)?;
+        let lists = near::read_widened(corpora, &mut query, search.widen)?;
+        let by_words = words::find(search, corpora, &query, hints, lists, depth)?;
+        let (mut hits, mut mode) = (by_words.best, SearchMode::Fts);
         if search.by_meaning && !query.needs_exact {
             let fused = by_meaning::fuse(self, &query, corpora, hits)?;
             hits = fused.hits;
-            mode = if fused.used_model {
-                SearchMode::Hybrid
-            } else {
-                SearchMode::Fts
-            };
+            if fused.used_model {
+                mode = SearchMode::Hybrid;
+            }
             warnings.extend(fused.warning);
         }
-        weigh(corpora, &mut hits)?;
-        append_below(&mut hits, rest);
-        if hits.len() < depth {
-            let (best, rest) = words::find(corpora, &query, Part::Data, depth + hits.len())?;
-            append_below(&mut hits, [best, rest].concat());
+        weigh(corpora, &query, hints, &mut hits)?;
+        append_below(&mut hits, by_words.rest);
+        let has_data = |corpus: &Corpus| corpus.db.indexes_data().unwrap_or(true);
+        if hits.len() < depth && corpora.iter().any(has_data) {
+            let lists = TermLists::read(corpora, &query, Part::Data)?;
+            let (no_hints, depth) = (Hints::default(), depth + hits.len());
+            let in_data = words::find(search, corpora, &query, &no_hints, lists, depth)?;
+            append_below(&mut hits, in_data.rest);
         }
-        Ok(Ranking { query, mode, hits })
+        Ok(Ranking {
+            counts: by_words.counts,
+            query,
+            mode,
+            hits,
+        })
     }
+}
+
+fn rank_by_scan(corpora: &[Corpus], query: Query, hints: &Hints) -> Result<Ranking> {
+    let (mut hits, in_data, counts) = scan::find(corpora, &query)?;
+    let known: HashSet<_> = hits.iter().map(|hit| (hit.corpus, hit.number)).collect();
+    let tied = hints.certain_hits().filter(|key| !known.contains(key));
+    hits.extend(tied.map(|(corpus, number)| Hit {
+        corpus,
+        number,
+        ..Hit::default()
+    }));
+    weigh(corpora, &query, hints, &mut hits)?;
+    append_below(&mut hits, in_data);
+    Ok(Ranking {
+        counts,
+        query,
+        mode: SearchMode::Like,
+        hits,
+    })
 }
 
 fn index_warning(cause: impl std::fmt::Display) -> String {
@@ -200,17 +258,42 @@ fn index_warning(cause: impl std::fmt::Display) -> String {
     )
 }
 
-/// Applies each source's weight and each memory's strength, and sorts.
-fn weigh(corpora: &[Corpus], hits: &mut [Hit]) -> Result<()> {
+/// Applies the hints, each source's weight and each memory's strength, and sorts.
+fn weigh(corpora: &[Corpus], query: &Query, hints: &Hints, hits: &mut [Hit]) -> Result<()> {
     for hit in hits.iter_mut() {
         let corpus = &corpora[hit.corpus];
         if hit.parts.strength == 0.0 {
             hit.parts.strength = corpus.strength_factor(hit.number)?;
         }
+        hints.apply(hit);
         hit.score *= hit.parts.strength * corpus.weight;
     }
     hits.sort_by(by_rank);
+    lift_the_fullest(query, hits);
+    // A hit that goes first by rule shows a score to match.
+    let mut floor = 0.0;
+    for hit in hits.iter_mut().rev() {
+        floor = hit.score.max(floor);
+        hit.score = floor;
+    }
     Ok(())
+}
+
+/// Makes sure that the first page has a memory with most of the query's words, if there is one.
+/// By score alone, any number of memories with one rarer word would bury it.
+fn lift_the_fullest(query: &Query, hits: &mut [Hit]) {
+    const PLACE: usize = 7;
+    let majority = words::majority(query);
+    let has_most = |hit: &Hit| {
+        let terms = query.terms.iter().enumerate();
+        let had = terms.filter(|(index, term)| term.is_typed && hit.matches.has(*index));
+        had.count() >= majority
+    };
+    if let Some(fullest) = hits.iter().position(has_most) {
+        let outranking = hits.partition_point(|hit| hit.tier() > hits[fullest].tier());
+        let place = PLACE.max(outranking).min(fullest);
+        hits[place..=fullest].rotate_right(1);
+    }
 }
 
 /// Adds the hits that are not there yet, scaled so that scores keep falling.
@@ -235,20 +318,9 @@ fn take_page(
     hits: Vec<Hit>,
     keep: &dyn Fn(&Found) -> bool,
 ) -> Result<(Vec<Found>, bool)> {
-    /// A strong hit is still left out when another has more of the query and is this much better.
-    const OUTCLASSED: f64 = 3.0;
-    let best = hits.iter().find(|hit| hit.is_strong);
-    let is_outclassed = |hit: &Hit| {
-        best.is_some_and(|best| {
-            hit.parts.coverage < best.parts.coverage
-                && hit.score * OUTCLASSED < best.score - best.parts.exact
-        })
-    };
-    let is_wanted =
-        |hit: &&Hit| !search.strong_only || hit.is_exact || (hit.is_strong && !is_outclassed(hit));
     let mut seen = HashSet::new();
     let (mut page, mut skipped) = (Vec::new(), 0);
-    for hit in hits.iter().filter(is_wanted) {
+    for hit in &hits {
         let Some(found) = corpus::load(corpora, hit, &hits)? else {
             continue;
         };

@@ -1,116 +1,134 @@
-//! Widening a query by the indexed words: prefixes, typos and parts of words.
+//! Widening a query by the indexed words: prefixes, other endings, compounds and typos.
 
 use super::Corpus;
-use super::words::{MAX_TERMS, lookup_of};
+use super::lists::TermLists;
 use crate::error::Result;
 use crate::store::{Lookup, Part};
-use crate::text::{NearWords, Query, Term, is_stop_stem, stem};
+use crate::text::{NearWords, Query, Term, differ_in_ending, is_stop_stem, stem};
 
 const NEAR_WEIGHT: f64 = 0.6;
+const COMPOUND_WEIGHT: f64 = 0.3;
 const MAX_UNKNOWN_WORDS: usize = 4;
+/// A word gains no more forms than this, since each is one more list to read.
+const MAX_FORMS: usize = 24;
 /// In a longer query other words carry the search, and a walk through every word is not worth it.
 const SHORT_QUERY_TERMS: usize = 3;
 
-pub(super) fn widen(corpora: &[Corpus], query: &mut Query) -> Result<()> {
-    keep_rarest_terms(corpora, query)?;
-    if query.needs_exact {
-        return Ok(());
-    }
+/// Reads the lists of the query's terms, after adding the indexed words that they may stand for.
+pub(super) fn read_widened<'a>(
+    corpora: &'a [Corpus],
+    query: &mut Query,
+    forgives_typos: bool,
+) -> Result<TermLists<'a>> {
     let is_short = query.terms.iter().filter(|term| term.is_typed).count() <= SHORT_QUERY_TERMS;
-    let mut unknown = 0;
-    for term in query.terms.iter_mut().filter(|term| term.is_typed) {
+    let may_widen = !query.needs_exact && !query.is_only_grammar;
+    let mut compounds = Vec::new();
+    for term in query
+        .terms
+        .iter_mut()
+        .filter(|term| term.is_typed && may_widen)
+    {
         if term.is_prefix {
             add_shorter_stems(corpora, term)?;
-        } else if unknown < MAX_UNKNOWN_WORDS && !is_known(corpora, term)? {
-            unknown += 1;
-            let mut tokens = near_words(corpora, term, is_short)?;
-            if tokens.is_none() && is_short {
-                tokens = half_of_compound(corpora, term)?.map(|half| vec![half]);
-            }
-            if let Some(tokens) = tokens {
-                term.tokens = tokens;
-                term.weight *= NEAR_WEIGHT;
-                term.is_near = true;
-            }
+            continue;
+        }
+        if query.language.is_some() {
+            add_other_endings(corpora, term)?;
+        }
+        if forgives_typos && (is_short || query.language.is_some()) {
+            compounds.extend(with_compounds(corpora, term)?);
         }
     }
-    Ok(())
+    query.terms.extend(compounds);
+    let mut lists = TermLists::read(corpora, query, Part::Text)?;
+    lists.keep_rarest_terms(query);
+
+    let mut unknown = 0;
+    for (index, term) in query.terms.iter_mut().enumerate() {
+        let may_be_mistyped = may_widen && forgives_typos && term.is_typed && !term.is_prefix;
+        if !may_be_mistyped || unknown == MAX_UNKNOWN_WORDS || lists.holders(index) > 0.0 {
+            continue;
+        }
+        let in_data = lists.look_up(term, Part::Data)?;
+        if in_data.iter().any(|postings| postings.numbers().len() > 0) {
+            continue;
+        }
+        unknown += 1;
+        let mut tokens = near_words(corpora, term, is_short)?;
+        if tokens.is_none() && is_short {
+            tokens = half_of_compound(corpora, term)?.map(|half| vec![half]);
+        }
+        if let Some(tokens) = tokens {
+            term.tokens = tokens;
+            term.weight *= NEAR_WEIGHT;
+            term.is_near = true;
+            lists.by_term[index] = lists.look_up(term, Part::Text)?;
+        }
+    }
+    Ok(lists)
 }
 
-/// Bounds the cost of a long query by the words that say the most about what is stored.
-fn keep_rarest_terms(corpora: &[Corpus], query: &mut Query) -> Result<()> {
-    const COUNTED: usize = 100;
-    if query.terms.len() <= MAX_TERMS {
+/// The index stems Latin letters as English, so in other languages `ejecuto` must be told of
+/// `ejecutan`.
+fn add_other_endings(corpora: &[Corpus], term: &mut Term) -> Result<()> {
+    let typed = term.word.clone();
+    let Some(start) = typed.get(..typed.len().saturating_sub(3).max(4)) else {
         return Ok(());
-    }
-    let mut ranked = Vec::new();
-    for (index, term) in query.terms.iter().enumerate() {
-        let mut holders = 0;
-        for corpus in corpora {
-            holders += corpus
-                .db
-                .postings(
-                    lookup_of(term),
-                    Part::Text,
-                    corpus.allowed.as_ref(),
-                    COUNTED,
-                )?
-                .numbers()
-                .len();
-        }
-        ranked.push((holders == 0, term.is_light(), holders, index));
-    }
-    ranked.sort_unstable();
-    let mut kept: Vec<usize> = ranked
-        .iter()
-        .take(MAX_TERMS)
-        .map(|(.., index)| *index)
-        .collect();
-    kept.sort_unstable();
-    query.terms = kept
-        .into_iter()
-        .map(|index| query.terms[index].clone())
-        .collect();
-    Ok(())
+    };
+    add_forms(corpora, term, start, |word| differ_in_ending(&typed, word))
 }
 
-/// `deploym*` should find `deployment`, whose stem `deploy` does not start so.
-fn add_shorter_stems(corpora: &[Corpus], term: &mut Term) -> Result<()> {
-    let prefix = term.word.clone();
-    for corpus in corpora.iter().filter(|_| prefix.len() >= 3) {
-        corpus.db.each_word(&prefix, |word| {
-            let token = stem(word);
-            if !term.matches(&token) {
-                term.tokens.push(token);
+/// Returns a lesser term that also matches the compounds which start with a long word, such as
+/// `Datenbankverbindung` for `Datenbank`, if there are any.
+fn with_compounds(corpora: &[Corpus], term: &Term) -> Result<Option<Term>> {
+    const MIN_FIRST_PART: usize = 7;
+    const MIN_LAST_PART: usize = 4;
+    if term.word.len() < MIN_FIRST_PART || !term.word.bytes().all(|c| c.is_ascii_lowercase()) {
+        return Ok(None);
+    }
+    let mut wider = Term {
+        weight: COMPOUND_WEIGHT,
+        is_typed: false,
+        ..term.clone()
+    };
+    let is_compound = |word: &str| word.len() >= term.word.len() + MIN_LAST_PART;
+    add_forms(corpora, &mut wider, &term.word, is_compound)?;
+    Ok((wider.tokens.len() > term.tokens.len()).then_some(wider))
+}
+
+/// Adds the stems of the indexed words that begin with `start` and are accepted by `is_form`.
+fn add_forms(
+    corpora: &[Corpus],
+    term: &mut Term,
+    start: &str,
+    is_form: impl Fn(&str) -> bool,
+) -> Result<()> {
+    for corpus in corpora {
+        corpus.db.each_word(start, |word| {
+            if term.tokens.len() < MAX_FORMS && is_form(word) {
+                let token = stem(word);
+                if !term.matches(&token) {
+                    term.tokens.push(token);
+                }
             }
         })?;
     }
     Ok(())
 }
 
-fn is_known(corpora: &[Corpus], term: &Term) -> Result<bool> {
-    for part in [Part::Text, Part::Data] {
-        for corpus in corpora {
-            if corpus
-                .db
-                .postings(
-                    Lookup::AllOf(&term.tokens),
-                    part,
-                    corpus.allowed.as_ref(),
-                    0,
-                )?
-                .is_cut
-            {
-                return Ok(true);
-            }
-        }
+/// `deploym*` should find `deployment`, whose stem `deploy` does not start so.
+fn add_shorter_stems(corpora: &[Corpus], term: &mut Term) -> Result<()> {
+    let prefix = term.word.clone();
+    if prefix.len() < 3 {
+        return Ok(());
     }
-    Ok(false)
+    add_forms(corpora, term, &prefix, |_| true)
 }
 
 /// `nodejs` finds `Node.js`, by the longer of two tokens that some text has side by side.
 fn half_of_compound(corpora: &[Corpus], term: &Term) -> Result<Option<String>> {
     const MAX_COMPOUND: usize = 20;
+    const TEXTS_READ: usize = 50;
     let cuts = term
         .word
         .char_indices()
@@ -122,20 +140,13 @@ fn half_of_compound(corpora: &[Corpus], term: &Term) -> Result<Option<String>> {
     {
         let halves = [stem(first), stem(second)];
         for corpus in corpora {
-            if corpus
-                .db
-                .postings(
-                    Lookup::InOrder(&halves),
-                    Part::Text,
-                    corpus.allowed.as_ref(),
-                    0,
-                )?
-                .is_cut
-            {
-                return Ok(halves
-                    .into_iter()
-                    .filter(|half| !is_stop_stem(half))
-                    .max_by_key(String::len));
+            let with_both = corpus.postings(Lookup::AllOf(&halves), Part::Text, TEXTS_READ)?;
+            for number in with_both.numbers() {
+                let tokens = corpus.db.tokens(number)?;
+                if tokens.is_some_and(|tokens| tokens.has_pair(&halves)) {
+                    let halves = halves.iter().filter(|half| !is_stop_stem(half));
+                    return Ok(halves.max_by_key(|half| half.len()).cloned());
+                }
             }
         }
     }

@@ -1,15 +1,15 @@
 //! The LIKE path: reading every memory, for literal searches and when there is no index.
 
-use super::Corpus;
+use super::{Corpus, TermCounts};
 use crate::error::Result;
 use crate::model::Fields;
 use crate::rank::{Hit, Matches, Scorer, by_rank};
 use crate::store::Part;
-use crate::text::{Query, fold};
+use crate::text::{Query, search_form, title_token};
 
 const CHARS_PER_WORD: f64 = 6.0;
 
-/// The fields that a part of the index is made from.
+/// Returns the fields that a part of the index is made from.
 pub(super) fn texts(fields: &Fields, part: Part) -> impl Iterator<Item = &str> {
     let of_text = head(fields)
         .chain([fields.content.as_str()])
@@ -26,18 +26,23 @@ fn head(fields: &Fields) -> impl Iterator<Item = &str> {
         .map(String::as_str)
 }
 
-/// The hits in text, and those that are only in data.
-pub(super) fn find(corpora: &[Corpus], query: &Query) -> Result<(Vec<Hit>, Vec<Hit>)> {
+/// Returns the hits in text, those that are only in data, and the counts behind their scores.
+pub(super) fn find(corpora: &[Corpus], query: &Query) -> Result<(Vec<Hit>, Vec<Hit>, TermCounts)> {
     let needles: Vec<&str> = query.terms.iter().map(|term| term.root()).collect();
     let (mut documents, mut length) = (0.0, 0.0);
     let mut found = Vec::new();
+    let title = title_token(&query.text);
     for (index, corpus) in corpora.iter().enumerate() {
         corpus.db.each_memory(&corpus.filter, |memory| {
             documents += 1.0;
             length += memory.fields.content.len() as f64 / CHARS_PER_WORD;
             let in_part = |part| Some((part, matches(&memory.fields, part, query, &needles)?));
             let matched = in_part(Part::Text).or_else(|| in_part(Part::Data));
-            found.extend(matched.map(|(part, matches)| (index, memory.number, part, matches)));
+            found.extend(matched.map(|(part, matches)| {
+                let is_titled =
+                    title.is_some() && title == title_token(&memory.fields.shown_title());
+                (index, memory.number, is_titled, part, matches)
+            }));
             Ok(())
         })?;
     }
@@ -47,19 +52,18 @@ pub(super) fn find(corpora: &[Corpus], query: &Query) -> Result<(Vec<Hit>, Vec<H
     let with_term: Vec<f64> = (0..needles.len())
         .map(|term| having(&|m| m.has(term)))
         .collect();
-    let with_exact: Vec<f64> = (0..query.exacts.len())
-        .map(|exact| having(&|m| m.exacts & (1 << exact) != 0))
-        .collect();
-    let scorer = Scorer::new(
+    let mut scorer = Scorer::new(
         query,
         documents,
         length / f64::max(documents, 1.0),
         &with_term,
-        &with_exact,
     );
+    for exact in 0..query.exacts.len() {
+        scorer.count_exact(exact, having(&|m| m.exacts & (1 << exact) != 0) as usize);
+    }
 
     let (mut in_text, mut in_data) = (Vec::new(), Vec::new());
-    for (corpus, number, part, matches) in found {
+    for (corpus, number, is_titled, part, matches) in found {
         let (parts, is_strong) = scorer.judge(&matches);
         let is_exact = scorer.is_decisive(matches.exacts);
         let hit = Hit {
@@ -69,7 +73,9 @@ pub(super) fn find(corpora: &[Corpus], query: &Query) -> Result<(Vec<Hit>, Vec<H
             is_exact,
             is_strong,
             parts,
-            passage: None,
+            is_titled,
+            matches,
+            ..Hit::default()
         };
         if part == Part::Data {
             in_data.push(hit)
@@ -78,7 +84,14 @@ pub(super) fn find(corpora: &[Corpus], query: &Query) -> Result<(Vec<Hit>, Vec<H
         }
     }
     in_data.sort_by(by_rank);
-    Ok((in_text, in_data))
+    Ok((
+        in_text,
+        in_data,
+        TermCounts {
+            documents,
+            with_term,
+        },
+    ))
 }
 
 fn matches(fields: &Fields, part: Part, query: &Query, needles: &[&str]) -> Option<Matches> {
@@ -108,7 +121,7 @@ fn matches(fields: &Fields, part: Part, query: &Query, needles: &[&str]) -> Opti
         ),
     };
     let count = |text: &str| -> Vec<u32> {
-        let folded = fold(text);
+        let folded = search_form(text);
         needles
             .iter()
             .map(|needle| occurrences(&folded, needle))

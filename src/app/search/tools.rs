@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::{Found, Origin, Search, SearchMode, SearchPage};
+use super::{FileAndTime, Found, Origin, Search, SearchMode, SearchPage};
 use crate::app::summary::{Summary, fit_page};
 use crate::app::{Larder, Paging};
 use crate::config::sources::SourceWeights;
@@ -36,6 +36,9 @@ pub struct SearchRequest {
     pub tags: Vec<String>,
     #[arg(long, help = "Only memories of this kind")]
     pub kind: Option<String>,
+    #[serde(flatten)]
+    #[command(flatten)]
+    pub file_and_time: FileAndTime,
     #[arg(long, help = "Only this store")]
     pub store: Option<StoreKind>,
     /// Scan every field for the exact text
@@ -84,19 +87,16 @@ pub struct Results {
 impl Larder {
     /// Searches the memories of both stores.
     pub fn search(&self, request: SearchRequest) -> Result<Results> {
-        let kind = request
-            .kind
-            .as_deref()
-            .filter(|kind| !kind.trim().is_empty());
         let search = Search {
-            filter: Filter {
-                scope: fields::scope_filter(request.scope.as_deref())?,
-                tags: fields::tags(&request.tags)?,
-                kind: kind.map(fields::kind).transpose()?,
-                ..Filter::default()
-            },
+            filter: self.checked_filter(
+                &request.scope,
+                &request.tags,
+                &request.kind,
+                &request.file_and_time,
+            )?,
             store: request.store,
             literal: request.literal,
+            scan_for_symbols: true,
             ..Search::new(
                 &request.query,
                 Paging::new(request.limit, request.offset, DEFAULT_LIMIT)?,
@@ -131,6 +131,7 @@ impl Larder {
                 tags: fields::tags(&request.tags)?,
                 ..Filter::default()
             },
+            scan_for_symbols: true,
             memory_weight: weight("memory", request.stm_weight)?,
             sources: sources.collect::<Result<_>>()?,
             ..Search::new(
@@ -158,6 +159,7 @@ impl Larder {
             found,
             has_more,
             warnings,
+            ..
         } = page;
         let mut results: Vec<Summary> = found
             .iter()

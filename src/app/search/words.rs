@@ -1,379 +1,362 @@
-//! Ranking by words, in two steps: a rough score from the index's lists alone, then a true one
-//! for the best hundred. The cost of both is bounded, whatever the size of the store.
+//! Ranking by words, in two steps: a rough score from the index's lists alone, and then a true one
+//! for the best.
 
 use rustc_hash::FxHashMap;
 
-use super::Corpus;
-use super::scan::texts;
+use super::hints::Hints;
+use super::lists::TermLists;
+use super::{Corpus, Search, TermCounts, exacts};
 use crate::error::{Error, Result};
-use crate::rank::{Hit, Matches, Parts, Scorer, by_rank, likeness_to_best, phrasing};
-use crate::store::{Lookup, Part, Postings, length_of_class};
-use crate::text::{Exact, Query, Term};
+use crate::rank::{Hit, Parts, Scorer, by_rank, likeness_to_best, phrasing, read_all};
+use crate::store::{Part, Postings, length_of_class};
+use crate::text::Query;
 
-/// A word in more memories than this is looked up in the newest of them. Older ones are reached
-/// through the query's other words, and then get this word's score too.
-const NEWEST_PER_TERM: usize = 3000;
-const NEWEST_PER_EXACT: usize = 20_000;
-const RESCORED: usize = 100;
-/// A query keeps this many terms, which must fit the bits of `RoughScore::terms`.
-pub(super) const MAX_TERMS: usize = 48;
+/// So many memories get the true score, or fewer once their words add up to `MAX_WORDS_READ`.
+const MAX_RESCORED: usize = 100;
+const MIN_RESCORED: usize = 30;
+const MAX_WORDS_READ: usize = 30_000;
+/// So many more get it for having most of the query's words, or for perhaps having them.
+const MAX_RESERVED: usize = 30;
+/// In a longer query, which words a memory has says enough without knowing which it repeats.
+const MAX_TERMS_FOR_EMPHASIS: usize = 16;
 
 /// The index of a corpus, and the number of a memory in it.
-type EntryKey = (usize, i64);
+pub(super) type EntryKey = (usize, i64);
 
+/// What the lists say of one memory. Bit `i` stands for term `i`, or for exact text `i`.
 #[derive(Default, Clone, Copy)]
-struct RoughScore {
-    score: f64,
-    /// Bit `i` is set once term `i` is in the score.
+struct Listed {
     terms: u64,
+    emphasised: u64,
     exacts: u32,
+    length_class: u8,
 }
 
-/// What one corpus's index lists for the query.
-struct CorpusPostings {
-    by_term: Vec<Postings>,
-    emphasised: Vec<Postings>,
-    /// Older memories that have several of the common terms, with those terms' indices.
-    together: Vec<(Vec<usize>, Postings)>,
-    by_exact: Vec<Vec<i64>>,
+type Candidate = (f64, EntryKey, Listed);
+
+/// The hits by words.
+pub(super) struct WordHits {
+    /// The best, with their true scores but without the hints. They do not depend on the depth.
+    pub best: Vec<Hit>,
+    /// Enough roughly ranked ones to make the depth.
+    pub rest: Vec<Hit>,
+    pub counts: TermCounts,
 }
 
-/// The best hits, and then enough roughly ranked ones to make `depth`.
-pub(super) fn find(
-    corpora: &[Corpus],
-    query: &Query,
-    part: Part,
+struct Ranker<'a> {
+    search: &'a Search<'a>,
+    corpora: &'a [Corpus],
+    query: &'a Query,
+    hints: &'a Hints,
+    lists: TermLists<'a>,
+    listed: FxHashMap<EntryKey, Listed>,
+}
+
+pub(super) fn find<'a>(
+    search: &'a Search<'a>,
+    corpora: &'a [Corpus],
+    query: &'a Query,
+    hints: &'a Hints,
+    lists: TermLists<'a>,
     depth: usize,
-) -> Result<(Vec<Hit>, Vec<Hit>)> {
-    let cap = NEWEST_PER_TERM.max(depth);
-    let lists = corpora
-        .iter()
-        .map(|corpus| read_lists(corpus, query, part, cap))
-        .collect::<Result<Vec<_>>>()?;
-    let scorer = pooled_scorer(corpora, query, &lists)?;
-    let mut rough = rough_hits(corpora, query, &scorer, &lists, depth.max(RESCORED));
+) -> Result<WordHits> {
+    let mut ranker = Ranker {
+        search,
+        corpora,
+        query,
+        hints,
+        lists,
+        listed: FxHashMap::default(),
+    };
+    let reserved = ranker.gather()?;
+    let (counts, average_length) = ranker.counts()?;
+    let mut scorer = Scorer::new(query, counts.documents, average_length, &counts.with_term);
+    ranker.gather_exacts(&mut scorer)?;
+
+    let mut rough = ranker.take_best(&scorer, depth.max(MAX_RESCORED) + MAX_RESERVED, &reserved);
+    let mut best = Vec::new();
+    if ranker.lists.part == Part::Text {
+        let (mut rank, mut words) = (0, 0.0);
+        let is_read = |(_, key, listed): &mut Candidate| {
+            rank += 1;
+            words += length_of_class(listed.length_class);
+            rank <= MIN_RESCORED
+                || rank <= MAX_RESCORED && words <= MAX_WORDS_READ as f64
+                || reserved.contains(key)
+        };
+        best = ranker.rescore(&mut scorer, rough.extract_if(.., is_read).collect())?;
+    }
+    // A deep page needs the older memories too. They go last, so that earlier pages stay the same.
+    if best.len() + rough.len() < depth {
+        let cut = (0..query.terms.len()).filter(|term| ranker.lists.is_cut(*term));
+        for term in cut.collect::<Vec<_>>() {
+            ranker.read_to_the_end(term)?;
+        }
+        for key in best.iter().map(|hit| (hit.corpus, hit.number)) {
+            ranker.listed.remove(&key);
+        }
+        for (_, key, _) in &rough {
+            ranker.listed.remove(key);
+        }
+        rough.extend(ranker.take_best(&scorer, depth, &[]));
+    }
     let rest = rough
-        .split_off(rough.len().min(RESCORED))
-        .into_iter()
-        .map(|(hit, _)| hit)
-        .collect();
-    let best = match part {
-        Part::Data => rough
-            .into_iter()
-            .map(|(hit, _)| Hit {
-                is_strong: hit.is_exact || hit.parts.words > 0.5,
-                ..hit
-            })
-            .collect(),
-        _ => rescore(corpora, query, &scorer, rough)?,
-    };
-    Ok((best, rest))
-}
-
-pub(super) fn lookup_of(term: &Term) -> Lookup<'_> {
-    Lookup::AnyOf {
-        tokens: &term.tokens,
-        prefix: term.is_prefix.then_some(&term.word),
-    }
-}
-
-fn read_lists(corpus: &Corpus, query: &Query, part: Part, cap: usize) -> Result<CorpusPostings> {
-    let read = |lookup, part| {
-        corpus
-            .db
-            .postings(lookup, part, corpus.allowed.as_ref(), cap)
-    };
-    let by_term = query
-        .terms
         .iter()
-        .map(|term| read(lookup_of(term), part))
-        .collect::<Result<Vec<_>>>()?;
-    // When every candidate will be read anyway, a better guess at its score is of no use.
-    let listed: usize = by_term
-        .iter()
-        .map(|postings| postings.numbers().len())
-        .sum();
-    let mut emphasised = Vec::new();
-    if part == Part::Text && listed > RESCORED / 4 {
-        emphasised = query
-            .terms
-            .iter()
-            .map(|term| read(lookup_of(term), Part::Emphasised))
-            .collect::<Result<_>>()?;
-    }
-
-    let is_common = |index: &usize| by_term[*index].is_cut && query.terms[*index].tokens.len() == 1;
-    let mut common: Vec<usize> = (0..by_term.len()).filter(is_common).collect();
-    common.sort_by(|a, b| {
-        by_term[*a]
-            .estimated_total()
-            .total_cmp(&by_term[*b].estimated_total())
-    });
-    let mut sizes = vec![common.len(), 2];
-    sizes.dedup();
-    let mut together = Vec::new();
-    for size in sizes
-        .into_iter()
-        .filter(|size| (2..=common.len()).contains(size))
-    {
-        let tokens: Vec<String> = common[..size]
-            .iter()
-            .map(|index| query.terms[*index].tokens[0].clone())
-            .collect();
-        let postings =
-            corpus
-                .db
-                .postings(Lookup::AllOf(&tokens), part, corpus.allowed.as_ref(), cap)?;
-        together.push((common[..size].to_vec(), postings));
-    }
-    let by_exact = query
-        .exacts
-        .iter()
-        .map(|exact| memories_with_exact(corpus, query, exact, part))
-        .collect::<Result<_>>()?;
-    Ok(CorpusPostings {
-        by_term,
-        emphasised,
-        together,
-        by_exact,
+        .map(|candidate| ranker.rough_hit(&scorer, candidate));
+    Ok(WordHits {
+        best,
+        rest: rest.collect(),
+        counts,
     })
 }
 
-/// The index narrows the search down, and the text itself decides.
-fn memories_with_exact(
-    corpus: &Corpus,
-    query: &Query,
-    exact: &Exact,
-    part: Part,
-) -> Result<Vec<i64>> {
-    let mut numbers = Vec::new();
-    if exact.tokens.is_empty() {
-        // Symbols are not indexed. Reading every memory is worth it only when they are the query.
-        if exact.is_decisive || query.terms.len() <= 2 {
-            corpus.db.each_memory(&corpus.filter, |memory| {
-                numbers.extend(
-                    texts(&memory.fields, part)
-                        .any(|text| exact.is_in(text))
-                        .then_some(memory.number),
-                );
-                Ok(())
-            })?;
-        }
-        return Ok(numbers);
-    }
-    let cap = if exact.is_decisive {
-        NEWEST_PER_EXACT
-    } else {
-        NEWEST_PER_TERM
-    };
-    let lookup = if exact.is_contiguous {
-        Lookup::InOrder(&exact.tokens)
-    } else {
-        Lookup::AllOf(&exact.tokens)
-    };
-    let mut candidates: Vec<i64> = corpus
-        .db
-        .postings(lookup, part, corpus.allowed.as_ref(), cap)?
-        .numbers()
-        .collect();
-    if !exact.joined.is_empty() {
-        let (lookup, cap) = (Lookup::AllOf(&exact.joined), NEWEST_PER_TERM);
-        candidates.extend(
-            corpus
-                .db
-                .postings(lookup, part, corpus.allowed.as_ref(), cap)?
-                .numbers(),
-        );
-        candidates.sort_unstable_by(|a, b| b.cmp(a));
-        candidates.dedup();
-    }
-    for number in candidates {
-        if corpus
-            .db
-            .memory(number)?
-            .is_some_and(|memory| texts(&memory.fields, part).any(|text| exact.is_in(text)))
-        {
-            numbers.push(number);
-        }
-        if numbers.len() == NEWEST_PER_TERM {
-            break;
-        }
-    }
-    Ok(numbers)
+/// Returns how many terms are most of those typed, and never fewer than two.
+pub(super) fn majority(query: &Query) -> usize {
+    (query.terms.iter().filter(|term| term.is_typed).count() / 2 + 1).max(2)
 }
 
-fn pooled_scorer<'a>(
-    corpora: &[Corpus],
-    query: &'a Query,
-    lists: &[CorpusPostings],
-) -> Result<Scorer<'a>> {
-    let (mut searched, mut indexed, mut length) = (0, 0, 0);
-    for corpus in corpora {
-        let (documents, total_length) = corpus.db.index_size()?;
-        searched += corpus
-            .allowed
-            .as_ref()
-            .map_or(documents, |allowed| allowed.len() as i64);
-        indexed += documents;
-        length += total_length;
-    }
-    let pool = |count: usize, in_corpus: &dyn Fn(&CorpusPostings, usize) -> f64| -> Vec<f64> {
-        (0..count)
-            .map(|index| lists.iter().map(|lists| in_corpus(lists, index)).sum())
-            .collect()
-    };
-    let with_term = pool(query.terms.len(), &|lists, index| {
-        lists.by_term[index].estimated_total()
-    });
-    let with_exact = pool(query.exacts.len(), &|lists, index| {
-        lists.by_exact[index].len() as f64
-    });
-    Ok(Scorer::new(
-        query,
-        searched as f64,
-        length as f64 / indexed.max(1) as f64,
-        &with_term,
-        &with_exact,
-    ))
-}
+impl Ranker<'_> {
+    /// Notes which terms each memory has, and returns those that must be read whatever their rough
+    /// score.
+    ///
+    /// The lists of common terms are cut, but a memory with most of the terms must be found however
+    /// old it is. So lists are read to the end, rarest first, until the rest cannot hide one: then
+    /// it has several terms of whole lists, and so do few others.
+    fn gather(&mut self) -> Result<Vec<EntryKey>> {
+        let (terms, majority) = (&self.query.terms, majority(self.query));
+        let all = self.lists.by_term.iter().flatten();
+        let entries: usize = all.map(|postings| postings.numbers().len()).sum();
+        self.listed.reserve(entries.min(2000));
+        for (index, term) in terms.iter().enumerate() {
+            note(&mut self.listed, &self.lists.by_term[index], |listed| {
+                listed.terms |= 1 << index
+            });
+            // When every candidate will be read anyway, a better guess at its score is of no use.
+            if self.lists.part == Part::Text
+                && entries > MIN_RESCORED
+                && terms.len() <= MAX_TERMS_FOR_EMPHASIS
+                && self.lists.holders(index) > 0.0
+            {
+                let emphasised = self.lists.look_up(term, Part::Emphasised)?;
+                note(&mut self.listed, &emphasised, |listed| {
+                    listed.terms |= 1 << index;
+                    listed.emphasised |= 1 << index;
+                });
+            }
+        }
+        for key in self.hints.certain_hits() {
+            self.listed.entry(key).or_default();
+        }
 
-/// The best `depth` by rough score, each with the exact texts that it has.
-fn rough_hits(
-    corpora: &[Corpus],
-    query: &Query,
-    scorer: &Scorer,
-    lists: &[CorpusPostings],
-    depth: usize,
-) -> Vec<(Hit, u32)> {
-    let lengths: Vec<f64> = (0..=u8::MAX).map(length_of_class).collect();
-    let listed = lists
-        .iter()
-        .flat_map(|lists| &lists.by_term)
-        .map(|postings| postings.numbers().len())
-        .sum();
-    let mut all =
-        FxHashMap::<EntryKey, RoughScore>::with_capacity_and_hasher(listed, Default::default());
-    for (corpus, lists) in lists.iter().enumerate() {
-        let mut add = |term: usize, postings: &Postings, is_emphasised: bool| {
-            for (number, class) in postings.entries() {
-                let rough = all.entry((corpus, number)).or_default();
-                if rough.terms & (1 << term) == 0 {
-                    rough.terms |= 1 << term;
-                    rough.score +=
-                        scorer.estimate(term, lengths[usize::from(class)], is_emphasised);
+        let typed = (0..terms.len()).filter(|term| terms[*term].is_typed);
+        let typed_bits = typed.clone().fold(0_u64, |bits, term| bits | 1 << term);
+        let mut cut: Vec<usize> = typed.filter(|term| self.lists.is_cut(*term)).collect();
+        cut.sort_by(|a, b| self.lists.holders(*b).total_cmp(&self.lists.holders(*a)));
+        if (typed_bits.count_ones() as usize) < majority {
+            return Ok(Vec::new());
+        }
+        loop {
+            if cut.len() + 2 <= majority {
+                let (mut sure, mut unsure) = (Vec::new(), Vec::new());
+                for (&key, listed) in &self.listed {
+                    let had = (listed.terms & typed_bits).count_ones() as usize;
+                    let may_have = |term: &&usize| {
+                        listed.terms >> **term & 1 == 0
+                            && self.lists.by_term[**term][key.0].stops_before(key.1)
+                    };
+                    if had >= majority {
+                        sure.push((had, key));
+                    } else if had + cut.len() >= majority
+                        && had + cut.iter().filter(may_have).count() >= majority
+                    {
+                        unsure.push(key);
+                    }
+                }
+                if unsure.len() <= MAX_RESERVED * 2 / 3 {
+                    sure.sort_unstable_by(|a, b| b.cmp(a));
+                    unsure.extend(sure.iter().take(MAX_RESERVED / 3).map(|(_, key)| *key));
+                    return Ok(unsure);
                 }
             }
-        };
-        lists
-            .emphasised
-            .iter()
-            .enumerate()
-            .for_each(|(term, postings)| add(term, postings, true));
-        lists
-            .by_term
-            .iter()
-            .enumerate()
-            .for_each(|(term, postings)| add(term, postings, false));
-        for (terms, postings) in &lists.together {
-            terms.iter().for_each(|term| add(*term, postings, false));
-        }
-        for (exact, numbers) in lists.by_exact.iter().enumerate() {
-            numbers
-                .iter()
-                .for_each(|number| all.entry((corpus, *number)).or_default().exacts |= 1 << exact);
+            let Some(rarest) = cut.pop() else {
+                return Ok(Vec::new());
+            };
+            self.read_to_the_end(rarest)?;
         }
     }
 
-    let wanted = all
-        .into_iter()
-        .filter(|(_, rough)| !query.needs_exact || rough.exacts != 0);
-    let total = |corpus: usize, rough: RoughScore| {
-        let exact = if rough.exacts == 0 {
-            0.0
-        } else {
-            scorer.exact_score(rough.exacts)
-        };
-        (rough.score + exact) * corpora[corpus].weight
-    };
-    let mut ranked: Vec<_> = wanted
-        .map(|(place, rough)| (total(place.0, rough), place, rough))
-        .collect();
-    let order = |a: &(f64, EntryKey, RoughScore), b: &(f64, EntryKey, RoughScore)| {
-        b.0.total_cmp(&a.0)
-            .then(a.1.0.cmp(&b.1.0))
-            .then(b.1.1.cmp(&a.1.1))
-    };
-    if ranked.len() > depth {
-        ranked.select_nth_unstable_by(depth, order);
-        ranked.truncate(depth);
+    fn read_to_the_end(&mut self, term: usize) -> Result<()> {
+        self.lists.read_to_the_end(self.query, term)?;
+        note(&mut self.listed, &self.lists.by_term[term], |listed| {
+            listed.terms |= 1 << term
+        });
+        Ok(())
     }
-    ranked.sort_unstable_by(order);
-    let to_hit = |(score, (corpus, number), rough): (f64, EntryKey, RoughScore)| {
+
+    fn gather_exacts(&mut self, scorer: &mut Scorer) -> Result<()> {
+        for (index, exact) in self.query.exacts.iter().enumerate() {
+            if !exacts::is_looked_up(self.search, self.query, exact) {
+                continue;
+            }
+            let mut holders = 0;
+            for (corpus, file) in self.corpora.iter().enumerate() {
+                for number in exacts::holders(file, exact, self.lists.part)? {
+                    self.listed.entry((corpus, number)).or_default().exacts |= 1 << index;
+                    holders += 1;
+                }
+            }
+            scorer.count_exact(index, holders);
+        }
+        Ok(())
+    }
+
+    /// Returns the counts pooled over all corpora, and the average length of a text.
+    fn counts(&self) -> Result<(TermCounts, f64)> {
+        let (mut searched, mut indexed, mut length) = (0.0, 0, 0);
+        for corpus in self.corpora {
+            let (documents, total_length) = corpus.db.index_size()?;
+            let subset = corpus.subset()?;
+            searched += subset.map_or(documents as f64, |subset| subset.count() as f64);
+            indexed += documents;
+            length += total_length;
+        }
+        let holders = |term| self.lists.holders(term).min(searched);
+        let counts = TermCounts {
+            documents: searched,
+            with_term: (0..self.query.terms.len()).map(holders).collect(),
+        };
+        Ok((counts, length as f64 / indexed.max(1) as f64))
+    }
+
+    /// Returns the best `count` by rough score, and the `reserved` ones, best first.
+    fn take_best(&self, scorer: &Scorer, count: usize, reserved: &[EntryKey]) -> Vec<Candidate> {
+        let wanted = self.listed.iter();
+        let wanted = wanted.filter(|(_, listed)| !self.query.needs_exact || listed.exacts != 0);
+        let mut ranked: Vec<Candidate> = wanted
+            .map(|(&key, &listed)| {
+                let score = rough_words(scorer, listed) + scorer.exact_score(listed.exacts);
+                let score = self.hints.raise(key, score) * self.corpora[key.0].weight;
+                (score, key, listed)
+            })
+            .collect();
+        let order = |(a, a_key, _): &Candidate, (b, b_key, _): &Candidate| {
+            b.total_cmp(a)
+                .then(a_key.0.cmp(&b_key.0))
+                .then(b_key.1.cmp(&a_key.1))
+        };
+        if ranked.len() > count {
+            ranked.select_nth_unstable_by(count, order);
+            let lesser = ranked.split_off(count).into_iter();
+            ranked.extend(lesser.filter(|(_, key, _)| reserved.contains(key)));
+        }
+        ranked.sort_unstable_by(order);
+        ranked
+    }
+
+    fn rough_hit(&self, scorer: &Scorer, &(_, (corpus, number), listed): &Candidate) -> Hit {
         let parts = Parts {
-            words: rough.score,
-            exact: scorer.exact_score(rough.exacts),
-
+            words: rough_words(scorer, listed),
+            exact: scorer.exact_score(listed.exacts),
             ..Parts::default()
         };
-        (
-            Hit {
+        let is_exact = scorer.is_decisive(listed.exacts);
+        let mut hit = Hit {
+            corpus,
+            number,
+            score: (parts.words + parts.exact) * self.corpora[corpus].weight,
+            is_exact,
+            // A payload is never read for its score, so the rough one must decide.
+            is_strong: self.lists.part == Part::Data && (is_exact || parts.words > 0.5),
+            parts,
+            ..Hit::default()
+        };
+        self.hints.apply(&mut hit);
+        hit
+    }
+
+    fn rescore(&self, scorer: &mut Scorer, candidates: Vec<Candidate>) -> Result<Vec<Hit>> {
+        let query = self.query;
+        let mut texts = Vec::with_capacity(candidates.len());
+        for &(_, (corpus, number), _) in &candidates {
+            let missing = || Error::Index("it lists a memory that it does not hold".into());
+            texts.push(
+                self.corpora[corpus]
+                    .db
+                    .tokens(number)?
+                    .ok_or_else(missing)?,
+            );
+        }
+        let mut readings = read_all(query, &texts);
+        for (reading, (.., listed)) in readings.iter_mut().zip(&candidates) {
+            reading.matches.exacts = listed.exacts;
+        }
+        for (index, exact) in query.exacts.iter().enumerate() {
+            // Among many words, a symbol says too little to read the texts for it.
+            let is_idle = exact.tokens.is_empty() && !exact.is_decisive && query.terms.len() > 2;
+            if is_idle || exacts::is_looked_up(self.search, query, exact) {
+                continue;
+            }
+            let mut holders = 0;
+            for (reading, &(_, (corpus, number), _)) in readings.iter_mut().zip(&candidates) {
+                if reading.likely_exacts >> index & 1 == 1
+                    && (exact.is_shown_by_tokens()
+                        || exacts::is_in_memory(&self.corpora[corpus], number, exact, Part::Text)?)
+                {
+                    reading.matches.exacts |= 1 << index;
+                    holders += 1;
+                }
+            }
+            scorer.count_exact(index, holders);
+        }
+
+        let mut hits = Vec::with_capacity(candidates.len());
+        for (reading, &(_, (corpus, number), _)) in readings.iter().zip(&candidates) {
+            let (mut parts, is_strong) = scorer.judge(&reading.matches);
+            parts.strength = self.corpora[corpus].strength_factor(number)?;
+            hits.push(Hit {
                 corpus,
                 number,
-                score,
-                is_exact: scorer.is_decisive(rough.exacts),
+                score: parts.words + parts.exact,
+                is_exact: scorer.is_decisive(reading.matches.exacts),
+                is_strong,
                 parts,
                 ..Hit::default()
-            },
-            rough.exacts,
-        )
-    };
-    ranked.into_iter().map(to_hit).collect()
+            });
+        }
+        // One word says too little about which of its holders are the right ones.
+        if query.terms.iter().filter(|term| term.is_typed).count() > 1 {
+            for (hit, phrasing) in hits.iter_mut().zip(phrasing(scorer, &readings)) {
+                hit.parts.phrasing = phrasing;
+                hit.score += phrasing;
+            }
+            // With strength, so that it also decides which of equal hits are taken for the best.
+            let scores = hits.iter().map(|hit| hit.score * hit.parts.strength);
+            let likenesses = likeness_to_best(&readings, &scores.collect::<Vec<_>>());
+            for (hit, feedback) in hits.iter_mut().zip(likenesses) {
+                hit.parts.feedback = feedback;
+                hit.score += feedback;
+            }
+        }
+        for (hit, reading) in hits.iter_mut().zip(readings) {
+            hit.matches = reading.matches;
+        }
+        hits.sort_by(by_rank);
+        Ok(hits)
+    }
 }
 
-fn rescore(
-    corpora: &[Corpus],
-    query: &Query,
-    scorer: &Scorer,
-    rough: Vec<(Hit, u32)>,
-) -> Result<Vec<Hit>> {
-    let (mut hits, mut texts, mut matched) = (Vec::new(), Vec::new(), Vec::new());
-    for (hit, exacts) in rough {
-        let missing = || Error::Index("it lists a memory that it does not hold".into());
-        let tokens = corpora[hit.corpus]
-            .db
-            .tokens(hit.number)?
-            .ok_or_else(missing)?;
-        let matches = Matches::count(query, &tokens, exacts);
-        let (mut parts, is_strong) = scorer.judge(&matches);
-        parts.strength = corpora[hit.corpus].strength_factor(hit.number)?;
-        matched.push(matches);
-        hits.push(Hit {
-            score: parts.words + parts.exact,
-            is_strong,
-            parts,
-            ..hit
-        });
-        texts.push(tokens);
-    }
-    // One word says too little about which of its holders are the right ones.
-    if query.terms.iter().filter(|term| term.is_typed).count() > 1 {
-        for (hit, phrasing) in hits
-            .iter_mut()
-            .zip(phrasing(query, scorer, &texts, &matched))
-        {
-            hit.parts.phrasing = phrasing;
-            hit.score += phrasing;
-        }
-        // With strength, so that it also decides which of equal hits are taken for the best.
-        let scores: Vec<f64> = hits
-            .iter()
-            .map(|hit| hit.score * hit.parts.strength)
-            .collect();
-        for (hit, feedback) in hits.iter_mut().zip(likeness_to_best(&texts, &scores)) {
-            hit.parts.feedback = feedback;
-            hit.score += feedback;
+/// Applies `mark` to each memory in one term's lists, which are in the order of the corpora.
+fn note(listed: &mut FxHashMap<EntryKey, Listed>, lists: &[Postings], mark: impl Fn(&mut Listed)) {
+    for (corpus, postings) in lists.iter().enumerate() {
+        for (number, length_class) in postings.entries() {
+            let entry = listed.entry((corpus, number)).or_default();
+            entry.length_class = length_class;
+            mark(entry);
         }
     }
-    hits.sort_by(by_rank);
-    Ok(hits)
+}
+
+fn rough_words(scorer: &Scorer, listed: Listed) -> f64 {
+    let length = length_of_class(listed.length_class);
+    scorer.estimate(listed.terms, listed.emphasised, length)
 }

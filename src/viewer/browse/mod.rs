@@ -129,7 +129,7 @@ impl Larder {
                 scope,
                 tags,
                 status,
-                kind: None,
+                ..Filter::default()
             };
             let (paging, query) = (Paging::new(limit, offset, DEFAULT_LIMIT)?, Query::default());
             let show = |store, memory| {

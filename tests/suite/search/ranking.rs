@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{EVERYDAY, among, with_fts};
 use crate::harness::{Sandbox, column, days_ago};
 
-fn titles(sandbox: &Sandbox, query: &str) -> Vec<String> {
+pub(super) fn titles(sandbox: &Sandbox, query: &str) -> Vec<String> {
     column(&sandbox.json(&["search", query])["results"], "title")
 }
 

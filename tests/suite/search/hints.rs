@@ -1,0 +1,119 @@
+//! Titles, paths and words of time in a query.
+
+use rstest::rstest;
+use serde_json::json;
+
+use super::filters::create_files;
+use super::ranking::titles;
+use super::with_fts;
+use crate::harness::{Sandbox, assert_mentions, column, days_ago};
+
+#[rstest]
+fn a_query_that_is_a_title_puts_it_first(#[values("on", "off")] fts: &str) {
+    let sandbox = with_fts(fts);
+    let long = json!({"title": "About Settings", "content": "Every option is here. ".repeat(300)});
+    let mention = |n| json!({"content": format!("Settings, settings\nAll about settings {n}")});
+    sandbox.seed([long].into_iter().chain((0..150).map(mention)));
+    assert_eq!(titles(&sandbox, "about settings?")[0], "About Settings");
+}
+
+#[rstest]
+fn a_path_in_a_query_puts_its_memories_first(#[values("on", "off")] fts: &str) {
+    let sandbox = with_fts(fts);
+    create_files(&sandbox, &["src/server.py", "src/observer.py"]);
+    let mut server = sandbox.serve(&[]);
+    for (content, file) in [
+        ("Ports", "src/server.py"),
+        ("Style", "src/"),
+        ("Events", "src/observer.py"),
+    ] {
+        server.write_memory(json!({"content": content, "files": [file]}));
+    }
+    server.write_memory("Editing the server");
+    let absolute = sandbox.project.join("src/server.py:2");
+    for path in [
+        "src/server.py",
+        "`./src/server.py`",
+        absolute.to_str().unwrap(),
+    ] {
+        let found = titles(
+            &sandbox,
+            &format!("what should I know before editing {path}?"),
+        );
+        assert_eq!(found, ["Ports", "Style", "Editing the server"], "{path}");
+    }
+    assert_eq!(
+        titles(&sandbox, "editing server.py"),
+        ["Ports", "Editing the server"]
+    );
+    let filtered = json!({"query": "src/server.py", "kind": "task"});
+    assert_eq!(server.search_ids(filtered), [""; 0]);
+}
+
+#[test]
+fn memories_tied_under_the_working_directory_win_near_ties() {
+    let sandbox = Sandbox::new();
+    create_files(&sandbox, &["web/a.ts", "api/a.ts"]);
+    let mut server = sandbox.serve(&[]);
+    for name in ["web", "api"] {
+        let content = format!("Run the tests of {name}");
+        server.write_memory(json!({"content": content, "files": [format!("{name}/a.ts")]}));
+    }
+    for (folder, query, first) in [
+        ("web", "tests", "web"),
+        ("api", "tests", "api"),
+        ("web", "api tests", "api"),
+    ] {
+        let mut command = sandbox.command(&["search", query, "--json"]);
+        let output = command
+            .current_dir(sandbox.project.join(folder))
+            .output()
+            .unwrap();
+        let found: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
+        assert_eq!(
+            column(&found["results"], "title")[0],
+            format!("Run the tests of {first}")
+        );
+    }
+}
+
+fn with_a_history() -> Sandbox {
+    let sandbox = Sandbox::new();
+    let memory =
+        |content, kind, age| json!({"content": content, "kind": kind, "created_at": days_ago(age)});
+    sandbox.seed([
+        memory("Queue jobs in Redis", "decision", 7),
+        memory("Queue mail in Redis", "decision", 90),
+        memory("We decided on tabs", "decision", 60),
+        memory("The printer is upstairs", "note", 7),
+        memory("Port the billing tests", "task", 2),
+    ]);
+    sandbox
+}
+
+#[rstest]
+#[case("What did we decide last week?", &["Queue jobs in Redis"])]
+#[case("continue where we left off", &["Port the billing tests"])]
+#[case("what happened in the last 3 days?", &["Port the billing tests"])]
+fn a_query_with_no_subject_gets_that_time_and_kind(#[case] query: &str, #[case] wanted: &[&str]) {
+    let sandbox = with_a_history();
+    assert_eq!(titles(&sandbox, query), wanted);
+    let block = sandbox
+        .serve(&[])
+        .call("memory_context", json!({"query": query}));
+    assert_eq!(block["count"], wanted.len());
+    assert_mentions(block["context"].as_str().unwrap(), wanted);
+}
+
+#[test]
+fn words_of_time_only_add_to_a_subject() {
+    let sandbox = with_a_history();
+    assert_eq!(
+        titles(&sandbox, "redis last week"),
+        ["Queue jobs in Redis", "Queue mail in Redis"]
+    );
+    assert_eq!(
+        titles(&sandbox, "what about tabs yesterday?"),
+        ["We decided on tabs"]
+    );
+}
