@@ -22,6 +22,7 @@ pub struct Stores {
     options: Options,
     is_read_only: bool,
     is_closed: AtomicBool,
+    registration: crate::sources::Registration,
 }
 
 struct StoreSlot {
@@ -57,6 +58,7 @@ impl Stores {
                 )
             }),
             global: global.map(|place| slot(place, None, false)),
+            registration: crate::sources::Registration::new(settings),
             options: Options {
                 purpose: Purpose::Memories,
                 fts: settings.fts,
@@ -118,6 +120,9 @@ impl Stores {
     /// Opens a store for writing, and creates it if there is none.
     pub fn writable(&self, kind: StoreKind) -> Result<Arc<Store>> {
         let store = self.open(self.required(kind)?, true)?;
+        if kind == StoreKind::Project {
+            self.registration.record();
+        }
         Ok(store.expect("a store that may be created is always opened"))
     }
 

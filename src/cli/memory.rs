@@ -52,7 +52,7 @@ pub struct SearchArgs {
     words: Vec<String>,
     #[command(flatten)]
     request: SearchRequest,
-    /// Only these: memory, bear, obsidian, heptabase
+    /// Only these: memory, bear, obsidian, heptabase, files, conversations, projects
     #[arg(long, alias = "source", value_delimiter = ',', conflicts_with_all = ["scope", "kind", "store", "literal", "file", "since", "until"])]
     sources: Vec<String>,
 }

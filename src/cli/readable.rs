@@ -89,6 +89,7 @@ fn entry(entry: &Summary) -> String {
         entry.superseded_by.as_deref(),
         &entry.stale,
     ));
+    facts.extend(entry.details.iter().flat_map(|details| details.facts()));
     facts.extend(entry.url.clone().flatten());
     lines.push(facts.join(" · "));
     lines.extend(
@@ -124,7 +125,9 @@ pub fn memory_or_note(reply: &GetReply) -> String {
             "{}\n{} · {}\n\n{}",
             one_line(&note.title),
             note.id,
-            note.url,
+            [note.details.facts(), vec![note.url.clone()]]
+                .concat()
+                .join(" · "),
             note.content
         ),
     }

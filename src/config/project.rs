@@ -35,7 +35,7 @@ pub struct Project {
 
 impl Project {
     /// Returns the project whose root is `root`, or the one that has it as a submodule.
-    pub(super) fn at(root: &Path, home: Option<&Path>) -> Self {
+    pub fn at(root: &Path, home: Option<&Path>) -> Self {
         let (start, home) = (real_path(root), home.map(real_path));
         let (mut root, mut other_roots) = (start.clone(), vec![start.clone()]);
         while let Some(parent) = superproject(&root, home.as_deref()) {

@@ -18,6 +18,8 @@ pub enum SourceKind {
     Obsidian,
     Heptabase,
     Files,
+    Conversations,
+    Projects,
 }
 
 impl SourceKind {
@@ -38,6 +40,8 @@ impl SourceKind {
             Self::Obsidian => "obsidian",
             Self::Heptabase => "heptabase",
             Self::Files => "files",
+            Self::Conversations => "conversations",
+            Self::Projects => "projects",
         }
     }
 
@@ -46,6 +50,8 @@ impl SourceKind {
         let prefix = match self {
             Self::Bear | Self::Obsidian | Self::Heptabase => self.name(),
             Self::Files => "file",
+            Self::Conversations => "conversation",
+            Self::Projects => "project",
         };
         format!("{prefix}:{document_id}")
     }
@@ -62,6 +68,8 @@ impl SourceKind {
             Self::Obsidian => "LARDER_OBSIDIAN_VAULT",
             Self::Heptabase => "LARDER_HEPTABASE_PATH",
             Self::Files => "LARDER_SOURCES=files",
+            Self::Conversations => "LARDER_SOURCES=conversations",
+            Self::Projects => "LARDER_SOURCES=projects",
         };
         Error::Invalid(format!("{self} is not set up. Set {setting}"))
     }
@@ -69,15 +77,26 @@ impl SourceKind {
     /// Tells whether indexing can take so long that a memory tool must not wait for it.
     pub fn is_slow_to_index(self) -> bool {
         match self {
-            Self::Bear | Self::Obsidian | Self::Files => false,
-            Self::Heptabase => true,
+            Self::Bear | Self::Obsidian | Self::Files | Self::Projects => false,
+            Self::Heptabase | Self::Conversations => true,
+        }
+    }
+
+    /// Tells whether its hits may go into a context block. A conversation is a record of what was
+    /// said, wrong turns included, so it is only ever searched on request.
+    pub fn suits_context(self) -> bool {
+        match self {
+            Self::Bear | Self::Obsidian | Self::Heptabase | Self::Files | Self::Projects => true,
+            Self::Conversations => false,
         }
     }
 
     /// Tells whether merely finding out what has changed can take long.
     pub fn is_slow_to_open(self) -> bool {
         match self {
-            Self::Bear | Self::Obsidian | Self::Files => false,
+            Self::Bear | Self::Obsidian | Self::Files | Self::Conversations | Self::Projects => {
+                false
+            }
             Self::Heptabase => true,
         }
     }
@@ -86,7 +105,7 @@ impl SourceKind {
     pub fn is_listed(self) -> bool {
         match self {
             Self::Bear | Self::Obsidian | Self::Heptabase => false,
-            Self::Files => true,
+            Self::Files | Self::Conversations | Self::Projects => true,
         }
     }
 
@@ -96,7 +115,9 @@ impl SourceKind {
             Self::Bear => settings.notes.has_bear(),
             Self::Obsidian => settings.notes.has_obsidian(),
             Self::Heptabase => settings.heptabase.is_set_up(),
-            Self::Files => settings.notes.sources.on.contains(&self),
+            Self::Files | Self::Conversations | Self::Projects => {
+                settings.notes.sources.on.contains(&self)
+            }
         }
     }
 
@@ -110,11 +131,12 @@ impl SourceKind {
                 let path = &mut settings.heptabase.path;
                 path.take_if(|_| !is_served(Toolset::Heptabase));
             }
-            Self::Files => settings
-                .notes
-                .sources
-                .on
-                .retain(|kind| *kind != self || is_served(Toolset::Notes)),
+            // Turning one on for the clients on this machine must not publish it.
+            Self::Files | Self::Conversations | Self::Projects => {
+                let sources = &mut settings.notes.sources;
+                let is_named = is_served(Toolset::Notes) && sources.is_from_variable;
+                sources.on.retain(|kind| *kind != self || is_named);
+            }
         }
     }
 }
@@ -133,6 +155,8 @@ pub struct SourceWeights {
     bear_weight: Option<f64>,
     heptabase_weight: Option<f64>,
     files_weight: Option<f64>,
+    conversations_weight: Option<f64>,
+    projects_weight: Option<f64>,
 }
 
 impl SourceWeights {
@@ -143,6 +167,8 @@ impl SourceWeights {
             SourceKind::Obsidian => self.ltm_weight,
             SourceKind::Heptabase => self.heptabase_weight,
             SourceKind::Files => self.files_weight,
+            SourceKind::Conversations => self.conversations_weight,
+            SourceKind::Projects => self.projects_weight,
         }
     }
 }
@@ -151,9 +177,14 @@ impl SourceWeights {
 #[derive(Debug, Clone)]
 pub struct SourceSettings {
     pub on: Vec<SourceKind>,
+    /// They were named for this process, and not in the settings file that all share.
+    is_from_variable: bool,
     /// More folders for `files`. A relative one is looked for in each project.
     pub note_folders: Vec<PathBuf>,
     pub claude_home: Option<PathBuf>,
+    pub codex_home: Option<PathBuf>,
+    /// The folder that holds `.gemini`.
+    pub gemini_home: Option<PathBuf>,
 }
 
 impl SourceSettings {
@@ -172,6 +203,9 @@ impl SourceSettings {
             on: parse_list(&layers.text("sources", &[]).unwrap_or_default())?,
             note_folders: folders.map(|folder| layers.expand_home(&folder)).collect(),
             claude_home: folder("CLAUDE_CONFIG_DIR", "~/.claude"),
+            codex_home: folder("CODEX_HOME", "~/.codex"),
+            gemini_home: folder("GEMINI_CLI_HOME", "~"),
+            is_from_variable: variable("LARDER_SOURCES").is_some(),
         })
     }
 }

@@ -7,8 +7,9 @@ pub fn tools() -> Vec<Tool> {
     vec![
         Tool::new(
             "search_unified",
-            "Search memories and the user's own notes (Bear, Obsidian, Heptabase) in one ranking. \
-             Plain words work. Read a hit whole with memory_get.",
+            "Search memories and every source that is set up in one ranking: the user's notes \
+             (Bear, Obsidian, Heptabase), other agents' memory files, past conversations and \
+             other projects. Plain words work. Read a hit whole with memory_get.",
             Effect::Reads,
             Larder::search_unified,
         ),

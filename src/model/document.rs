@@ -55,6 +55,26 @@ pub struct Details {
     pub exchanges: Vec<Exchange>,
 }
 
+impl Details {
+    /// Returns what a person would want to know of them, as short phrases on one line each.
+    pub fn facts(&self) -> Vec<String> {
+        let facts = [
+            self.shared.then(|| "shared".to_owned()),
+            self.project.as_ref().map(|name| format!("project {name}")),
+            self.branch.as_ref().map(|name| format!("on {name}")),
+            (!self.files.is_empty()).then(|| format!("edited {}", self.files.join(", "))),
+            self.resume
+                .as_ref()
+                .map(|command| format!("resume with `{command}`")),
+        ];
+        facts
+            .into_iter()
+            .flatten()
+            .map(|fact| fact.replace(['\n', '\r'], " "))
+            .collect()
+    }
+}
+
 /// What a person typed, and what the agent answered.
 #[derive(Debug, Clone, Default, PartialEq, Serialize)]
 pub struct Exchange {

@@ -266,6 +266,34 @@ fn the_hosts_notes_are_out_of_reach_unless_named() {
 }
 
 #[test]
+fn a_source_is_served_only_when_named_for_this_server() {
+    let mut sandbox = Sandbox::new();
+    let transcript = json!({"type": "user", "message": {"content": "zanzibar in May"}});
+    let folder = crate::sources::claude_folder(&sandbox.project);
+    sandbox.file(format!("{folder}/s1.jsonl"), transcript.to_string());
+    sandbox.file(
+        "home/.config/larder/config.toml",
+        "sources = ['conversations']",
+    );
+    let is_served = |sandbox: &Sandbox, args: &[&str]| {
+        let get =
+            json!({"name": "memory_get", "arguments": {"id": "conversation:claude-code/s1#1"}});
+        let reply = Server::start(sandbox, args).post(&[], &message("tools/call", get));
+        reply.body.contains("in May")
+    };
+    assert!(
+        sandbox
+            .run(&["search", "zanzibar"])
+            .stdout
+            .contains("in May")
+    );
+    assert!(!is_served(&sandbox, &["--tools", "memory,notes"]));
+    sandbox.set("LARDER_SOURCES", "conversations");
+    assert!(!is_served(&sandbox, &[]));
+    assert!(is_served(&sandbox, &["--tools", "memory,notes"]));
+}
+
+#[test]
 fn read_only_drops_the_tools_that_write() {
     let sandbox = Sandbox::new();
     let server = Server::start(&sandbox, &["--read-only"]);

@@ -29,6 +29,7 @@ impl Larder {
         let Some(store) = self.stores.existing(kind)? else {
             return Ok(Vec::new());
         };
+        self.discard_project_caches();
         let mut unreached = kept_files(store.path(), DAMAGED);
         let is_clean = store.scrub(|| {
             let erased = Erased {

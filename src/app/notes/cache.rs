@@ -57,6 +57,17 @@ pub fn path(cache_dir: &Path, kind: SourceKind, identity: &str) -> PathBuf {
     cache_dir.join("sources").join(name)
 }
 
+/// Deletes every cache of a kind, whichever project made it.
+pub fn remove_all(cache_dir: &Path, kind: SourceKind) {
+    let entries = cache_dir.join("sources").read_dir().into_iter().flatten();
+    for entry in entries.flatten() {
+        let name = entry.file_name().to_string_lossy().into_owned();
+        if name.starts_with(&format!("{kind}-")) && name.ends_with(".db") {
+            remove_database(&entry.path());
+        }
+    }
+}
+
 impl Cache {
     pub fn new(kind: SourceKind, path: PathBuf) -> Self {
         Self {

@@ -1,6 +1,7 @@
 //! The sources' indexes: one disposable file a source, refreshed before each search.
 
 mod cache;
+mod hits;
 mod job;
 
 use std::collections::HashMap;
@@ -105,7 +106,11 @@ impl Larder {
 
     /// Returns what `larder doctor` says about the sources.
     pub(super) fn source_checks(&self) -> Vec<Check> {
-        let checks = [self.bear.checks(), self.obsidian.checks()];
+        let checks = [
+            self.bear.checks(),
+            self.obsidian.checks(),
+            sources::discover(&self.settings).checks(),
+        ];
         checks.into_iter().flatten().collect()
     }
 
@@ -114,6 +119,11 @@ impl Larder {
         for (_, cache) in SourceKind::all().filter_map(|kind| self.cache_of(kind)) {
             cache.discard_if_damaged();
         }
+    }
+
+    /// Deletes the copies that other projects have made of this one's memories, for a hard delete.
+    pub(super) fn discard_project_caches(&self) {
+        cache::remove_all(&self.settings.cache_dir, SourceKind::Projects);
     }
 
     /// Clears the last traces of notes that have left from the caches in use. It reads no note.

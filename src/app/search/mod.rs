@@ -112,7 +112,10 @@ impl<'a> Search<'a> {
 
     pub fn with_notes(self) -> Self {
         Self {
-            sources: SourceKind::all().map(|kind| (kind, 1.0)).collect(),
+            sources: SourceKind::all()
+                .filter(|kind| kind.suits_context())
+                .map(|kind| (kind, 1.0))
+                .collect(),
             ..self
         }
     }

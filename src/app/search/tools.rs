@@ -60,7 +60,7 @@ pub struct UnifiedRequest {
     /// Default 10
     pub limit: Option<i64>,
     pub offset: Option<i64>,
-    /// Any of memory, bear, obsidian, heptabase; default all that are set up
+    /// Any of memory, bear, obsidian, heptabase, files, conversations, projects; default all set up
     #[serde(default)]
     pub sources: Vec<String>,
     /// Weight of memories; each weight is 1 by default, and 0 leaves a source out
@@ -139,7 +139,7 @@ impl Larder {
                 Paging::new(request.limit, request.offset, DEFAULT_LIMIT)?,
             )
         };
-        let mut page = self.find(&search, &|_| true)?;
+        let mut page = self.find_across_sources(search)?;
         let set_up = self.sources();
         let off =
             SourceKind::all().filter(|kind| named.contains(&kind.name()) && !set_up.contains(kind));

@@ -1,8 +1,10 @@
 //! The sources that are read in place: agents' files, conversations, other projects and a vault.
 
 mod cache;
+mod conversations;
 mod files;
 mod obsidian;
+mod projects;
 
 use std::path::Path;
 
@@ -35,7 +37,7 @@ fn ids(client: &mut Client, query: &str) -> Vec<String> {
 }
 
 /// Returns the folder, under the sandbox's root, that Claude Code keeps for a launch folder.
-fn claude_folder(launched_in: &Path) -> String {
+pub fn claude_folder(launched_in: &Path) -> String {
     let path = launched_in.to_str().unwrap();
     let slug = path.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
     format!("home/.claude/projects/{slug}")
