@@ -61,9 +61,17 @@ fn recall(args: &Args, flags: &Flags) -> Result<(ContextBlock, Reply)> {
     let Some((reply, event)) = payload.reply(args.event).zip(payload.event(args.event)) else {
         return Ok((ContextBlock::default(), Reply::Plain));
     };
-    let larder = features::open(Settings::resolve(flags, payload.folder().as_deref())?)?;
+    let settings = Settings::resolve(flags, payload.folder().as_deref())?;
+    let larder = match args.event {
+        Hook::SessionStart | Hook::Prompt => features::open(settings)?,
+        // The conversation's start has looked for something to import, and tools run often.
+        Hook::Tool => features::open_without_import(settings),
+    };
     larder.limit_index_wait(Duration::from_secs(1));
-    let block = larder.hook(&event, payload.session().as_deref(), Vec::new())?;
+    // This may take in the sync folder's changes, so it comes before the store is read.
+    let notice = (args.event == Hook::SessionStart).then(|| larder.sync_notice());
+    let notices = notice.flatten().into_iter().collect();
+    let block = larder.hook(&event, payload.session().as_deref(), notices)?;
     Ok((block, reply))
 }
 

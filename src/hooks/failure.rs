@@ -65,7 +65,7 @@ impl Larder {
             return Ok(ContextBlock::default());
         }
         let subjects: Vec<String> = lines.iter().map(|line| subject(line)).collect();
-        let page = self.candidates(&self.hook_search(&subjects.join("\n"), CANDIDATES))?;
+        let page = self.candidates(&super::hook_search(&subjects.join("\n"), CANDIDATES))?;
         let weights = Weights::of(&page);
         let judge = |(line, subject): (&String, &String)| {
             (words(line), weights.within(&page.query, subject))

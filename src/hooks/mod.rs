@@ -20,6 +20,7 @@ use crate::app::search::{Found, Search};
 use crate::app::{Larder, Paging};
 use crate::error::Result;
 use crate::model::Timestamp;
+use crate::notes::SourceKind;
 use crate::store::{Filter, Order};
 use crate::text::Query;
 
@@ -148,7 +149,10 @@ impl Larder {
             return Ok(block);
         }
         for query in prompt::queries(&typed) {
-            let page = self.candidates(&self.hook_search(query, CANDIDATES))?;
+            let page = self.candidates(&Search {
+                sources: vec![(SourceKind::Files, 1.0)],
+                ..hook_search(query, CANDIDATES)
+            })?;
             let best = best_unasked(&page);
             block = self.block_of_unseen(&best, &page.query, conversation);
             let is_answered = !best.is_empty();
@@ -172,13 +176,6 @@ impl Larder {
             self.count_step(&mut block, conversation, 2 * STEPS_BEFORE_REMINDER)?;
         }
         Ok(block)
-    }
-
-    fn hook_search<'a>(&self, query: &'a str, limit: usize) -> Search<'a> {
-        Search {
-            by_meaning: false,
-            ..Search::new(query, Paging { offset: 0, limit })
-        }
     }
 
     /// What was shown is left out only after the best were chosen, so that no weaker one moves up.
@@ -230,6 +227,15 @@ impl Larder {
             }
         }
         Ok(false)
+    }
+}
+
+/// Makes a search that loads no model and guesses at no typos.
+fn hook_search(query: &str, limit: usize) -> Search<'_> {
+    Search {
+        by_meaning: false,
+        widen: false,
+        ..Search::new(query, Paging { offset: 0, limit })
     }
 }
 

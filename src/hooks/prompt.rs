@@ -35,6 +35,8 @@ pub fn typed_text(prompt: &str) -> String {
     if GENERATED_OPENINGS.iter().any(is_generated) {
         return String::new();
     }
+    // A search takes quotation marks to ask for that very phrase, which a prompt does not mean.
+    let typed = typed.replace(['"', '“', '”'], " ");
     without_slash_command(typed.trim()).to_owned()
 }
 

@@ -25,21 +25,8 @@ impl Larder {
         let (mut sections, mut total) = (Vec::new(), 0);
         for file in files {
             // A file outside the project has no ties.
-            let Some(name) = self
-                .settings
-                .project
-                .as_ref()
-                .and_then(|project| {
-                    Some(
-                        crate::files::real_path(file)
-                            .strip_prefix(&project.root)
-                            .ok()?
-                            .to_str()?
-                            .replace('\\', "/"),
-                    )
-                })
-                .filter(|name| !name.is_empty())
-            else {
+            let name = self.tie_name(&file.to_string_lossy()).ok();
+            let Some(name) = name.filter(|name| !name.is_empty()) else {
                 continue;
             };
             if !conversation.has(&Record::File(name.clone())) {

@@ -3,6 +3,7 @@
 use super::frame::{escape, label, length, quoted};
 use crate::app::Larder;
 use crate::app::search::{Found, Origin};
+use crate::app::staleness::ChangeStatus;
 use crate::app::summary::matching_data;
 use crate::model::{Memory, StoreKind, short_id};
 use crate::notes::markdown::open_fence;
@@ -61,14 +62,33 @@ impl Larder {
     }
 
     fn stale_marks(&self, memory: &Memory) -> (Doubt, Vec<String>) {
-        let stale = self.stale_files(memory);
-        if stale.is_empty() {
-            return (Doubt::None, Vec::new());
+        let changes = self.staleness(memory);
+        let (mut gravest, mut marks) = (Doubt::None, Vec::new());
+        for status in [
+            ChangeStatus::LinesChanged,
+            ChangeStatus::Gone,
+            ChangeStatus::FileChanged,
+            ChangeStatus::Moved,
+        ] {
+            let files = changes.iter().filter(|(_, own)| *own == status);
+            let files: Vec<&str> = files.map(|(file, _)| file.as_str()).collect();
+            if files.is_empty() {
+                continue;
+            }
+            let files = files.join(", ");
+            let (doubt, mark) = match status {
+                ChangeStatus::LinesChanged => (
+                    Doubt::Strong,
+                    format!("stale, likely wrong: the cited lines of {files} changed"),
+                ),
+                ChangeStatus::Gone => (Doubt::Strong, format!("stale: {files} gone or moved")),
+                ChangeStatus::FileChanged => (Doubt::Weak, format!("maybe stale: {files} changed")),
+                ChangeStatus::Moved => (Doubt::Weak, format!("maybe stale: {files} moved")),
+            };
+            gravest = gravest.max(doubt);
+            marks.push(mark);
         }
-        (
-            Doubt::Weak,
-            vec![format!("maybe stale: {} changed", stale.join(", "))],
-        )
+        (gravest, marks)
     }
 }
 

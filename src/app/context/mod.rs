@@ -25,8 +25,10 @@ use silence::Weights;
 const DEFAULT_LIMIT: usize = 8;
 /// The default length of a block, in characters.
 pub const DEFAULT_MAX_CHARS: usize = 4000;
-/// How many of a search's best hits the rule of silence judges.
-pub const CANDIDATES: usize = 6;
+/// How many of the best hits by words the rule of silence judges.
+const JUDGED: usize = 6;
+/// How many hits to read for it: those that a query names by their file come before these.
+pub const CANDIDATES: usize = 2 * JUDGED;
 /// The most entries that are shown unasked for one query.
 pub const MAX_UNASKED: usize = 3;
 /// An entry that is shown unasked has at least this share of the best one's aboutness.
@@ -104,6 +106,10 @@ impl Larder {
         }
         let page = self.candidates(&search)?;
         let chosen = best_when_asked(&page, limit);
+        for found in &chosen {
+            // This asks git about missing files, as a hook cannot, so that a rename gets no mark.
+            self.stale_files(&found.memory);
+        }
         let mut block = self.block_of(&chosen, &page.query, max_chars);
         for found in best_unasked(&page) {
             if block.shown.contains(&found.id()) {
@@ -114,9 +120,18 @@ impl Larder {
         Ok(block)
     }
 
-    /// Returns a search's hits, with each text only once.
+    /// Returns the hits that are current, with each text only once.
     pub fn candidates(&self, search: &Search) -> Result<SearchPage> {
-        let mut page = self.find(search, &|_| true)?;
+        let is_current = |found: &Found| {
+            let promoted_from = found
+                .document
+                .as_ref()
+                .and_then(|note| note.memory_id.as_ref());
+            let is_outdated =
+                promoted_from.is_some_and(|id| matches!(self.retired_source(id), Ok(Some(_))));
+            !(is_outdated || found.hit.is_asked_for && opening::is_closed_task(&found.memory))
+        };
+        let mut page = self.find(search, &is_current)?;
         drop_duplicates(&mut page.found);
         Ok(page)
     }
@@ -129,7 +144,7 @@ impl Larder {
 
     fn count_use_unless_stale(&self, found: &Found) -> Result<()> {
         if let Origin::Memories(kind) = found.origin
-            && self.stale_files(&found.memory).is_empty()
+            && self.staleness(&found.memory).is_empty()
             && let Some(store) = self.stores.existing(kind)?
         {
             self.count_read(&store, &mut found.memory.clone(), Timestamp::now());
@@ -138,16 +153,24 @@ impl Larder {
     }
 }
 
-/// Returns the hits that pass the rule of silence, best first.
+/// Returns the hits that the query names or that pass the rule of silence, best first.
 pub fn best_unasked(page: &SearchPage) -> Vec<&Found> {
     let weights = Weights::of(page);
-    let mut judged = judged(page, &weights, CANDIDATES);
-    judged.retain(|(found, aboutness)| is_named(found) || weights.is_enough(*aboutness));
-    judged.sort_by(|a, b| is_named(b.0).cmp(&is_named(a.0)).then(b.1.total_cmp(&a.1)));
+    let named = page.found.iter().filter(|found| is_named(found)).count();
+    let mut judged = judged(page, &weights, named + JUDGED);
+    if !page.query.intent.is_whole_query {
+        judged.sort_by(|a, b| b.1.total_cmp(&a.1));
+    }
     let min_aboutness = MIN_SHARE_OF_BEST * best_aboutness(&judged);
-    judged.retain(|(found, aboutness)| is_named(found) || *aboutness >= min_aboutness);
-    let best = judged.into_iter().take(MAX_UNASKED);
-    best.map(|(found, _)| found).collect()
+    let passes = |aboutness: f64| weights.is_enough(aboutness) && aboutness >= min_aboutness;
+    judged.retain(|(found, aboutness)| is_named(found) || passes(*aboutness));
+    // The best by words keeps its place, however many memories are tied to a file in the query.
+    if let Some(rest) = judged.get_mut(1..) {
+        rest.sort_by_key(|(found, _)| !is_named(found));
+    }
+    judged.truncate(MAX_UNASKED);
+    judged.sort_by_key(|(found, _)| !is_named(found));
+    judged.into_iter().map(|(found, _)| found).collect()
 }
 
 /// Returns hits in the search's order, or none when no hit is about the query's subject.
@@ -162,6 +185,7 @@ fn best_when_asked(page: &SearchPage, limit: usize) -> Vec<&Found> {
         let is_close_in_meaning = found.hit.is_strong && found.hit.parts.meaning.is_some();
         is_named(found)
             || found.hit.is_exact
+            || found.hit.is_titled
             || is_close_in_meaning
             || (is_on_subject && *aboutness >= MIN_SHARE_OF_BEST_WHEN_ASKED * best)
     });
@@ -182,8 +206,8 @@ fn best_aboutness(judged: &[(&Found, f64)]) -> f64 {
 
 /// Returns whether the query names the hit by its file, its time or its kind, which takes no words
 /// in common.
-fn is_named(_found: &Found) -> bool {
-    false
+fn is_named(found: &Found) -> bool {
+    found.hit.is_tied || found.hit.is_asked_for
 }
 
 fn drop_duplicates(found: &mut Vec<Found>) {

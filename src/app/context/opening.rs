@@ -228,7 +228,8 @@ impl Picker<'_> {
     }
 }
 
-fn is_closed_task(memory: &Memory) -> bool {
+/// Returns whether the memory is a task that its tags say is finished.
+pub(super) fn is_closed_task(memory: &Memory) -> bool {
     let mut tags = memory.fields.tags.iter();
     memory.fields.kind == "task" && tags.any(|tag| CLOSING_TAGS.contains(&tag.as_str()))
 }

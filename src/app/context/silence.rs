@@ -2,10 +2,12 @@
 //!
 //! A search always has a best hit, so its order cannot say this. docs/hooks.md has the figures.
 
+use std::borrow::Cow;
+
 use super::common_words::{MIN_RARITY, rarity_in_language};
 use crate::app::search::{Found, SearchPage};
 use crate::rank::Matches;
-use crate::text::{Query, Term, is_unspaced};
+use crate::text::{IndexEntry, Query, Term, is_unspaced};
 
 /// What the aboutness of a hit must reach for a query of one rare word. The bar rises with the
 /// cube root of the query's weight, because a longer query shares more words by chance.
@@ -32,12 +34,16 @@ pub struct Weights {
 impl Weights {
     /// Weighs each term by its rarity in the store and in the language.
     pub fn of(page: &SearchPage) -> Self {
-        let documents = 0.0 + UNSEEN_MEMORIES;
+        let documents = page.documents + UNSEEN_MEMORIES;
         let weigh = |(term, holders): (&Term, &f64)| {
             let in_store = (1.0 + (documents / holders.max(1.0)).ln()) / (1.0 + documents.ln());
-            in_store * weight_in_language(term) * term.weight.min(1.0)
+            if page.query.is_only_grammar {
+                0.0
+            } else {
+                in_store * weight_in_language(term) * term.weight.min(1.0)
+            }
         };
-        let terms = page.query.terms.iter().zip(std::iter::repeat(&0.0));
+        let terms = page.query.terms.iter().zip(&page.with_term);
         Self {
             terms: terms.map(weigh).collect(),
             bar: BAR * documents.log(FULL_BAR_FROM).min(1.0),
@@ -108,12 +114,13 @@ impl Weights {
     }
 }
 
-fn matches(found: &Found, query: &Query) -> Matches {
-    Matches::count(
-        query,
-        &crate::text::IndexEntry::of(&found.memory.fields).tokens,
-        0,
-    )
+/// Returns a hit's counts of the terms. A search makes them only for its best hits by words.
+fn matches<'a>(found: &'a Found, query: &Query) -> Cow<'a, Matches> {
+    if found.hit.matches.in_body.len() == query.terms.len() {
+        return Cow::Borrowed(&found.hit.matches);
+    }
+    let tokens = IndexEntry::of(&found.memory.fields).tokens;
+    Cow::Owned(Matches::count(query, &tokens, 0))
 }
 
 fn weight_in_language(term: &Term) -> f64 {

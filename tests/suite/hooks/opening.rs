@@ -100,3 +100,34 @@ fn a_memory_that_was_only_listed_still_answers_a_prompt() {
     assert!(!opening(&sandbox).contains("90 seconds"));
     assert!(prompt(&sandbox, "a", "How long is a Postgres failover?").contains("90 seconds"));
 }
+
+#[test]
+fn changed_lines_get_a_stronger_mark_than_a_changed_file() {
+    let sandbox = Sandbox::new();
+    sandbox.file("project/db.rs", "const POOL: u8 = 20;\n");
+    sandbox.json(&["write", "Cited", "--files", "db.rs:1"]);
+    sandbox.json(&["write", "Tied", "--files", "db.rs"]);
+    sandbox.file("project/db.rs", "const POOL: u8 = 50;\n");
+    let marks = [
+        "likely wrong: the cited lines of db.rs changed\n> Cited",
+        "maybe stale: db.rs changed\n> Tied",
+    ];
+    assert_mentions(&opening(&sandbox), &marks);
+}
+
+#[test]
+fn changes_in_the_sync_folder_are_announced_or_taken_in() {
+    let mut sandbox = Sandbox::new();
+    sandbox.file("project/.larder/memories/general/pool.md", super::POOL);
+    let notice = hook(&sandbox, "session-start", json!({}));
+    assert!(
+        notice.contains("larder sync") && notice.lines().count() == 1,
+        "{notice}"
+    );
+    sandbox.set("LARDER_AUTO_SYNC", "on");
+    let block = opening(&sandbox);
+    assert!(
+        block.contains(super::POOL) && !block.contains("larder sync"),
+        "{block}"
+    );
+}

@@ -4,7 +4,7 @@ use rstest::rstest;
 use serde_json::json;
 
 use super::{ABOUT_THE_POOL, POOL, prompt, stocked};
-use crate::harness::{Sandbox, assert_mentions};
+use crate::harness::{Sandbox, assert_mentions, days_ago};
 
 fn store_of(contents: &[&str]) -> Sandbox {
     let sandbox = Sandbox::new();
@@ -30,6 +30,14 @@ fn store_of(contents: &[&str]) -> Sandbox {
     "Как это сделать, если не сложно?"
 )]
 #[case("古いログは三十日で削除してください", "ボタンの色を変更してください")]
+#[case(
+    "Ce n'est pas dans la version que nous avons livrée",
+    "Ce n'est pas ce que nous voulons"
+)]
+#[case(
+    "Não é para isso que temos uma fila de pedidos",
+    "Não é isso que temos para fazer"
+)]
 #[case("我们需要在周五之前部署这个服务", "我们需要把这个按钮改成蓝色")]
 fn common_words_recall_nothing(#[case] memory: &str, #[case] typed: &str) {
     let sandbox = store_of(&[memory]);
@@ -53,6 +61,7 @@ fn common_words_recall_nothing(#[case] memory: &str, #[case] typed: &str) {
     "<command-name>/ask</command-name>\n<command-args>{}</command-args>",
     true
 )]
+#[case::quoted("\"{} Tell me now\"", true)]
 #[case::html("<p>{}</p>", true)]
 fn only_what_a_person_typed_recalls(#[case] form: &str, #[case] is_typed: bool) {
     let block = prompt(&stocked(), "a", &form.replace("{}", ABOUT_THE_POOL));
@@ -106,4 +115,35 @@ fn invisible_characters_do_not_reach_the_block() {
         &prompt(&sandbox, "a", "postgres pool"),
         &["> Postgres pool 👩\u{200D}💻\n"],
     );
+}
+
+#[rstest]
+#[case("what should I know before editing src/db.rs?", "Never share")]
+#[case("continue where we left off", "Port the importer")]
+#[case("what did we decide last week?", "Queues over cron")]
+fn a_file_a_time_or_open_work_needs_no_words_in_common(#[case] typed: &str, #[case] text: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.file("project/src/db.rs", "");
+    sandbox.json(&["write", "Never share a connection", "--files", "src/db.rs"]);
+    sandbox.seed([
+        json!({"content": "Port the importer", "kind": "task"}),
+        json!({"content": "Port the exporter", "kind": "task", "tags": ["done"]}),
+        json!({"content": "Queues over cron", "kind": "decision", "created_at": days_ago(5)}),
+    ]);
+    let block = prompt(&sandbox, "a", typed);
+    assert!(
+        block.contains(text) && block.matches("\n[").count() == 1,
+        "{block}"
+    );
+}
+
+#[test]
+fn another_agents_file_is_shown_with_its_path_once_that_source_is_on() {
+    let mut sandbox = Sandbox::new();
+    sandbox.file("project/docs/solutions/pool.md", POOL);
+    sandbox.set("LARDER_NOTE_FOLDERS", "docs/solutions");
+    assert_eq!(prompt(&sandbox, "a", ABOUT_THE_POOL), "");
+    sandbox.set("LARDER_SOURCES", "files");
+    let block = prompt(&sandbox, "a", ABOUT_THE_POOL);
+    assert_mentions(&block, &["[file:", "pool.md]", "· shared", POOL]);
 }
