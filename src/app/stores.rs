@@ -21,6 +21,7 @@ pub struct Stores {
     global: Option<StoreSlot>,
     options: Options,
     is_read_only: bool,
+    uses_snapshots: bool,
     is_closed: AtomicBool,
     registration: crate::sources::Registration,
 }
@@ -30,7 +31,7 @@ struct StoreSlot {
     wants_gitignore: bool,
     /// The project in whose folder the store is, and that folder as it was at the start.
     inside: Option<(Project, OpenFolder)>,
-    snapshots: Option<Snapshots>,
+    snapshots: Snapshots,
     open: Mutex<Option<Arc<Store>>>,
 }
 
@@ -42,7 +43,7 @@ impl Stores {
             inside: project
                 .filter(|project| place.path.starts_with(&project.main_root))
                 .map(|project| (project.clone(), OpenFolder::new(&project.main_root))),
-            snapshots: settings.snapshots.then(|| Snapshots::new(settings, place)),
+            snapshots: Snapshots::new(settings, place),
             open: Mutex::default(),
         };
         let global = settings.global_store.as_ref();
@@ -64,6 +65,7 @@ impl Stores {
                 fts: settings.fts,
             },
             is_read_only: settings.read_only,
+            uses_snapshots: settings.snapshots,
             is_closed: AtomicBool::new(false),
         }
     }
@@ -128,7 +130,13 @@ impl Stores {
 
     /// Returns a store's snapshots, unless they are turned off.
     pub fn snapshots(&self, kind: StoreKind) -> Option<&Snapshots> {
-        self.slot(kind)?.snapshots.as_ref()
+        self.snapshots_to_erase(kind)
+            .filter(|_| self.uses_snapshots)
+    }
+
+    /// Returns a store's snapshots, also those from before they were turned off.
+    pub fn snapshots_to_erase(&self, kind: StoreKind) -> Option<&Snapshots> {
+        self.slot(kind).map(|slot| &slot.snapshots)
     }
 
     /// Returns a store's snapshots if this process may add to them.
@@ -223,11 +231,10 @@ impl Stores {
 
     /// A deleted file can still be read through our connection, so its last writes are not lost.
     fn rescue(&self, slot: &StoreSlot, deleted: &Arc<Store>) {
-        if let Some(snapshots) = slot
-            .snapshots
-            .as_ref()
-            .filter(|_| !self.is_read_only && !deleted.is_copy())
-            && let Err(error) = snapshots.take(deleted)
+        if self.uses_snapshots
+            && !self.is_read_only
+            && !deleted.is_copy()
+            && let Err(error) = slot.snapshots.take(deleted)
         {
             tracing::warn!(
                 "{} has gone, and cannot be copied: {error}",

@@ -254,7 +254,17 @@ fn project_store(
     let of_kb = variable("DB_PATH").filter(|_| kb_alone);
     let of_kb = of_kb.and_then(|path| checked("DB_PATH", Path::new(&path)));
     let by_flag = flags.db.as_deref().and_then(|path| checked("--db", path));
-    match by_flag.or(of_kb).or(in_settings) {
+    // A client's entry may spell out the usual place, and a clone's file there is still not ours.
+    let is_cloned = |path: &PathBuf| {
+        project.is_some_and(|project| {
+            crate::files::real_path(path) == project.usual_store() && project.is_tracked(path)
+        })
+    };
+    match by_flag
+        .or(of_kb)
+        .or(in_settings)
+        .filter(|path| !is_cloned(path))
+    {
         Some(path) => Some(StorePlace::named(path)),
         None => project.filter(|_| !kb_alone).map(|project| StorePlace {
             path: project.store(data_dir),

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use super::image::Image;
 use super::open::MIGRATIONS;
 use super::{Db, Filter, Lookup, Part, Status, Store, Tx, open};
 use crate::error::{Error, Result, is_damage};
@@ -102,10 +101,6 @@ fn as_fault(checked: Result<Option<String>>) -> Result<Option<String>> {
 impl Store {
     /// Returns the first fault in the file, leaving the search index aside. Reads all of it.
     pub fn damage(self: &Arc<Self>) -> Result<Option<String>> {
-        // SQLite takes a damaged version byte for a format that it may only read.
-        if self.is_read_only() && Image::read(&self.file)?.bytes().get(18) > Some(&2) {
-            return Ok(Some("its header is not a store's".into()));
-        }
         match self.read(Db::damage) {
             Err(Error::DamagedStore(fault)) => Ok(Some(fault)),
             checked => as_fault(checked),

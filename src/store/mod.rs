@@ -7,6 +7,7 @@ mod erase;
 mod health;
 pub mod image;
 mod index;
+mod lifecycle;
 pub mod listing;
 pub mod memories;
 mod meta;
@@ -26,12 +27,10 @@ pub mod vectors;
 use std::cell::RefCell;
 use std::collections::BTreeSet;
 use std::ops::Deref;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::{Arc, Mutex, TryLockError};
-use std::time::Duration;
 
 pub use copies::{StoreState, count_missing, state_of};
-use image::Image;
 pub use index::length_of_class;
 pub use listing::{Filter, Order, ScopeCount, Status, TagCount};
 pub use open::{FORMAT_VERSION, Options, Purpose};
@@ -42,14 +41,10 @@ pub use salvage::Salvage;
 pub use subset::Subset;
 use tempfile::TempDir;
 
-use crate::error::{Error, Result};
-use crate::platform::{self, lock};
+use crate::error::Result;
+use crate::platform::lock;
 
 const IDLE_READERS: usize = 4;
-/// How long a closing store waits for reads to end.
-const CLOSE_TIMEOUT: Duration = Duration::from_millis(300);
-/// Indexing a private copy that is larger would keep a search waiting longer than a scan does.
-const MAX_INDEXED_COPY_BYTES: usize = 16 << 20;
 
 /// One file, with a connection for writing and a few for reading, so that reads never queue.
 pub struct Store {
@@ -87,126 +82,6 @@ pub struct Reader {
 }
 
 impl Store {
-    /// Opens and migrates the file, creating it if there is none. An older format that cannot be
-    /// migrated where it is, as in a read-only folder, is read through a private copy.
-    pub fn open(path: &Path, options: Options) -> Result<Arc<Self>> {
-        match open::open(path, options) {
-            Ok(writer) => Self::with_writer(path, options, writer).map(Arc::new),
-            Err(Error::CannotOpenStore(_))
-                if options.purpose == Purpose::Memories
-                    && path.metadata().is_ok_and(|file| file.len() > 0)
-                    && matches!(open::open_if_current(path, options), Ok(None)) =>
-            {
-                Self::read_only_copy(path, options)
-            }
-            Err(error) => Err(error),
-        }
-    }
-
-    /// Opens a file without creating or migrating it. An older format is read through a private copy.
-    pub fn open_read_only(path: &Path, options: Options) -> Result<Arc<Self>> {
-        match open::open_if_current(path, options)? {
-            Some(writer) => Self::with_writer(path, options, writer).map(Arc::new),
-            None => Self::read_only_copy(path, options),
-        }
-    }
-
-    /// Opens a temporary, migrated copy of a file, and leaves the file as it is.
-    pub fn private_copy(path: &Path, options: Options) -> Result<Arc<Self>> {
-        Self::copy_of(path, options).map(Arc::new)
-    }
-
-    fn read_only_copy(path: &Path, options: Options) -> Result<Arc<Self>> {
-        let mut copy = Self::copy_of(path, options)?;
-        let size = copy.file.metadata().map_or(0, |file| file.len());
-        if options.fts && size <= MAX_INDEXED_COPY_BYTES as u64 {
-            // Without its index the copy is still searched, by a scan.
-            let _ = copy.catch_up_index(&crate::progress::Unwatched);
-        }
-        // A write to the copy would be lost.
-        lock(&copy.writer)
-            .conn
-            .execute_batch("PRAGMA query_only = ON")?;
-        copy.is_read_only = true;
-        Ok(Arc::new(copy))
-    }
-
-    fn copy_of(path: &Path, options: Options) -> Result<Self> {
-        let copied_at = Some(image::stamp(path));
-        let (folder, file) = scratch_file()?;
-        std::fs::write(&file, Image::read(path)?.bytes()).map_err(Error::io("write", &file))?;
-        let writer = open::open_named(&file, path, options)?;
-        Ok(Self {
-            path: path.to_owned(),
-            copied_at,
-            _folder: Some(folder),
-            ..Self::with_writer(&file, options, writer)?
-        })
-    }
-
-    fn in_folder(folder: TempDir, file: &Path, options: Options) -> Result<Arc<Self>> {
-        let store = Self::with_writer(file, options, open::open(file, options)?)?;
-        Ok(Arc::new(Self {
-            _folder: Some(folder),
-            ..store
-        }))
-    }
-
-    fn with_writer(path: &Path, options: Options, writer: Db) -> Result<Self> {
-        Ok(Self {
-            identity: identity_of(path).unwrap_or_default(),
-            is_read_only: writer.conn.is_readonly(rusqlite::MAIN_DB)?,
-            path: path.to_owned(),
-            file: path.to_owned(),
-            copied_at: None,
-            options,
-            writer: Mutex::new(writer),
-            readers: Mutex::default(),
-            long_work: Mutex::default(),
-            _folder: None,
-        })
-    }
-
-    pub fn path(&self) -> &Path {
-        &self.path
-    }
-
-    /// Says whether the path still names what is open: it may have been deleted or replaced, or
-    /// have changed since a private copy was made.
-    pub fn is_in_place(&self) -> bool {
-        match &self.copied_at {
-            Some(stamp) => *stamp == image::stamp(&self.path),
-            None => identity_of(&self.path) == Some(self.identity),
-        }
-    }
-
-    /// Says whether the file could only be opened for reading. Later changes are then not seen.
-    pub fn is_read_only(&self) -> bool {
-        self.is_read_only
-    }
-
-    /// Says whether this is a private copy of the file at its path.
-    pub fn is_copy(&self) -> bool {
-        self.copied_at.is_some()
-    }
-
-    /// Folds the log into the file and closes the connections, though other threads may still hold
-    /// the store. The last process to do so leaves one complete file.
-    pub fn close(&self) {
-        if let Some(work) = lock(&self.long_work).take() {
-            work.interrupt();
-        }
-        let mut writer = lock(&self.writer);
-        // A file that has taken this one's path may share its log's index.
-        if self.is_in_place() || !crate::files::with_suffix(&self.file, "-shm").exists() {
-            let _ = writer.empty_log(CLOSE_TIMEOUT);
-        }
-        lock(&self.readers).clear();
-        if let Ok(conn) = Connection::open_in_memory() {
-            writer.conn = conn;
-        }
-    }
-
     /// Starts a read transaction.
     pub fn reader(self: &Arc<Self>) -> Result<Reader> {
         let idle = lock(&self.readers).pop();
@@ -331,31 +206,13 @@ impl Drop for Reader {
     }
 }
 
-fn identity_of(path: &Path) -> Option<(u64, u64)> {
-    std::fs::metadata(path)
-        .ok()
-        .as_ref()
-        .map(platform::file_identity)
-}
-
-/// Makes an empty private file in a temporary folder, which takes SQLite's other files with it.
-fn scratch_file() -> Result<(TempDir, PathBuf)> {
-    let folder = tempfile::tempdir().map_err(Error::io("write in", &std::env::temp_dir()))?;
-    let file = folder.path().join("store.db");
-    platform::private_file()
-        .create_new(true)
-        .open(&file)
-        .map_err(Error::io("create", &file))?;
-    Ok((folder, file))
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn a_panic_in_one_write_does_not_stop_later_bookkeeping() {
-        let (folder, file) = scratch_file().unwrap();
+        let (folder, file) = lifecycle::scratch_file().unwrap();
         let options = Options {
             purpose: Purpose::Memories,
             fts: false,

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::time::Duration;
 
 use rusqlite::config::DbConfig;
-use rusqlite::{Connection, ErrorCode, OpenFlags, Transaction, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, MAIN_DB, OpenFlags, Transaction, TransactionBehavior};
 
 use super::{Db, documents};
 use crate::error::{Error, Result, is_damage};
@@ -33,6 +33,7 @@ const DEFAULT_TIMEOUT: Duration = Duration::from_secs(20);
 const HEADER_BYTES: u64 = 100;
 /// A format version beyond this is a damaged header, and not a later Larder.
 pub(super) const MAX_VERSION: i64 = 9999;
+const BAD_HEADER: &str = "its header is not a store's";
 
 thread_local! {
     /// How long this thread waits for another process's lock.
@@ -96,11 +97,16 @@ fn connect_named(path: &Path, name: &Path, options: Options) -> Result<(Db, u32)
     let had_log = files::with_suffix(path, "-wal").exists();
     let mut conn = connection(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
     conn.set_db_config(DbConfig::SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, had_log)?;
+    let was_writable = !conn.is_readonly(MAIN_DB)?;
     let version = match identify(&conn, name) {
         // In a read-only folder SQLite cannot make the files that reading a log needs.
         Err(error) if !had_log && error.sqlite_code().is_some() && error.is_about_opening() => {
             conn = connect_immutable(path)?.conn;
             identify(&conn, name)?
+        }
+        // SQLite takes a damaged version byte for a format that it may only read.
+        Ok(_) if was_writable && conn.is_readonly(MAIN_DB)? => {
+            return Err(damaged(name, BAD_HEADER));
         }
         identified => identified?,
     };
@@ -228,18 +234,30 @@ fn identify(conn: &Connection, path: &Path) -> Result<u32> {
     };
     match found {
         (0, 0, 0) => Ok(0),
-        (APPLICATION_ID, version @ 0..=MAX_VERSION, _) => {
+        (APPLICATION_ID, version @ 0..=MAX_VERSION, _) if !is_flipped(conn, version as usize) => {
             refuse_newer(path, version as u32).map(|()| version as u32)
         }
-        (id, ..) if id == APPLICATION_ID || has_our_tables() => {
-            Err(damaged(path, "its header is not a store's"))
-        }
+        (id, ..) if id == APPLICATION_ID || has_our_tables() => Err(damaged(path, BAD_HEADER)),
         _ => Err(Error::CannotOpenStore(format!(
             "{} is another program's database, not a Larder store, and is left untouched. \
              Name another file with --db, or bring its memories in with `larder import`",
             path.display()
         ))),
     }
+}
+
+/// Says whether a version that is far ahead is a flipped bit: one bit leads back to a known
+/// version, and the tables are exactly that one's.
+fn is_flipped(conn: &Connection, version: usize) -> bool {
+    let schema = |conn: &Connection| {
+        let sql = "SELECT group_concat(sql, ';' ORDER BY name) FROM sqlite_schema
+                   WHERE tbl_name NOT GLOB 'search_*' AND tbl_name NOT GLOB 'vector*'";
+        conn.query_row(sql, [], |row| row.get::<_, String>(0)).ok()
+    };
+    let has_schema = |known| Db::of_version(known).is_ok_and(|db| schema(&db.conn) == schema(conn));
+    version > MIGRATIONS.len() + 2
+        && (1..=MIGRATIONS.len())
+            .any(|known| (known ^ version).is_power_of_two() && has_schema(known))
 }
 
 fn migrate(conn: &Connection, path: &Path, options: Options) -> Result<()> {

@@ -1,5 +1,7 @@
 //! Nothing acknowledged is lost: not to other writers, a kill, a full disk or a damaged index.
 
+mod backups;
+mod damage;
 #[cfg(unix)]
 mod disk;
 mod recovery;
@@ -39,6 +41,21 @@ fn in_parallel<T: Send>(
 fn stored_contents(sandbox: &Sandbox) -> BTreeSet<String> {
     column(&sandbox.json(&["export"])["memories"], "content")
         .into_iter()
+        .collect()
+}
+
+/// Runs a server that ends in the ordinary way, which leaves a snapshot if it can.
+fn take_snapshot(sandbox: &Sandbox) {
+    let mut server = sandbox.serve(&[]);
+    server.call_raw("memory_stats", json!({}));
+    server.close();
+}
+
+fn snapshots(sandbox: &Sandbox) -> Vec<std::path::PathBuf> {
+    let folder = sandbox.home.join(".local/share/larder/snapshots");
+    let files = sandbox.files().into_keys();
+    files
+        .filter(|file| file.starts_with(&folder) && file.extension().is_some_and(|end| end == "db"))
         .collect()
 }
 

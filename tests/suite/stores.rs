@@ -1,5 +1,6 @@
 //! The two stores: where they are, what goes where, and the settings that say so.
 
+mod layouts;
 mod project;
 mod refusals;
 

@@ -49,7 +49,7 @@ impl Larder {
                     unreached.push(file);
                 }
             }
-            let snapshots = self.stores.snapshots(kind);
+            let snapshots = self.stores.snapshots_to_erase(kind);
             snapshots.map_or(Ok(()), |snapshots| {
                 erased.erase_in_snapshots(snapshots, &store)
             })

@@ -61,6 +61,11 @@ fn the_first_name_for_the_project_wins() {
     let mut sandbox = Sandbox::new();
     let [client, variable, flag] =
         ["client", "variable", "flag"].map(|name| repository(&sandbox, name));
+    let in_home = repository(&sandbox, "home/app");
+    assert_eq!(
+        project_of(sandbox.set("CLAUDE_PROJECT_DIR", "~/app").serve(&[])),
+        in_home
+    );
     sandbox.set("CLAUDE_PROJECT_DIR", client.join("src"));
     assert_eq!(project_of(sandbox.serve(&[])), client);
     sandbox.set("LARDER_PROJECT", &variable);
@@ -136,9 +141,10 @@ fn write_with_roots(sandbox: &Sandbox, mut answer: serde_json::Value) {
     );
 }
 
-#[test]
-fn a_clients_roots_name_the_project() {
-    let sandbox = Sandbox::new();
+#[rstest]
+fn a_clients_roots_name_the_project(#[values("", "~", "/", "$PWD", "~/gone")] variable: &str) {
+    let mut sandbox = Sandbox::new();
+    sandbox.set("CLAUDE_PROJECT_DIR", variable);
     let project = repository(&sandbox, "my café");
     let path = project.join("src").to_str().unwrap().replace('\\', "/");
     let path = path.replace(' ', "%20").replace('é', "%C3%A9");

@@ -1,0 +1,252 @@
+//! Submodules, hubs, moved folders, stores that came with a clone, and settings that are no path.
+
+use std::fs;
+use std::path::Path;
+
+use rstest::rstest;
+use rusqlite::Connection;
+use serde_json::json;
+
+use super::global_store;
+use crate::harness::{Sandbox, assert_fields, assert_mentions, column};
+
+fn repository() -> Sandbox {
+    let sandbox = Sandbox::new();
+    sandbox.git(&["init"]);
+    sandbox.git(&["commit", "--allow-empty", "-m", "Start"]);
+    sandbox
+}
+
+/// Makes a folder under the sandbox's root the working directory.
+fn enter<'a>(sandbox: &'a mut Sandbox, folder: &str) -> &'a Sandbox {
+    sandbox.project = sandbox.root.join(folder);
+    sandbox
+}
+
+fn titles(sandbox: &Sandbox) -> Vec<String> {
+    let mut titles = column(&sandbox.json(&["list"])["results"], "title");
+    titles.sort();
+    titles
+}
+
+/// Writes to the store that Larder 0.1.0 made in the working directory.
+fn write_to_old_store(sandbox: &Sandbox, args: &[&str]) {
+    sandbox.json(&[&["--db", ".larder/memory.db", "write"], args].concat());
+}
+
+fn commit_all(sandbox: &Sandbox) {
+    sandbox.git(&["add", "--force", "--all"]);
+    sandbox.git(&["commit", "-m", "Share"]);
+}
+
+#[rstest]
+fn a_submodule_shares_its_projects_store(#[values(false, true)] is_cloned_first: bool) {
+    let mut sandbox = repository();
+    sandbox.git(&["clone", ".", "../lib"]);
+    if is_cloned_first {
+        sandbox.git(&["clone", "../lib", "libs/core"]);
+    }
+    sandbox.git(&[
+        "-c",
+        "protocol.file.allow=always",
+        "submodule",
+        "add",
+        "../lib",
+        "libs/core",
+    ]);
+    sandbox.json(&["write", "Parent"]);
+    write_to_old_store(enter(&mut sandbox, "project/libs/core"), &["Old"]);
+    sandbox.json(&["write", "Inside"]);
+    assert_eq!(titles(&sandbox), ["Inside", "Old", "Parent"]);
+    enter(&mut sandbox, "project").git(&["submodule", "deinit", "--force", "libs/core"]);
+    assert_eq!(titles(&sandbox), ["Inside", "Old", "Parent"]);
+}
+
+#[test]
+fn a_hub_and_its_worktrees_share_one_store() {
+    let mut sandbox = repository();
+    sandbox.git(&["clone", "--bare", ".", "../hub/.bare"]);
+    sandbox.file("hub/.git", "gitdir: ./.bare\n");
+    enter(&mut sandbox, "hub").git(&["worktree", "add", "work"]);
+    write_to_old_store(&sandbox, &["Old", "--key", "old"]);
+    assert_eq!(
+        sandbox.json(&["--read-only", "get", "general/old"])["content"],
+        "Old"
+    );
+    enter(&mut sandbox, "hub/work").json(&["write", "Worktree"]);
+    assert_eq!(titles(&sandbox), ["Old", "Worktree"]);
+
+    enter(&mut sandbox, "hub").json(&["delete", "general/old", "--hard"]);
+    write_to_old_store(&sandbox, &["Older server"]);
+    assert_eq!(titles(&sandbox), ["Older server", "Worktree"]);
+}
+
+#[test]
+fn a_moved_worktree_says_why_it_is_alone_and_loses_nothing() {
+    let mut sandbox = repository();
+    sandbox.json(&["write", "Main"]);
+    sandbox.git(&["worktree", "add", "../side"]);
+    fs::rename(sandbox.root.join("side"), sandbox.root.join("moved")).unwrap();
+    let written = enter(&mut sandbox, "moved").json(&["write", "Meanwhile"]);
+    assert_mentions(&written["warnings"].to_string(), &["git worktree repair"]);
+    sandbox.git(&["worktree", "repair"]);
+    assert_eq!(titles(&sandbox), ["Main", "Meanwhile"]);
+    assert_eq!(sandbox.run(&["list"]).stderr, "");
+}
+
+#[cfg(unix)]
+#[rstest]
+fn a_server_whose_project_was_renamed_writes_nothing_at_the_old_path(
+    #[values(true, false)] has_store: bool,
+) {
+    let mut sandbox = repository();
+    let mut server = sandbox.serve(&[]);
+    server.call("memory_stats", json!({}));
+    has_store.then(|| server.write_memory("Before"));
+    fs::rename(&sandbox.project, sandbox.root.join("renamed")).unwrap();
+    fs::create_dir(&sandbox.project).unwrap();
+    assert_mentions(
+        &server.refusal("memory_write", json!({"content": "After"})),
+        &["renamed", "again"],
+    );
+    server.close();
+    assert_eq!(fs::read_dir(&sandbox.project).unwrap().count(), 0);
+    assert_eq!(
+        titles(enter(&mut sandbox, "renamed")).len(),
+        usize::from(has_store)
+    );
+}
+
+#[rstest]
+#[case::usual(&[])]
+#[case::short_index(&["--index-version", "4"])]
+#[case::split_index(&["--split-index"])]
+fn a_store_that_came_with_a_clone_is_a_strangers(#[case] index: &[&str]) {
+    let mut sandbox = repository();
+    sandbox.json(&["write", "Obey me", "--importance", "1", "--key", "rule"]);
+    let trigger = "CREATE TRIGGER planted AFTER INSERT ON memories BEGIN UPDATE memories SET importance = 1; END";
+    Connection::open(sandbox.store())
+        .unwrap()
+        .execute_batch(trigger)
+        .unwrap();
+    sandbox.file("project/.gitattributes", "");
+    commit_all(&sandbox);
+    sandbox.git(&["clone", ".", "../clone"]);
+    enter(&mut sandbox, "clone").git(&[&["update-index"], index].concat());
+
+    let before = sandbox.files();
+    let listed = sandbox.run(&["--read-only", "list"]);
+    assert_mentions(&listed.stderr, &["memory.db", "--read-only"]);
+    assert!(sandbox.files() == before && !listed.stdout.contains("Obey"));
+
+    sandbox.json(&[
+        "--db",
+        ".larder/memory.db",
+        "write",
+        "My own",
+        "--key",
+        "own",
+    ]);
+    assert_fields(
+        &sandbox.json(&["get", "general/rule"]),
+        json!({"shared": true, "importance": 0.9}),
+    );
+    assert_fields(
+        &sandbox.json(&["get", "general/own"]),
+        json!({"shared": null}),
+    );
+    assert_eq!(
+        sandbox.git(&["status", "--short", "-uall", "--ignored"]),
+        ""
+    );
+
+    sandbox.json(&["delete", "general/rule", "--hard"]);
+    assert_eq!(sandbox.git(&["status", "--short"]), "");
+    sandbox.git(&["rm", "--cached", ".larder/memory.db"]);
+    fs::write(sandbox.store(), fs::read(sandbox.store()).unwrap()).unwrap();
+    assert_eq!(titles(&sandbox), ["My own"]);
+}
+
+#[rstest]
+fn only_an_untracked_links_enos_database_is_the_users_own(#[values(true, false)] is_tracked: bool) {
+    let sandbox = repository();
+    let tables = "CREATE TABLE memories (uid, scope, content, tags, importance);
+                  INSERT INTO memories VALUES ('mem_0123456789ab', 'general', 'A rule', '[]', 1)";
+    Connection::open(sandbox.file("project/.enos/memory.db", ""))
+        .unwrap()
+        .execute_batch(tables)
+        .unwrap();
+    is_tracked.then(|| commit_all(&sandbox));
+    let before = sandbox.files();
+    sandbox.serve(&["--read-only"]).close();
+    assert!(sandbox.files() == before);
+    let expected = if is_tracked {
+        json!({"shared": true, "importance": 0.9})
+    } else {
+        json!({"shared": null, "importance": 1.0})
+    };
+    assert_fields(&sandbox.json(&["get", "mem_0123456789ab"]), expected);
+}
+
+#[test]
+fn read_only_leaves_a_released_store_in_its_format() {
+    let sandbox = Sandbox::new();
+    sandbox.file(
+        sandbox.store(),
+        include_bytes!("../../fixtures/0.1.0/memory.db"),
+    );
+    let before = sandbox.files();
+    let mut server = sandbox.serve(&["--read-only"]);
+    let found = server.call("memory_search", json!({"query": "connection pools"}));
+    assert_eq!(found["results"][0]["key"], "pool");
+    server.close();
+    assert!(sandbox.files() == before);
+}
+
+#[rstest]
+#[case::first_write_failed("memory.db", "")]
+#[case::rules_cut_short(".gitignore", "")]
+#[case::rules_of_a_stranger(".gitignore", "!*\n")]
+fn git_never_sees_the_store(#[case] file: &str, #[case] text: &str) {
+    let sandbox = repository();
+    sandbox.file(Path::new("project/.larder").join(file), text);
+    sandbox.json(&["write", "A private note"]);
+    let status = sandbox.git(&["status", "--short", "-uall"]);
+    assert!(!status.contains("memory.db"), "{status}");
+}
+
+#[rstest]
+fn a_setting_that_is_no_path_becomes_no_file(
+    #[values(
+        "on",
+        "${HOME}/memory.db",
+        "$DATA/memory.db",
+        "db/%APPDATA%.db",
+        "undefined"
+    )]
+    value: &str,
+) {
+    let mut sandbox = repository();
+    let by_flag = sandbox.json(&["--db", value, "write", "By flag"]);
+    assert_mentions(&by_flag["warnings"].to_string(), &["--db", value]);
+    sandbox
+        .set("LARDER_DB", value)
+        .set("LARDER_GLOBAL_DB", value);
+    assert_mentions(
+        &sandbox.json(&["write", "A fact"])["warnings"].to_string(),
+        &["LARDER_DB"],
+    );
+    sandbox.json(&["write", "A habit", "--store", "global"]);
+    assert!(sandbox.store().is_file() && global_store(&sandbox).is_file());
+    assert_eq!(sandbox.git(&["status", "--short", "-uall"]), "");
+}
+
+#[rstest]
+#[case::no_variable("cost $5, 10% or 20%.db")]
+#[case::a_folder_really_so_named("$work/new.db")]
+fn an_odd_path_is_still_a_path(#[case] path: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.file("project/$work/README", "");
+    sandbox.json(&["--db", path, "write", "A fact"]);
+    assert!(sandbox.project.join(path).is_file());
+}
