@@ -1,7 +1,8 @@
 //! `larder hook`: a block of memory for a client's hook. It never fails or holds up a prompt.
 
 use std::io::{self, BufRead, IsTerminal, Read};
-use std::process::ExitCode;
+use std::panic;
+use std::process::{self, ExitCode};
 use std::sync::mpsc;
 use std::thread;
 use std::time::Duration;
@@ -33,23 +34,36 @@ pub struct Args {
 
 /// Prints the block for an event. The exit code is 0 whatever happens.
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
-    let flags = invocation.flags.clone();
-    let late = || Error::Failed("the input or the store was not ready in time".into());
-    let recalled = with_timeout(TIMEOUT, move || recall(&args, &flags));
-    let printed = recalled
-        .unwrap_or_else(|| Err(late()))
-        .and_then(|(block, reply)| {
-            output::warnings(&block.warnings);
-            match (invocation.json, block.context.trim_end()) {
-                (true, _) => output::json(&block),
-                (false, "") => Ok(()),
-                (false, text) => output::raw(&format!("{}\n", reply.format(text))),
-            }
-        });
+    let watchdog = start_watchdog();
+    let recalled = panic::catch_unwind(|| recall(&args, &invocation.flags));
+    drop(watchdog);
+    let recalled = recalled.unwrap_or_else(|_| Err(Error::Failed("it met a bug".into())));
+    let printed = recalled.and_then(|(block, reply)| {
+        output::warnings(&block.warnings);
+        match (invocation.json, block.context.trim_end()) {
+            (true, _) => output::json(&block),
+            (false, "") => Ok(()),
+            (false, text) => output::raw(&format!("{}\n", reply.format(text))),
+        }
+    });
     if let Err(error) = printed {
         output::remark(&format!("Larder recalled nothing: {error}"));
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Ends the process after [`TIMEOUT`], unless the result has been dropped by then. The work itself
+/// stays on the main thread, whose allocations are much cheaper in a process this short.
+fn start_watchdog() -> mpsc::Sender<()> {
+    let (sender, receiver) = mpsc::channel();
+    // If no thread can be had, the client's own time limit remains.
+    let _ = thread::Builder::new().spawn(move || {
+        if receiver.recv_timeout(TIMEOUT) == Err(mpsc::RecvTimeoutError::Timeout) {
+            output::remark("Larder recalled nothing: the input or the store was not ready in time");
+            process::exit(0);
+        }
+    });
+    sender
 }
 
 fn recall(args: &Args, flags: &Flags) -> Result<(ContextBlock, Reply)> {

@@ -1,6 +1,7 @@
 //! Finding what a person typed in a prompt, and the queries to ask for it.
 
 const MAX_QUERY_BYTES: usize = 2000;
+const MIN_LINE_BYTES: usize = 12;
 const MAX_LINE_BYTES: usize = 400;
 /// A prompt with more lines than this most likely has something pasted in it.
 const MAX_TYPED_LINES: usize = 12;
@@ -46,8 +47,9 @@ pub fn queries(typed: &str) -> Vec<&str> {
     let mut queries = vec![head(MAX_QUERY_BYTES)];
     if typed.len() > MAX_QUERY_BYTES || typed.lines().count() > MAX_TYPED_LINES {
         let tail = &typed[typed.floor_char_boundary(typed.len().saturating_sub(MAX_LINE_BYTES))..];
-        queries.extend(head(MAX_LINE_BYTES).lines().next());
-        queries.extend(tail.lines().last());
+        let ends = [head(MAX_LINE_BYTES).lines().next(), tail.lines().last()];
+        let may_be_question = |line: &&str| line.len() >= MIN_LINE_BYTES && !line.starts_with('#');
+        queries.extend(ends.into_iter().flatten().filter(may_be_question));
     }
     queries.retain(|query| query.contains(char::is_alphanumeric));
     queries.dedup();

@@ -50,12 +50,11 @@ impl Larder {
     ) -> Result<(Section, usize)> {
         let (mut found, mut unread) = (Vec::new(), 0);
         if let Some(store) = self.stores.existing(StoreKind::Project)? {
-            let db = store.reader()?;
-            let mut numbers = db.tied_to(&name)?;
+            let mut numbers = store.read_without_connecting(|db| db.tied_to(&name))?;
             numbers.sort_unstable();
             unread = numbers.len().saturating_sub(MAX_READ);
             for number in numbers.into_iter().rev().take(MAX_READ) {
-                let memory = db.memory(number)?;
+                let memory = store.read_without_connecting(|db| db.memory(number))?;
                 found.extend(memory.map(|memory| unranked(StoreKind::Project, memory)));
             }
         }

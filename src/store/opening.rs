@@ -1,11 +1,12 @@
-//! The reads behind the opening block. Each follows an index and stops early, so that a large
-//! store costs no more than a small one.
+//! The reads behind the hooks and the opening block. Each follows an index and stops early, so that
+//! a large store costs no more than a small one.
 
 use rusqlite::params_from_iter;
 
-use super::{Db, Filter};
+use super::{Db, Filter, Store};
 use crate::error::Result;
 use crate::model::Timestamp;
+use crate::platform::lock;
 
 /// A set of current memories, in an order.
 #[derive(Debug, Clone, Copy)]
@@ -17,6 +18,14 @@ pub enum Selection<'a> {
     MostImportant,
     Newest,
     LastUsed,
+}
+
+impl Store {
+    /// Runs a short read on the connection that opened the store, which is otherwise the writer's.
+    /// A hook never writes, and a second connection would be a good part of its whole time.
+    pub fn read_without_connecting<T>(&self, work: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        work(&lock(&self.writer))
+    }
 }
 
 impl Db {

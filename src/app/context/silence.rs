@@ -7,11 +7,11 @@ use std::borrow::Cow;
 use super::common_words::{MIN_RARITY, rarity_in_language};
 use crate::app::search::{Found, SearchPage};
 use crate::rank::Matches;
-use crate::text::{IndexEntry, Query, Term, is_unspaced};
+use crate::text::{IndexEntry, Query, Term, is_unspaced, stem};
 
 /// What the aboutness of a hit must reach for a query of one rare word. The bar rises with the
 /// cube root of the query's weight, because a longer query shares more words by chance.
-const BAR: f64 = 0.53;
+const BAR: f64 = 0.51;
 /// The bar is lower in a store smaller than this, where few memories can match by chance.
 const FULL_BAR_FROM: f64 = 100.0;
 /// An agent that asked also gets a hit whose aboutness is this share of the query's weight.
@@ -22,7 +22,9 @@ const UNSEEN_MEMORIES: f64 = 30.0;
 /// passing mention in a long memory counts for little, even among long memories.
 const REFERENCE_LENGTH: f64 = 60.0;
 /// A word in the title, key or tags counts as this many mentions.
-const HEAD_MENTIONS: f64 = 2.0;
+const HEAD_MENTIONS: f64 = 3.0;
+/// A word that fits any subject, such as `change`, weighs no more than this.
+const MAX_LIGHT_WEIGHT: f64 = 0.3;
 
 /// What each term of a query says about its subject, from 0 to 1.
 pub struct Weights {
@@ -46,7 +48,12 @@ impl Weights {
         let terms = page.query.terms.iter().zip(&page.with_term);
         Self {
             terms: terms.map(weigh).collect(),
-            bar: BAR * documents.log(FULL_BAR_FROM).min(1.0),
+            // "Thanks, looks good" has no subject, however many of its words a memory has.
+            bar: if page.query.terms.iter().all(Term::is_light) {
+                f64::INFINITY
+            } else {
+                BAR * documents.log(FULL_BAR_FROM).min(1.0)
+            },
         }
     }
 
@@ -128,12 +135,24 @@ fn weight_in_language(term: &Term) -> f64 {
     if term.word.chars().all(is_hiragana) {
         // Japanese writes its grammar in hiragana.
         0.0
-    } else if term.is_light() {
+    } else if term.may_be_grammar {
         MIN_RARITY
+    } else if term.is_light() {
+        rarity_of_base(&term.word).min(MAX_LIGHT_WEIGHT)
     } else if term.word.starts_with(is_unspaced) {
         // These terms are overlapping pairs, so each letter is in two.
         rarity_in_language(&term.word) / 2.0
     } else {
-        rarity_in_language(&term.word)
+        rarity_of_base(&term.word)
     }
+}
+
+/// A term matches every form of its word, so `commits` is no rarer than `commit`.
+fn rarity_of_base(word: &str) -> f64 {
+    let endings = ["s", "es", "d", "ed", "ing"].iter();
+    let bases = endings.filter_map(|ending| word.strip_suffix(ending));
+    bases
+        .filter(|base| base.len() > 2 && stem(base) == stem(word))
+        .map(rarity_in_language)
+        .fold(rarity_in_language(word), f64::min)
 }
