@@ -28,7 +28,11 @@ def exchange(project: Path, prompt: str, answer: str, tool_output: str) -> str:
 
     def record(role: str, content: object) -> str:
         message = {"role": role, "content": content}
-        place = {"cwd": str(project), "gitBranch": "main", "timestamp": "2026-01-02T03:04:05Z"}
+        place = {
+            "cwd": str(project),
+            "gitBranch": "main",
+            "timestamp": "2026-01-02T03:04:05Z",
+        }
         return json.dumps({"type": role, "uuid": str(uuid.uuid4()), **place, "message": message})
 
     lines = [record("user", prompt)]
@@ -106,7 +110,10 @@ def search_grown(server: Client, home: Scratch, file: Path) -> tuple[float, int]
 
 def measure(binary: Path, megabytes: int, first_cpu: list[float]) -> list[str]:
     corpus = Corpus()
-    with scratch(binary, LARDER_SOURCES="conversations") as home, scratch(binary) as plain:
+    with (
+        scratch(binary, LARDER_SOURCES="conversations") as home,
+        scratch(binary) as plain,
+    ):
         memories, last_file = write_transcripts(home, corpus, megabytes * MEGABYTE)
         queries = [corpus.question(m) for m in corpus.random.sample(memories, SEARCHES // 2)]
         queries += [corpus.keyword(m) for m in corpus.random.sample(memories, SEARCHES // 2)]
@@ -135,7 +142,12 @@ def main() -> None:
     arguments = parser.parse_args()
     first_cpu: list[float] = []
     rows = [measure(arguments.binary, size, first_cpu) for size in arguments.megabytes]
-    header = ["transcripts, exchanges", "first index, CPU (growth)", "peak memory", "slowest call"]
+    header = [
+        "transcripts, exchanges",
+        "first index, CPU (growth)",
+        "peak memory",
+        "slowest call",
+    ]
     print_table([*header, "search (to `memory_search`)", "search after a turn, read"], rows)
 
 

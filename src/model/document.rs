@@ -50,6 +50,13 @@ pub struct Details {
     /// The shell command that takes a conversation up again.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub resume: Option<String>,
+    /// Why a promoted note is no longer current, in words. The next two say it as a memory does.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub outdated: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub deleted: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub superseded_by: Option<String>,
     /// A fetched exchange between its neighbours. The document's text says the same in Markdown.
     #[serde(skip)]
     pub exchanges: Vec<Exchange>,
@@ -59,6 +66,7 @@ impl Details {
     /// Returns what a person would want to know of them, as short phrases on one line each.
     pub fn facts(&self) -> Vec<String> {
         let facts = [
+            self.outdated.as_ref().map(|why| format!("outdated: {why}")),
             self.shared.then(|| "shared".to_owned()),
             self.project.as_ref().map(|name| format!("project {name}")),
             self.branch.as_ref().map(|name| format!("on {name}")),

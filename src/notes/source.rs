@@ -48,4 +48,9 @@ pub trait Source: Send + Sync {
 
     /// Returns one live document with its whole text, markup included.
     fn fetch(&self, id: &str) -> Result<Option<Document>>;
+
+    /// Returns the container that was written last, as the latest `stamp` saw it.
+    fn latest_container(&self) -> Option<String> {
+        None
+    }
 }

@@ -32,7 +32,6 @@ impl Exclusions {
     pub fn read(vault: &Path, more: &[String]) -> Result<Self> {
         let file = Self::settings_file(vault);
         let text = file.exists().then(|| files::read_text(&file)).transpose()?;
-        let text = text.filter(|text| !text.trim().is_empty());
         let settings = text.map(|text| serde_json::from_str::<AppSettings>(&text));
         let settings = settings.transpose().map_err(|error| {
             Error::Failed(format!(

@@ -1,17 +1,18 @@
-//! Keeping one conversation from filling a page of hits.
+//! What a page of hits needs once notes and conversations are among them.
 
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
-use std::time::Duration;
 
+use crate::app::review::Retired;
 use crate::app::search::{Found, Search, SearchPage};
 use crate::app::{Larder, Paging};
 use crate::error::Result;
-use crate::model::Timestamp;
+use crate::model::{Document, Timestamp};
 use crate::notes::SourceKind;
+use crate::notes::source::Source;
 
-/// A conversation whose file was written this recently counts as under way.
-const UNDER_WAY_FOR: Duration = Duration::from_secs(30 * 60);
+/// A conversation whose file was written this recently may be under way.
+const UNDER_WAY_MILLIS: i64 = 30 * 60 * 1000;
 /// So many of its exchanges keep their places. The rest follow all other hits.
 const MAX_HITS_UNDER_WAY: usize = 2;
 
@@ -33,15 +34,41 @@ enum Place {
 }
 
 impl Larder {
-    /// Finds one page across sources. The conversation under way knows the query's words best,
-    /// and the agent knows that conversation already, so it must not crowd out the others.
-    pub(in crate::app) fn find_across_sources(&self, mut search: Search) -> Result<SearchPage> {
-        if !SourceKind::Conversations.is_on(&self.settings) {
-            return self.find(&search, &|_| true);
+    /// Finds one page across sources, with the notes of retired memories marked.
+    pub(in crate::app) fn find_across_sources(&self, search: Search) -> Result<SearchPage> {
+        let mut page = self.find_uncrowded(search)?;
+        for note in page
+            .found
+            .iter_mut()
+            .filter_map(|found| found.document.as_mut())
+        {
+            self.mark_if_outdated(note)?;
         }
+        Ok(page)
+    }
+
+    /// The note stays a hit, since its owner may have added to it.
+    pub(super) fn mark_if_outdated(&self, note: &mut Document) -> Result<()> {
+        let retired = note.memory_id.as_deref().map(|id| self.retired_source(id));
+        if let Some(retired) = retired.transpose()?.flatten() {
+            note.details.outdated = Some(retired.to_string());
+            match retired {
+                Retired::Deleted => note.details.deleted = true,
+                Retired::SupersededBy(id) => note.details.superseded_by = Some(id),
+            }
+        }
+        Ok(())
+    }
+
+    /// The conversation under way knows the query's words best, and the agent knows that
+    /// conversation already, so it must not crowd out the others.
+    fn find_uncrowded(&self, mut search: Search) -> Result<SearchPage> {
+        let Some(conversations) = self.source(SourceKind::Conversations) else {
+            return self.find(&search, &|_| true);
+        };
         let (places, has_last) = (RefCell::new(Places::default()), Cell::new(false));
         let is_at = |found: &Found, wanted: Place| {
-            let place = places.borrow_mut().of(found);
+            let place = places.borrow_mut().of(found, &*conversations);
             has_last.set(has_last.get() || place == Place::Last);
             place == wanted
         };
@@ -70,7 +97,7 @@ impl Larder {
 }
 
 impl Places {
-    fn of(&mut self, found: &Found) -> Place {
+    fn of(&mut self, found: &Found, source: &dyn Source) -> Place {
         let Some(file) = found
             .document
             .as_ref()
@@ -84,7 +111,9 @@ impl Places {
             return Place::Nowhere;
         }
         let kept = self.kept.entry(file.clone());
-        let Some(kept) = kept.or_insert_with(|| is_under_way(file).then(Vec::new)) else {
+        let Some(kept) =
+            kept.or_insert_with(|| is_under_way(file, memory.updated_at, source).then(Vec::new))
+        else {
             return Place::Ranked;
         };
         if kept.len() < MAX_HITS_UNDER_WAY && !kept.contains(&number) {
@@ -98,8 +127,14 @@ impl Places {
     }
 }
 
-fn is_under_way(file: &str) -> bool {
-    let modified = std::fs::metadata(file).and_then(|file| file.modified());
-    let age = |modified| Timestamp::now().millis() - Timestamp::from(modified).millis();
-    modified.is_ok_and(|modified| age(modified) < UNDER_WAY_FOR.as_millis() as i64)
+/// A server is not told which conversation it serves. Restored or copied files are all fresh, so
+/// the file must also be the latest, or have been spoken in lately.
+fn is_under_way(file: &str, said_at: Timestamp, source: &dyn Source) -> bool {
+    let now = Timestamp::now();
+    let is_fresh = || {
+        let modified = std::fs::metadata(file).and_then(|file| file.modified());
+        modified.is_ok_and(|at| now.millis() - Timestamp::from(at).millis() < UNDER_WAY_MILLIS)
+    };
+    (now.days_since(said_at) < 1.0 || source.latest_container().as_deref() == Some(file))
+        && is_fresh()
 }

@@ -87,11 +87,12 @@ impl Larder {
             return Ok(None);
         };
         let source = self.source(kind).ok_or_else(|| kind.not_set_up())?;
-        let document = source.fetch(own_id)?.ok_or_else(|| {
+        let mut document = source.fetch(own_id)?.ok_or_else(|| {
             Error::NotFound(format!(
                 "note {id} not found. It may be deleted, trashed or locked: search again"
             ))
         })?;
+        self.mark_if_outdated(&mut document)?;
         Ok(Some(NoteView {
             id: id.to_owned(),
             source: kind.name(),

@@ -15,6 +15,7 @@ mod worktrees;
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
 use serde::{Deserialize, Serialize};
 
@@ -24,6 +25,7 @@ use crate::error::{Error, Result};
 use crate::model::Document;
 use crate::notes::source::{Entry, Source};
 use crate::notes::stamp::{LastStamp, Watcher, settled_stamp, stamp_of_all};
+use crate::platform::lock;
 use exchanges::{Bookmark, Turns};
 use find::Found;
 use render::Conversation;
@@ -38,6 +40,7 @@ pub struct Conversations {
     home: Option<PathBuf>,
     settings: SourceSettings,
     last_stamp: LastStamp,
+    latest: Mutex<Option<String>>,
 }
 
 /// How far a file has been read. The cache keeps it as the file's fingerprint.
@@ -61,6 +64,7 @@ impl Conversations {
             home: settings.home.clone(),
             settings: settings.notes.sources.clone(),
             last_stamp: LastStamp::default(),
+            latest: Mutex::default(),
         }
     }
 
@@ -103,6 +107,8 @@ impl Source for Conversations {
             let Some(found) = self.find(watcher) else {
                 return Ok(Some("no project".into()));
             };
+            let latest = found.transcripts.first();
+            *lock(&self.latest) = latest.map(|file| file.path.to_string_lossy().into_owned());
             let files = found
                 .transcripts
                 .iter()
@@ -171,6 +177,10 @@ impl Source for Conversations {
         Ok(Vec::from_iter(faults.first().map(|first| {
             format!("a conversation was left out{more}: {first}")
         })))
+    }
+
+    fn latest_container(&self) -> Option<String> {
+        lock(&self.latest).clone()
     }
 
     fn fetch(&self, id: &str) -> Result<Option<Document>> {

@@ -116,7 +116,10 @@ impl Transcript {
             } else if !line.trim_ascii().is_empty() {
                 let record = client.parse(&String::from_utf8_lossy(&line));
                 // The client may be in the middle of writing its last line.
-                let is_torn = !is_whole && record.is_none() && line.starts_with(b"{");
+                let is_torn = !is_whole
+                    && record.is_none()
+                    && line.starts_with(b"{")
+                    && !line.contains(&b'\r');
                 return Ok((!is_torn).then_some((start, record)));
             }
         };

@@ -149,6 +149,24 @@ fn a_file_that_was_imported_is_one_hit_until_it_changes() {
 }
 
 #[test]
+fn the_prompt_hook_shows_a_file_that_is_about_the_prompt_and_is_otherwise_silent() {
+    let sandbox = with_sources("files");
+    sandbox.file(
+        "project/memory-bank/export.md",
+        "# Zeppelin exporter\nIt batches 500 rows.",
+    );
+    let ask = |prompt: &str| {
+        let payload = json!({"cwd": sandbox.project, "prompt": prompt}).to_string();
+        sandbox.run_with_input(&["hook", "prompt"], payload).stdout
+    };
+    // A hook does not wait long for a first index.
+    sandbox.json(&["search", "zeppelin"]);
+    let block = ask("how many rows does the zeppelin exporter batch?");
+    assert_mentions(&block, &["500 rows", "memory-bank/export.md", "shared"]);
+    assert_eq!(ask("thanks, looks good"), "");
+}
+
+#[test]
 fn a_secret_in_a_file_is_not_passed_on() {
     let sandbox = with_sources("files");
     sandbox.file(

@@ -5,6 +5,7 @@ mod conversations;
 mod files;
 mod obsidian;
 mod projects;
+mod retired;
 
 use std::path::Path;
 
