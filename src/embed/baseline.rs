@@ -80,9 +80,12 @@ pub struct Baseline {
 }
 
 impl Baseline {
-    /// Measures a model. This takes most of a second, so the result is kept beside the vectors.
+    /// Measures a model. This embeds 48 texts, so the result is kept beside the vectors.
     pub fn measure(encoder: &Encoder) -> Result<Self, ModelError> {
-        let (questions, passages) = (encoder.queries(&QUESTIONS)?, encoder.passages(&PASSAGES)?);
+        let (questions, passages) = (
+            encoder.queries(&QUESTIONS)?,
+            encoder.passages(&PASSAGES, 1)?,
+        );
         let first = scaled_to(1.0, average(&questions));
         let second = scaled_to(1.0, without(average(&passages), &first));
         let directions = [first, second];

@@ -1,79 +1,61 @@
 //! Text to unit vectors, with a BERT model on the CPU.
 
 use std::ops::Range;
+use std::sync::Mutex;
 
-use candle_core::{DType, Device, Tensor};
-use candle_nn::VarBuilder;
-use candle_transformers::models::bert::BertModel;
-use tokenizers::Tokenizer;
-
-use super::folder::{Folder, Pooling, Prefixes, TOKENIZER, WEIGHTS, read_text};
+use super::bert::{Bert, spans};
+use super::folder::{Folder, WEIGHTS};
+use super::tokenizer::Tokenizer;
+use super::usage::{Pooling, Usage};
+use super::weights::Cache;
 use super::{ModelError, passages};
+use crate::platform::lock;
 
-/// Tokens in one pass through the network: enough to keep the matrix kernels busy, and few
-/// enough that the pass takes little memory.
-const BATCH_TOKENS: usize = 384;
+/// Tokens in one pass through the network: enough to make reading the weights a small part of
+/// it, and few enough that the pass takes little memory.
+const BATCH_TOKENS: usize = 512;
 /// What a question is about shows in its opening, and every further token delays the search.
-const QUERY_TOKENS: usize = 128;
+const MAX_QUERY_TOKENS: usize = 128;
 
 pub struct Encoder {
-    network: BertModel,
+    network: Bert,
     tokenizer: Tokenizer,
-    pooling: Pooling,
-    prefixes: Prefixes,
-    max_tokens: usize,
+    usage: Usage,
     /// The tokens left for a passage beside its prefix and the markers around it.
     passage_room: usize,
 }
 
 impl Encoder {
-    pub fn load(folder: &Folder) -> Result<Self, ModelError> {
-        let mut tokenizer = Tokenizer::from_bytes(read_text(&folder.path, TOKENIZER)?)
-            .map_err(ModelError::in_file(TOKENIZER))?;
-        tokenizer
-            .with_padding(None)
-            .with_truncation(None)
-            .map_err(ModelError::in_file(TOKENIZER))?;
-        let overhead = tokenizer
-            .encode(folder.prefixes.passage.as_str(), true)
-            .map_err(ModelError::in_file(TOKENIZER))?
-            .len();
-        if folder.max_tokens <= overhead {
+    pub fn load(folder: &Folder, cache: &Cache) -> Result<Self, ModelError> {
+        let usage = folder.usage.clone();
+        let tokenizer = Tokenizer::read(&folder.path)?;
+        let overhead = tokenizer.ids(&usage.prefixes.passage)?.len();
+        if usage.max_tokens <= overhead {
             return Err(ModelError::new("its longest input has no room for text"));
         }
-
-        let weights = [folder.path.join(WEIGHTS)];
-        // SAFETY: the file must not shrink while it is mapped, which is only for as long as its
-        // tensors are copied out below. A download replaces the file and never rewrites it.
-        let network =
-            unsafe { VarBuilder::from_mmaped_safetensors(&weights, DType::F32, &Device::Cpu) }
-                .and_then(|tensors| BertModel::load(tensors, &folder.config))
-                .map_err(ModelError::in_file(WEIGHTS))?;
         Ok(Self {
-            network,
+            network: Bert::load(folder, cache)?,
             tokenizer,
-            pooling: folder.pooling,
-            prefixes: folder.prefixes.clone(),
-            max_tokens: folder.max_tokens,
-            passage_room: folder.max_tokens - overhead,
+            passage_room: usage.max_tokens - overhead,
+            usage,
         })
     }
 
     /// Cuts `text` into the byte ranges that are embedded one by one.
     pub fn split(&self, text: &str) -> Result<Vec<Range<usize>>, ModelError> {
-        let tokens = self.tokenizer.encode(text, false);
-        let tokens = tokens.map_err(ModelError::in_file(TOKENIZER))?;
-        let starts: Vec<usize> = tokens.get_offsets().iter().map(|span| span.0).collect();
+        let starts = self.tokenizer.starts(text)?;
         Ok(passages::split(text, &starts, self.passage_room))
     }
 
     pub fn queries(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
-        let limit = self.max_tokens.min(QUERY_TOKENS);
-        self.embed(&self.prefixes.query, texts, limit)
+        let limit = self.usage.max_tokens.min(MAX_QUERY_TOKENS);
+        self.embed(&self.usage.prefixes.query, texts, limit, 1)
     }
 
-    pub fn passages(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
-        self.embed(&self.prefixes.passage, texts, self.max_tokens)
+    /// Embeds passages on up to `threads` cores.
+    pub fn passages(&self, texts: &[&str], threads: usize) -> Result<Vec<Vec<f32>>, ModelError> {
+        let prefix = &self.usage.prefixes.passage;
+        self.embed(prefix, texts, self.usage.max_tokens, threads)
     }
 
     fn embed(
@@ -81,62 +63,58 @@ impl Encoder {
         prefix: &str,
         texts: &[&str],
         limit: usize,
+        threads: usize,
     ) -> Result<Vec<Vec<f32>>, ModelError> {
-        let inputs = texts
-            .iter()
-            .map(|text| self.tokens(&format!("{prefix}{text}"), limit))
-            .collect::<Result<Vec<_>, _>>()?;
-        // Texts of like length share a pass, so that little of it is spent on padding.
-        let mut longest_first: Vec<usize> = (0..inputs.len()).collect();
-        longest_first.sort_by_key(|&index| std::cmp::Reverse(inputs[index].len()));
+        let tokens = |text| self.tokens(&format!("{prefix}{text}"), limit);
+        let inputs = texts.iter().map(tokens).collect::<Result<Vec<_>, _>>()?;
+        let mut size = inputs.first().map_or(0, Vec::len);
+        let batches = inputs.chunk_by(|_, next| {
+            let fits = size + next.len() <= BATCH_TOKENS;
+            size = next.len() + if fits { size } else { 0 };
+            fits
+        });
+        let batches: Vec<_> = batches.collect();
 
-        let mut vectors = vec![Vec::new(); inputs.len()];
-        let mut rest = longest_first.as_slice();
-        while let Some(&longest) = rest.first() {
-            let width = inputs[longest].len();
-            let (batch, later) = rest.split_at((BATCH_TOKENS / width).clamp(1, rest.len()));
-            let rows: Vec<&[u32]> = batch.iter().map(|&index| &*inputs[index]).collect();
-            let pooled = self.pass(&rows, width);
-            for (&index, vector) in batch
-                .iter()
-                .zip(pooled.map_err(ModelError::in_file(WEIGHTS))?)
-            {
-                vectors[index] = unit(vector)?;
+        let mut results = vec![Ok(Vec::new()); batches.len()];
+        let waiting = Mutex::new(batches.iter().zip(&mut results));
+        let next = || lock(&waiting).next();
+        let work = || {
+            while let Some((batch, result)) = next() {
+                *result = self.pass(batch);
             }
-            rest = later;
-        }
-        Ok(vectors)
+        };
+        std::thread::scope(|scope| {
+            for _ in 1..threads.min(batches.len()) {
+                scope.spawn(work);
+            }
+            work();
+        });
+        let results: Result<Vec<_>, _> = results.into_iter().collect();
+        Ok(results?.concat())
     }
 
     /// Returns one to `limit` tokens. A text that is cut keeps the marker of its end.
     fn tokens(&self, text: &str, limit: usize) -> Result<Vec<u32>, ModelError> {
-        let encoding = self.tokenizer.encode_fast(text, true);
-        let encoding = encoding.map_err(ModelError::in_file(TOKENIZER))?;
-        let (&last, body) = encoding.get_ids().split_last().unwrap_or((&0, &[]));
+        let ids = self.tokenizer.ids(text)?;
+        let (&last, body) = ids.split_last().unwrap_or((&0, &[]));
         Ok(body.iter().copied().take(limit - 1).chain([last]).collect())
     }
 
-    fn pass(&self, rows: &[&[u32]], width: usize) -> candle_core::Result<Vec<Vec<f32>>> {
-        let shape = (rows.len(), width);
-        let mut ids = vec![0_u32; rows.len() * width];
-        let mut mask = ids.clone();
-        for (index, row) in rows.iter().enumerate() {
-            ids[index * width..][..row.len()].copy_from_slice(row);
-            mask[index * width..][..row.len()].fill(1);
-        }
-        let ids = Tensor::from_vec(ids, shape, &Device::Cpu)?;
-        let mask = Tensor::from_vec(mask, shape, &Device::Cpu)?;
-        let states = self
-            .network
-            .forward(&ids, &ids.zeros_like()?, Some(&mask))?;
-        let pool = |(index, row): (usize, &&[u32])| {
-            let counted = match self.pooling {
-                Pooling::Mean => row.len(),
+    fn pass(&self, texts: &[Vec<u32>]) -> Result<Vec<Vec<f32>>, ModelError> {
+        let texts: Vec<&[u32]> = texts.iter().map(Vec::as_slice).collect();
+        let (states, width) = (self.network.forward(&texts)?, self.network.width());
+        let pool = |tokens: Range<usize>| {
+            let counted = match self.usage.pooling {
+                Pooling::Mean => tokens.len(),
                 Pooling::FirstToken => 1,
             };
-            states.get(index)?.narrow(0, 0, counted)?.sum(0)?.to_vec1()
+            let mut sum = vec![0.0; width];
+            for state in states.chunks(width).skip(tokens.start).take(counted) {
+                sum.iter_mut().zip(state).for_each(|(sum, x)| *sum += x);
+            }
+            unit(sum)
         };
-        rows.iter().enumerate().map(pool).collect()
+        spans(&texts).map(pool).collect()
     }
 }
 

@@ -5,40 +5,56 @@ use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use candle_transformers::models::bert::Config;
+use serde::Deserialize;
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
 use super::ModelError;
+use super::usage::{Pooling, Usage};
 use crate::files::decode_text;
 use crate::model::digest;
 
 pub const CONFIG: &str = "config.json";
 pub const TOKENIZER: &str = "tokenizer.json";
 pub const WEIGHTS: &str = "model.safetensors";
-const POOLING: &str = "1_Pooling/config.json";
-const LENGTH: &str = "sentence_bert_config.json";
-const PROMPTS: &str = "config_sentence_transformers.json";
-pub const OPTIONAL_FILES: [&str; 3] = [POOLING, LENGTH, PROMPTS];
 
-/// Raise this when a text would get other vectors than before from the same model.
+/// Raise this when a text would get other vectors than before from the same model, by more than
+/// the rounding of its weights.
 const VECTOR_VERSION: u32 = 1;
 
 /// No file of e5-small-v2 mentions its prefixes, so a copy under another name is known by this.
 const E5_SMALL_V2_WEIGHTS: &str =
     "45bfa60070649aae2244fbc9d508537779b93b6f353c17b0f95ceccb1c5116c1";
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Pooling {
-    Mean,
-    FirstToken,
+/// Far beyond any BERT, and small enough that no size computed from them overflows.
+const MAX_DIMENSION: usize = 1 << 22;
+const MAX_LAYERS: usize = 256;
+
+/// The network's shape, under the names that `config.json` gives it.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Config {
+    pub vocab_size: usize,
+    pub hidden_size: usize,
+    pub num_hidden_layers: usize,
+    pub num_attention_heads: usize,
+    pub intermediate_size: usize,
+    pub hidden_act: Activation,
+    pub max_position_embeddings: usize,
+    pub type_vocab_size: usize,
+    pub layer_norm_eps: f32,
 }
 
-/// What a model was trained to see before each kind of text.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Prefixes {
-    pub query: String,
-    pub passage: String,
+#[derive(Debug, Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Activation {
+    Gelu,
+    #[serde(
+        rename = "gelu_new",
+        alias = "gelu_pytorch_tanh",
+        alias = "geluapproximate"
+    )]
+    GeluApproximate,
+    Relu,
 }
 
 #[derive(Debug)]
@@ -47,9 +63,7 @@ pub struct Folder {
     /// A digest of everything that decides the vectors. Where the folder lies is no part of it.
     pub identity: String,
     pub config: Config,
-    pub pooling: Pooling,
-    pub prefixes: Prefixes,
-    pub max_tokens: usize,
+    pub usage: Usage,
 }
 
 impl Folder {
@@ -59,30 +73,22 @@ impl Folder {
         }
         let config = read_config(path)?;
         let weights = checksum(path, WEIGHTS)?;
-        let prefixes = read_prefixes(path, &weights)?;
-        let pooling = match read_json(path, POOLING)?["pooling_mode_cls_token"].as_bool() {
-            Some(true) => Pooling::FirstToken,
-            _ => Pooling::Mean,
-        };
-        let max_tokens = read_json(path, LENGTH)?["max_seq_length"]
-            .as_u64()
-            .map_or(usize::MAX, |length| length as usize)
-            .min(config.max_position_embeddings);
+        let is_e5 = weights == E5_SMALL_V2_WEIGHTS || is_named_e5(path);
+        let usage = Usage::read(path, &config, is_e5)?;
         let facts = format!(
-            "{VECTOR_VERSION}\n{weights}\n{}\n{}\n{}\n{}\n{max_tokens}\n{}",
+            "{VECTOR_VERSION}\n{weights}\n{}\n{}\n{}\n{}\n{}\n{}",
             checksum(path, CONFIG)?,
             checksum(path, TOKENIZER)?,
-            prefixes.query,
-            prefixes.passage,
-            pooling == Pooling::Mean,
+            usage.prefixes.query,
+            usage.prefixes.passage,
+            usage.max_tokens,
+            usage.pooling == Pooling::Mean,
         );
         Ok(Self {
             path: path.to_owned(),
             identity: digest(facts)[..16].to_owned(),
             config,
-            pooling,
-            prefixes,
-            max_tokens,
+            usage,
         })
     }
 }
@@ -98,31 +104,36 @@ pub fn read_config(folder: &Path) -> Result<Config, ModelError> {
             "it is of type {kind:?}, and only BERT models are supported"
         )));
     }
+    let positions = json["position_embedding_type"].as_str();
+    if let Some(kind) = positions.filter(|kind| *kind != "absolute") {
+        return Err(ModelError::new(format!(
+            "{CONFIG}: its positions are {kind:?}, and only absolute ones are supported"
+        )));
+    }
     let config: Config = serde_json::from_value(json).map_err(ModelError::in_file(CONFIG))?;
-    let heads = config.num_attention_heads;
-    if config.hidden_size == 0 || heads == 0 || !config.hidden_size.is_multiple_of(heads) {
+    let dimensions = [
+        config.vocab_size,
+        config.hidden_size,
+        config.num_attention_heads,
+        config.intermediate_size,
+        config.max_position_embeddings,
+        config.type_vocab_size,
+    ];
+    let is_possible = |size| (1..=MAX_DIMENSION).contains(size);
+    if !dimensions.iter().all(is_possible) || config.num_hidden_layers > MAX_LAYERS {
+        return Err(ModelError::new(format!(
+            "{CONFIG}: a size is 0 or far too large"
+        )));
+    }
+    if !config
+        .hidden_size
+        .is_multiple_of(config.num_attention_heads)
+    {
         return Err(ModelError::new(format!(
             "{CONFIG}: hidden_size is not a multiple of num_attention_heads"
         )));
     }
     Ok(config)
-}
-
-fn read_prefixes(folder: &Path, weights_digest: &str) -> Result<Prefixes, ModelError> {
-    let json = read_json(folder, PROMPTS)?;
-    let prompt = |name: &str| json["prompts"][name].as_str().map(str::to_owned);
-    let stated = Prefixes {
-        query: prompt("query").unwrap_or_default(),
-        passage: (prompt("passage").or_else(|| prompt("document"))).unwrap_or_default(),
-    };
-    let is_e5 = weights_digest == E5_SMALL_V2_WEIGHTS || is_named_e5(folder);
-    if is_e5 && stated == Prefixes::default() {
-        return Ok(Prefixes {
-            query: "query: ".into(),
-            passage: "passage: ".into(),
-        });
-    }
-    Ok(stated)
 }
 
 /// In the Hub's cache the name is two levels up: `models--intfloat--e5-base/snapshots/<commit>`.

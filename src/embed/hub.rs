@@ -11,7 +11,8 @@ use reqwest::blocking::{Client, Response};
 use reqwest::header::{LOCATION, RANGE};
 use reqwest::{Method, StatusCode, Url, redirect};
 
-use super::folder::{self, CONFIG, OPTIONAL_FILES, TOKENIZER, WEIGHTS};
+use super::folder::{self, CONFIG, TOKENIZER, WEIGHTS};
+use super::usage::{self, Usage};
 use crate::config::model::HubSettings;
 use crate::error::{Error, Result};
 use crate::files::{self, folder_of};
@@ -157,14 +158,16 @@ struct Download<'a> {
 impl Download<'_> {
     /// Fetches the weights last, so that a folder which has them is complete.
     fn all_files(&self) -> Result<PathBuf, Failure> {
-        let config = self.file(CONFIG)?;
-        folder::read_config(&config).map_err(|error| Failure::Unfit(error.to_string()))?;
-        for name in OPTIONAL_FILES {
+        let unfit = |error: super::ModelError| Failure::Unfit(error.to_string());
+        let snapshot = self.file(CONFIG)?;
+        let config = folder::read_config(&snapshot).map_err(unfit)?;
+        for name in usage::FILES {
             match self.file(name) {
                 Err(Failure::Status(_, StatusCode::NOT_FOUND)) => {}
                 other => drop(other?),
             }
         }
+        Usage::read(&snapshot, &config, false).map_err(unfit)?;
         self.file(TOKENIZER)?;
         let snapshot = self.file(WEIGHTS)?;
         let commit = snapshot.file_name().unwrap_or_default();

@@ -33,7 +33,7 @@ pub fn dot_products(values: &[i8], query: &[i16], rows: &[u32]) -> Vec<i32> {
 }
 
 /// Runs `work`, which must be inlined here to be compiled with the wider instructions.
-fn with_best_instructions<T>(work: impl FnOnce() -> T) -> T {
+pub fn with_best_instructions<T>(work: impl FnOnce() -> T) -> T {
     #[cfg(target_arch = "x86_64")]
     if is_x86_feature_detected!("avx2") && is_x86_feature_detected!("popcnt") {
         #[target_feature(enable = "avx2,popcnt")]

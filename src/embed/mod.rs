@@ -1,13 +1,18 @@
 //! The optional embedding model: getting it, running it, and comparing its vectors.
 
 mod baseline;
+mod bert;
 mod encoder;
 mod folder;
 pub mod hub;
 mod kernels;
+mod math;
 mod matrix;
 mod packed;
 mod passages;
+mod tokenizer;
+mod usage;
+mod weights;
 
 use std::fmt::Display;
 
@@ -16,6 +21,7 @@ pub use encoder::Encoder;
 pub use folder::Folder;
 pub use matrix::{Matrix, Neighbour, QueryVector};
 pub use packed::pack;
+pub use weights::Cache;
 
 /// Why a model cannot be used. It is kept and repeated, so it holds only the words.
 #[derive(Debug, Clone, thiserror::Error)]
@@ -27,14 +33,8 @@ impl ModelError {
         Self(cause.into())
     }
 
-    /// Names the file in an error, for `map_err`. Only the first line is kept: candle may append a backtrace.
+    /// Names the file in an error, for `map_err`.
     fn in_file<E: Display>(name: &str) -> impl FnOnce(E) -> Self {
-        move |error| {
-            let cause = error.to_string();
-            Self(format!(
-                "{name}: {}",
-                cause.lines().next().unwrap_or_default()
-            ))
-        }
+        move |error| Self(format!("{name}: {error}"))
     }
 }

@@ -165,8 +165,16 @@ impl Tx<'_> {
         Ok(())
     }
 
+    /// Replaces the tables with empty ones. Positions go on from where they were, or a running
+    /// server would take the new vectors for ones that it has loaded.
     pub fn drop_vectors(&self) -> Result<()> {
+        let last = self.last_vector_position()?;
         let sql = "DROP TABLE IF EXISTS vectors; DROP TABLE IF EXISTS vector_models";
-        Ok(self.conn.execute_batch(sql)?)
+        self.conn.execute_batch(sql)?;
+        if last > 0 {
+            self.conn.execute_batch(SCHEMA)?;
+            self.run("INSERT INTO sqlite_sequence VALUES ('vectors', ?)", [last])?;
+        }
+        Ok(())
     }
 }

@@ -1,6 +1,7 @@
 //! Search by meaning, with a tiny model. `tests/e2e/meaning.py` tries a real one.
 
 mod fetching;
+mod loading;
 mod tiny_model;
 
 use std::fs;
@@ -129,6 +130,35 @@ fn a_server_catches_up_with_its_own_writes_and_those_of_others() {
     assert_eq!(ask(&mut server, "physician"), ["Health"]);
     sandbox.json(&["delete", &id, "--hard"]);
     assert_eq!(ask(&mut server, "physician"), [""; 0]);
+}
+
+#[test]
+fn a_running_server_sees_the_vectors_of_a_rebuild() {
+    let sandbox = with_model();
+    write(&sandbox, &[DEPLOYS]);
+    index(&sandbox);
+    let mut server = sandbox.serve(&["--read-only"]);
+    assert_eq!(server.search_ids("ship").len(), 1);
+    let id = write(&sandbox, &[CAR]);
+    sandbox.json(&["model", "index", "--rebuild"]);
+    assert_eq!(server.search_ids("vehicle"), [id]);
+}
+
+#[test]
+fn vectors_that_cannot_be_read_are_not_called_damaged() {
+    let sandbox = with_model();
+    write(&sandbox, &[DEPLOYS]);
+    index(&sandbox);
+    let db = rusqlite::Connection::open(sandbox.store()).unwrap();
+    db.execute_batch("ALTER TABLE vectors RENAME passages TO other")
+        .unwrap();
+    let reply = sandbox.json(&["search", "pipeline"]);
+    assert_eq!(titles(&reply), [DEPLOYS]);
+    let warning = reply["warnings"][0].as_str().unwrap();
+    assert!(
+        warning.contains("no such column") && !warning.contains("damaged"),
+        "{warning}"
+    );
 }
 
 #[test]

@@ -44,9 +44,12 @@ pub fn fuse(larder: &Larder, query: &Query, corpora: &[Corpus], hits: Vec<Hit>) 
         },
         Ok(None) => by_words(hits, None),
         Err(error) => {
-            let warning = format!(
-                "the vectors are damaged ({error}), so this search went by words alone. {REBUILD}"
-            );
+            let outcome = "so this search went by words alone";
+            let warning = if error.is_corruption() {
+                format!("the vectors are damaged ({error}), {outcome}. {REBUILD}")
+            } else {
+                format!("the vectors could not be read ({error}), {outcome}. Run `larder doctor`")
+            };
             by_words(hits, Some(warning))
         }
     })

@@ -1,11 +1,11 @@
 //! A BERT small enough for unoptimised code. Its weights are random, but the words of one
 //! concept share a vector and other words have none, so what it finds alike is known.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 
-use candle_core::{Device, Tensor};
+use safetensors::Dtype;
+use safetensors::tensor::TensorView;
 use serde_json::{Map, json};
 
 const WIDTH: usize = 32;
@@ -37,10 +37,11 @@ pub fn write(folder: &Path, seed: u64) {
         }
     }
 
-    let mut tensors = HashMap::new();
+    let mut tensors = Vec::new();
     let mut add = |name: String, shape: &[usize], mut values: Vec<f32>| {
         values.resize(shape.iter().product(), 0.0);
-        tensors.insert(name, Tensor::from_vec(values, shape, &Device::Cpu).unwrap());
+        let bytes: Vec<u8> = values.into_iter().flat_map(f32::to_le_bytes).collect();
+        tensors.push((name, shape.to_vec(), bytes));
     };
     for (name, rows, values) in [
         ("word", vocabulary.len(), words),
@@ -98,5 +99,15 @@ pub fn write(folder: &Path, seed: u64) {
     fs::create_dir_all(folder).unwrap();
     fs::write(folder.join("config.json"), config.to_string()).unwrap();
     fs::write(folder.join("tokenizer.json"), tokenizer.to_string()).unwrap();
-    candle_core::safetensors::save(&tensors, folder.join("model.safetensors")).unwrap();
+    let views = tensors.iter().map(|(name, shape, bytes)| {
+        (
+            name,
+            TensorView::new(Dtype::F32, shape.clone(), bytes).unwrap(),
+        )
+    });
+    fs::write(
+        folder.join("model.safetensors"),
+        safetensors::serialize(views, None).unwrap(),
+    )
+    .unwrap();
 }

@@ -11,9 +11,9 @@ use crate::model::Timestamp;
 use crate::store::Store;
 use crate::store::vectors::Text;
 
-/// About a second of work: this much of short texts, or this many passages of a long one.
-const STEP_BYTES: u32 = 4096;
-const STEP_PASSAGES: usize = 8;
+/// About a second of work for one core: so much of short texts, or so many passages of a long one.
+const STEP_BYTES: u32 = 12 << 10;
+const STEP_PASSAGES: usize = 24;
 /// The size limit of a memory. The rest of a longer note is found by its words alone.
 const MAX_BYTES: usize = 1 << 20;
 /// How long other processes keep off a backlog after a step on it.
@@ -72,18 +72,28 @@ impl Backlog {
     }
 
     /// Embeds a little, outside any transaction, and says how many texts that finished.
-    pub fn step(&mut self, store: &Arc<Store>, embedder: &Embedder) -> Result<usize> {
+    pub fn step(
+        &mut self,
+        store: &Arc<Store>,
+        embedder: &Embedder,
+        threads: usize,
+    ) -> Result<usize> {
         // After a failure the texts that were in hand must be listed again.
-        self.try_step(store, embedder)
+        self.try_step(store, embedder, threads)
             .inspect_err(|_| *self = Self::default())
     }
 
-    fn try_step(&mut self, store: &Arc<Store>, embedder: &Embedder) -> Result<usize> {
+    fn try_step(
+        &mut self,
+        store: &Arc<Store>,
+        embedder: &Embedder,
+        threads: usize,
+    ) -> Result<usize> {
         let baseline = embedder.baseline(&*store.reader()?)?;
-        let mut jobs = self.next_jobs(store, embedder)?;
+        let mut jobs = self.next_jobs(store, embedder, threads)?;
         let share = |job: &Job| {
             job.spans.len().min(if job.is_long() {
-                STEP_PASSAGES
+                STEP_PASSAGES * threads
             } else {
                 usize::MAX
             })
@@ -96,7 +106,7 @@ impl Backlog {
                     .map(|span| &job.text[span.clone()])
             })
             .collect();
-        let mut vectors = embedder.passages(&passages, baseline)?.into_iter();
+        let mut vectors = embedder.passages(&passages, baseline, threads)?.into_iter();
         for job in &mut jobs {
             let spans = job.spans.drain(..share(job));
             let starts = spans.map(|span| span.start.saturating_sub(job.content_start));
@@ -120,11 +130,19 @@ impl Backlog {
         Ok(jobs.len())
     }
 
-    /// Several short texts, or else one long one.
-    fn next_jobs(&mut self, store: &Arc<Store>, embedder: &Embedder) -> Result<Vec<Job>> {
+    /// Takes several short texts, or else one long one.
+    fn next_jobs(
+        &mut self,
+        store: &Arc<Store>,
+        embedder: &Embedder,
+        threads: usize,
+    ) -> Result<Vec<Job>> {
         let mut numbers = Vec::new();
-        let mut room = STEP_BYTES;
-        while let Some((number, size)) = self.waiting.pop_if(|(_, size)| *size <= room) {
+        let mut room = STEP_BYTES * threads as u32;
+        while let Some((number, size)) = self
+            .waiting
+            .pop_if(|(_, size)| *size <= room.min(STEP_BYTES))
+        {
             numbers.push(number);
             // However short a text is, it has a title and markers.
             room = room.saturating_sub(size.max(64));

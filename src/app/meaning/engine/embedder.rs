@@ -5,7 +5,8 @@ use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-use crate::embed::{Baseline, Encoder, Folder, ModelError, QueryVector};
+use crate::config::Settings;
+use crate::embed::{Baseline, Cache, Encoder, Folder, ModelError, QueryVector};
 use crate::error::{Error, Result};
 use crate::store::Db;
 
@@ -13,6 +14,8 @@ pub const FIX: &str = "Run `larder model fetch`, or correct LARDER_MODEL";
 
 pub struct Embedder {
     path: PathBuf,
+    cache_folder: PathBuf,
+    is_read_only: bool,
     folder: Result<Folder, ModelError>,
     encoder: OnceLock<Result<Encoder, ModelError>>,
     baseline: OnceLock<Baseline>,
@@ -20,10 +23,12 @@ pub struct Embedder {
 }
 
 impl Embedder {
-    pub fn at(path: PathBuf) -> Self {
+    pub fn at(path: PathBuf, settings: &Settings) -> Self {
         let model = Self {
             folder: Folder::read(&path),
             path,
+            cache_folder: settings.cache_dir.join("models"),
+            is_read_only: settings.read_only,
             encoder: OnceLock::new(),
             baseline: OnceLock::new(),
             fault: OnceLock::new(),
@@ -74,8 +79,13 @@ impl Embedder {
         self.with_encoder(|encoder| encoder.split(text))
     }
 
-    pub fn passages(&self, texts: &[&str], baseline: &Baseline) -> Result<Vec<Vec<f32>>> {
-        let vectors = self.with_encoder(|encoder| encoder.passages(texts))?;
+    pub fn passages(
+        &self,
+        texts: &[&str],
+        baseline: &Baseline,
+        threads: usize,
+    ) -> Result<Vec<Vec<f32>>> {
+        let vectors = self.with_encoder(|encoder| encoder.passages(texts, threads))?;
         Ok(vectors
             .into_iter()
             .map(|vector| baseline.centre_passage(vector))
@@ -90,7 +100,11 @@ impl Embedder {
     }
 
     fn with_encoder<T>(&self, work: impl FnOnce(&Encoder) -> Result<T, ModelError>) -> Result<T> {
-        let load = || Encoder::load(self.folder.as_ref().map_err(Clone::clone)?);
+        let cache = Cache {
+            folder: &self.cache_folder,
+            may_write: !self.is_read_only,
+        };
+        let load = || Encoder::load(self.folder.as_ref().map_err(Clone::clone)?, &cache);
         let encoder = self
             .encoder
             .get_or_init(load)

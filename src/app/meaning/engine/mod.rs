@@ -22,6 +22,9 @@ use crate::progress::Progress;
 use crate::rank::fusion::{self, Meanings, Similar};
 use crate::store::{Filter, Store};
 
+/// The most cores that `larder model index` uses.
+const MAX_THREADS: usize = 8;
+
 /// What a process keeps for search by meaning.
 #[derive(Default)]
 pub struct State {
@@ -44,7 +47,7 @@ pub fn fetch_model(
 ) -> Result<Fetched> {
     let model = hub::full_name(name)?;
     let folder = hub::fetch(&model, &settings.model.hub, progress)?;
-    Embedder::at(folder.clone()).test()?;
+    Embedder::at(folder.clone(), settings).test()?;
     let path = folder.to_string_lossy().into_owned();
     save_setting(&settings.config_file, config::model::KEY, &path)?;
     let mut warnings = Vec::new();
@@ -86,11 +89,13 @@ pub fn index(larder: &Larder, rebuild: bool, progress: &dyn Progress) -> Result<
         .iter()
         .map(|(_, backlog)| backlog.len() as u64)
         .sum();
+    let threads = std::thread::available_parallelism().map_or(1, usize::from);
+    let threads = threads.min(MAX_THREADS);
     let mut embedded = 0;
     for (store, backlog) in &mut backlogs {
         while backlog.len() > 0 {
             progress.report(embedded, Some(total))?;
-            embedded += backlog.step(store, embedder)? as u64;
+            embedded += backlog.step(store, embedder, threads)? as u64;
         }
     }
     let (indexed, pending) = count_vectors(larder, embedder)?;
@@ -171,7 +176,8 @@ fn embed_one_step(larder: &Larder, store: &Arc<Store>, embedder: &Embedder) -> R
     if backlog.len() == 0 {
         return Ok(false);
     }
-    backlog.step(store, embedder)?;
+    // In the background one core is enough, and leaves the others to the user.
+    backlog.step(store, embedder, 1)?;
     Ok(true)
 }
 
@@ -221,7 +227,7 @@ pub fn stats(larder: &Larder) -> Result<Option<Value>> {
 /// Returns the embedder that the settings name. The first call reads the model's folder.
 fn embedder(larder: &Larder) -> Option<&Embedder> {
     let folder = larder.settings.model.folder.as_ref()?;
-    let open = || Embedder::at(folder.clone());
+    let open = || Embedder::at(folder.clone(), &larder.settings);
     Some(larder.meaning.embedder.get_or_init(open))
 }
 

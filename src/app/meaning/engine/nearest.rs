@@ -4,6 +4,7 @@ use super::embedder::Embedder;
 use crate::app::meaning::SearchedFile;
 use crate::embed::{Matrix, Neighbour, QueryVector};
 use crate::error::Result;
+use crate::model::Timestamp;
 use crate::store::Db;
 
 /// How many of a file's entries a search can find by their meaning alone.
@@ -13,6 +14,8 @@ pub struct LoadedVectors {
     matrix: Matrix,
     /// The last row of the file that is in the matrix.
     position: i64,
+    /// When the file was last restored or repaired, which makes its positions start over.
+    restored_at: Option<Timestamp>,
 }
 
 impl LoadedVectors {
@@ -20,6 +23,7 @@ impl LoadedVectors {
         Self {
             matrix: Matrix::new(embedder.dimensions()),
             position: 0,
+            restored_at: None,
         }
     }
 
@@ -29,8 +33,12 @@ impl LoadedVectors {
 
     pub fn catch_up(&mut self, db: &Db, embedder: &Embedder) -> Result<()> {
         let last = db.last_vector_position()?;
-        if last < self.position || self.matrix.is_wasteful() {
-            *self = Self::new(embedder);
+        let restored_at = db.meta("restored_at")?;
+        if last < self.position || restored_at != self.restored_at || self.matrix.is_wasteful() {
+            *self = Self {
+                restored_at,
+                ..Self::new(embedder)
+            };
         }
         if last > self.position {
             let matrix = &mut self.matrix;
