@@ -140,6 +140,7 @@ mod tests {
         let settings = HttpSettings {
             token: Some("secret".into()),
             hosts: vec!["memory.example".into()],
+            is_remote: true,
         };
         let gate = Gate::new("0.0.0.0", ([0, 0, 0, 0], 7464).into(), &settings).unwrap();
         let headers = HeaderMap::from_iter([
