@@ -50,7 +50,7 @@ fn step(base: &str, ours: &str, file: &str) -> Step {
 fn three_sides_decide_the_changes(
     #[case] sides: [&str; 3],
     #[case] store: Option<Change>,
-    #[case] folder: Option<Change>,
+    #[case] file: Option<Change>,
     #[case] conflicts: usize,
 ) {
     let folder = Folder::at(&std::env::temp_dir(), &std::env::temp_dir()).unwrap();
@@ -78,6 +78,6 @@ fn three_sides_decide_the_changes(
             step.file_change(),
             step.conflicts.len()
         ),
-        (store, folder, conflicts)
+        (store, file, conflicts)
     );
 }
