@@ -3,6 +3,7 @@
 
 use std::f32::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
+use super::dense::Byte;
 use super::folder::Activation;
 use super::kernels::with_best_instructions;
 
@@ -57,7 +58,7 @@ pub fn layer_norm(states: &mut [f32], weights: &[f32], biases: &[f32], epsilon: 
 }
 
 /// Rounds a row to bytes, and returns the scale and zero by which `scale * (byte - zero)` is it.
-pub fn quantise(row: &[f32], bytes: &mut [u8]) -> (f32, u8) {
+pub fn quantise(row: &[f32], bytes: &mut [Byte]) -> (f32, Byte) {
     with_best_instructions(
         #[inline(always)]
         || {
@@ -67,25 +68,13 @@ pub fn quantise(row: &[f32], bytes: &mut [u8]) -> (f32, u8) {
             );
             // One step is spare, since rounding the zero up moves the largest value up too.
             let scale = ((above + below) / 254.0).max(1e-20);
-            let (factor, zero) = (scale.recip(), (below / scale).ceil());
+            let (factor, zero) = (scale.recip(), (below / scale).ceil() + f32::from(Byte::MIN));
             for (byte, x) in bytes.iter_mut().zip(row) {
-                *byte = (x * factor + (zero + ROUNDER)).to_bits() as u8;
+                *byte = (x * factor + (zero + ROUNDER)).to_bits() as Byte;
             }
-            (scale, zero as u8)
+            (scale, zero as Byte)
         },
     )
-}
-
-/// Turns one row of sums of products of bytes back into floats, and adds the biases.
-pub fn dequantise(sums: &[i32], scale: f32, scales: &[f32], biases: &[f32], row: &mut [f32]) {
-    with_best_instructions(
-        #[inline(always)]
-        || {
-            for (((x, &sum), own_scale), bias) in row.iter_mut().zip(sums).zip(scales).zip(biases) {
-                *x = sum as f32 * scale * own_scale + bias;
-            }
-        },
-    );
 }
 
 fn map(values: &mut [f32], function: impl Fn(f32) -> f32) {

@@ -1,7 +1,9 @@
 //! The optional embedding model: getting it, running it, and comparing its vectors.
 
+mod attention;
 mod baseline;
 mod bert;
+mod dense;
 mod encoder;
 mod folder;
 pub mod hub;

@@ -7,11 +7,13 @@ use std::fs::File;
 use std::ops::Range;
 use std::path::Path;
 
+use bytemuck::Pod;
 use memmap2::{Mmap, MmapMut};
 use safetensors::tensor::TensorView;
 use safetensors::{Dtype, SafeTensors};
 use sha2::{Digest, Sha256};
 
+use super::dense::{self, GROUP, MAX_WEIGHT, PANEL};
 use super::folder::{Folder, WEIGHTS};
 use super::{ModelError, packed};
 use crate::files::{self, Readers};
@@ -19,11 +21,8 @@ use crate::files::{self, Readers};
 /// Raise this when the file's layout or its rounding changes.
 const FORMAT: u32 = 1;
 const CHECKSUM_BYTES: usize = 32;
-const ALIGNMENT: usize = 64;
-
-/// The largest weight in a matrix product. AVX2 adds two products of bytes in 16 bits, which
-/// anything larger could overflow. Other CPUs keep to it too, so that they get the same vectors.
-pub const MAX_FACTOR: i8 = 64;
+/// A line of the CPU's cache, which is also the size of a panel of floats.
+const ALIGNMENT: usize = size_of::<[f32; PANEL]>();
 
 /// Where converted weights are kept.
 pub struct Cache<'a> {
@@ -40,7 +39,18 @@ pub struct Floats(Range<usize>);
 pub struct Rows {
     values: Range<usize>,
     pub scales: Floats,
-    pub width: usize,
+    width: usize,
+}
+
+/// The place of a dense layer, whose parts `dense::Layer` describes.
+#[derive(Clone)]
+pub struct Dense {
+    tiles: Range<usize>,
+    scales: Range<usize>,
+    totals: Range<usize>,
+    biases: Range<usize>,
+    /// How many outputs and inputs it has.
+    shape: [usize; 2],
 }
 
 /// Gives each tensor that a network asks for its place in the file.
@@ -52,7 +62,8 @@ pub struct FileLayout {
 
 enum Tensor {
     Floats(Floats),
-    Rows { rows: Rows, max: i8 },
+    Rows(Rows),
+    Dense(Dense),
 }
 
 impl FileLayout {
@@ -62,19 +73,30 @@ impl FileLayout {
         floats
     }
 
-    /// Places a matrix whose rows are rounded to whole numbers up to `max` in size.
-    pub fn rows(&mut self, name: String, [height, width]: [usize; 2], max: i8) -> Rows {
+    pub fn rows(&mut self, name: String, [height, width]: [usize; 2]) -> Rows {
         let rows = Rows {
             values: self.reserve(height * width),
             scales: Floats(self.reserve(height * size_of::<f32>())),
             width,
         };
-        let tensor = Tensor::Rows {
-            rows: rows.clone(),
-            max,
-        };
-        self.tensors.push((name, tensor));
+        self.tensors.push((name, Tensor::Rows(rows.clone())));
         rows
+    }
+
+    pub fn dense(&mut self, name: String, shape @ [outputs, inputs]: [usize; 2]) -> Dense {
+        let padded = outputs.next_multiple_of(PANEL);
+        let start = self.floats(format!("{name}.bias"), outputs).0.start;
+        let dense = Dense {
+            // The alignment of the next tensor pads the biases.
+            biases: start..start + padded * size_of::<f32>(),
+            tiles: self.reserve(padded * inputs.next_multiple_of(GROUP)),
+            scales: self.reserve(padded * size_of::<f32>()),
+            totals: self.reserve(padded * size_of::<i32>()),
+            shape,
+        };
+        let tensor = Tensor::Dense(dense.clone());
+        self.tensors.push((format!("{name}.weight"), tensor));
+        dense
     }
 
     fn reserve(&mut self, bytes: usize) -> Range<usize> {
@@ -88,7 +110,8 @@ impl Tensor {
     fn shape(&self) -> Vec<usize> {
         match self {
             Self::Floats(floats) => vec![floats.0.len() / size_of::<f32>()],
-            Self::Rows { rows, .. } => vec![rows.values.len() / rows.width, rows.width],
+            Self::Rows(rows) => vec![rows.values.len() / rows.width, rows.width],
+            Self::Dense(dense) => dense.shape.to_vec(),
         }
     }
 }
@@ -121,11 +144,25 @@ impl Weights {
     }
 
     pub fn floats(&self, floats: &Floats) -> &[f32] {
-        bytemuck::cast_slice(&self.0[floats.0.clone()])
+        self.at(&floats.0)
     }
 
     pub fn values(&self, rows: &Rows) -> &[i8] {
-        bytemuck::cast_slice(&self.0[rows.values.clone()])
+        self.at(&rows.values)
+    }
+
+    pub fn dense(&self, dense: &Dense) -> dense::Layer<'_> {
+        dense::Layer {
+            tiles: self.at(&dense.tiles),
+            scales: self.at(&dense.scales),
+            totals: self.at(&dense.totals),
+            biases: self.at(&dense.biases),
+            outputs: dense.shape[0],
+        }
+    }
+
+    fn at<T: Pod>(&self, place: &Range<usize>) -> &[T] {
+        bytemuck::cast_slice(&self.0[place.clone()])
     }
 }
 
@@ -159,30 +196,52 @@ fn convert(source: &Path, layout: &FileLayout) -> Result<Mmap, Box<dyn std::erro
 
     let mut bytes = MmapMut::map_anon(layout.size + CHECKSUM_BYTES)?;
     for ((_, tensor), view) in layout.tensors.iter().zip(views) {
+        let height = view.shape()[0];
+        let rows = view.data().chunks(view.data().len() / height);
+        let rows = rows.map(|row| decode(row, view.dtype())).enumerate();
         match tensor {
             Tensor::Floats(floats) => {
-                let numbers = decode(view.data(), view.dtype())?;
-                bytes[floats.0.clone()].copy_from_slice(bytemuck::cast_slice(&numbers));
+                at(&mut bytes, &floats.0).copy_from_slice(&decode(view.data(), view.dtype())?);
             }
-            Tensor::Rows { rows, max } => {
-                let targets = bytes[rows.values.clone()].chunks_mut(rows.width);
-                let sources = view.data().chunks(view.data().len() / targets.len());
-                let mut scales = Vec::new();
-                for (source, target) in sources.zip(targets) {
-                    let numbers = decode(source, view.dtype())?;
-                    let (scale, values) = packed::quantise(&numbers, f32::from(*max));
-                    for (byte, value) in target.iter_mut().zip(values) {
-                        *byte = (value as i8).cast_unsigned();
-                    }
-                    scales.push(scale);
+            Tensor::Rows(table) => {
+                for (index, row) in rows {
+                    let (scale, values) = round(&row?, i8::MAX);
+                    at(&mut bytes, &table.scales.0)[index] = scale;
+                    at(&mut bytes, &table.values)[index * table.width..][..table.width]
+                        .copy_from_slice(&values);
                 }
-                bytes[rows.scales.0.clone()].copy_from_slice(bytemuck::cast_slice(&scales));
+            }
+            Tensor::Dense(dense) => {
+                for (output, row) in rows {
+                    put_output(&mut bytes, dense, output, &row?);
+                }
             }
         }
     }
     let (tensors, checksum) = bytes.split_at_mut(layout.size);
     checksum.copy_from_slice(&Sha256::digest(tensors));
     Ok(bytes.make_read_only()?)
+}
+
+/// Writes the weights of one output of a dense layer.
+fn put_output(bytes: &mut [u8], dense: &Dense, output: usize, weights: &[f32]) {
+    let (scale, values) = round(weights, MAX_WEIGHT);
+    at(bytes, &dense.scales)[output] = scale;
+    at::<i32>(bytes, &dense.totals)[output] = values.iter().copied().map(i32::from).sum();
+    let groups = values.chunks(GROUP);
+    let tiles = &mut at::<dense::Tile>(bytes, &dense.tiles)[output / PANEL * groups.len()..];
+    for (tile, group) in tiles.iter_mut().zip(groups) {
+        tile[output % PANEL][..group.len()].copy_from_slice(group);
+    }
+}
+
+fn round(numbers: &[f32], max: i8) -> (f32, Vec<i8>) {
+    let (scale, values) = packed::quantise(numbers, max.into());
+    (scale, values.map(|value| value as i8).collect())
+}
+
+fn at<'a, T: Pod>(bytes: &'a mut [u8], place: &Range<usize>) -> &'a mut [T] {
+    bytemuck::cast_slice_mut(&mut bytes[place.clone()])
 }
 
 /// A model that was saved with a head for some task has its tensors under `bert.`, and the
@@ -207,9 +266,7 @@ fn decode(bytes: &[u8], kind: Dtype) -> Result<Vec<f32>, String> {
     let numbers = match kind {
         Dtype::F32 => each(bytes, f32::from_le_bytes),
         Dtype::F64 => each(bytes, |x| f64::from_le_bytes(x) as f32),
-        Dtype::F16 => each(bytes, |x| {
-            rten_simd::f16::from_bits(u16::from_le_bytes(x)).to_f32()
-        }),
+        Dtype::F16 => each(bytes, |x| from_half(u16::from_le_bytes(x).into())),
         Dtype::BF16 => each(bytes, |[low, high]| f32::from_le_bytes([0, 0, low, high])),
         other => {
             return Err(format!(
@@ -222,6 +279,15 @@ fn decode(bytes: &[u8], kind: Dtype) -> Result<Vec<f32>, String> {
     } else {
         Err("it is damaged: some weights are not numbers".into())
     }
+}
+
+/// Moves the bits of a 16-bit float to their places, and corrects the exponent's bias.
+fn from_half(bits: u32) -> f32 {
+    const EXPONENT: u32 = 0x7C00;
+    if bits & EXPONENT == EXPONENT {
+        return f32::NAN;
+    }
+    f32::from_bits((bits & 0x8000) << 16 | (bits & 0x7FFF) << 13) * 2_f32.powi(127 - 15)
 }
 
 #[cfg(test)]
