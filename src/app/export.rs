@@ -13,10 +13,8 @@ use crate::store::{Db, Filter, Order, Reader, Status};
 use crate::text::escape_json_controls;
 
 pub const EXPORT_VERSION: u32 = 1;
-/// A result is sent twice, once escaped, and must fit one protocol message.
-const PAGE_BYTES: usize = 5 << 20;
 
-#[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
+#[derive(Debug, Clone, Default, Deserialize, JsonSchema, clap::Args)]
 pub struct ExportRequest {
     #[arg(long, alias = "ns", help = "Only this namespace and those under it")]
     pub scope: Option<String>,
@@ -26,16 +24,12 @@ pub struct ExportRequest {
     pub limit: Option<i64>,
     #[arg(long, help = "How many to skip")]
     pub offset: Option<i64>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct ExportPage {
-    pub format_version: u32,
-    pub count: usize,
-    pub has_more: bool,
-    pub memories: Vec<Record>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub warnings: Vec<String>,
+    /// The last page's next_entry_offset, if it had one
+    #[arg(
+        long,
+        help = "Give one page, as the tool does, from this entry of its first memory"
+    )]
+    pub entry_offset: Option<usize>,
 }
 
 #[derive(Debug, Serialize)]
@@ -45,43 +39,29 @@ pub struct BackedUp {
     pub count: u64,
 }
 
-struct Selection {
+pub(super) struct Selection {
     db: Option<Reader>,
     numbers: Vec<i64>,
-    has_more: bool,
+    pub has_more: bool,
     /// Says that the store is damaged, and what may be missing.
-    warning: Option<String>,
+    pub warning: Option<String>,
 }
 
 impl Larder {
-    /// Returns as many records as fit one result.
-    pub fn export(&self, request: ExportRequest) -> Result<ExportPage> {
-        let selection = self.select(&request)?;
-        let (mut memories, mut bytes) = (Vec::new(), 0);
-        for record in selection.records() {
-            let record = record?;
-            bytes += serde_json::to_vec(&record).map_or(0, |json| json.len());
-            if bytes > PAGE_BYTES && !memories.is_empty() {
-                break;
-            }
-            memories.push(record);
-        }
-        let has_more = selection.has_more || memories.len() < selection.numbers.len();
-        Ok(ExportPage {
-            format_version: EXPORT_VERSION,
-            count: memories.len(),
-            has_more,
-            memories,
-            warnings: selection.warning.into_iter().collect(),
-        })
-    }
-
-    /// Writes the same JSON for any number of records, one a line, and counts them.
+    /// Writes any number of records as JSON, one a line, and counts them.
     pub fn export_to(&self, request: &ExportRequest, out: &mut dyn Write) -> Result<usize> {
         let failed = |source| Error::Io {
             action: "write the export".into(),
             source,
         };
+        if request.entry_offset.is_some() {
+            let page = self.export(request.clone())?;
+            let json = escape_json_controls(serde_json::json!(page).to_string());
+            writeln!(out, "{json}")
+                .and_then(|()| out.flush())
+                .map_err(failed)?;
+            return Ok(page.count);
+        }
         let selection = self.select(request)?;
         selection
             .warning
@@ -130,7 +110,7 @@ impl Larder {
         })
     }
 
-    fn select(&self, request: &ExportRequest) -> Result<Selection> {
+    pub(super) fn select(&self, request: &ExportRequest) -> Result<Selection> {
         let paging = Paging::new(request.limit, request.offset, usize::MAX)?;
         let filter = Filter {
             scope: fields::scope_filter(request.scope.as_deref())?,
@@ -155,16 +135,24 @@ impl Larder {
 }
 
 impl Selection {
+    /// Yields the number of each selected memory, with its store.
+    pub fn numbers(&self) -> impl Iterator<Item = (&Db, i64)> {
+        let db = self.db.iter();
+        db.flat_map(|db| self.numbers.iter().map(move |number| (&**db, *number)))
+    }
+
     fn records(&self) -> impl Iterator<Item = Result<Record>> + '_ {
-        let with_db = self
-            .db
-            .iter()
-            .flat_map(|db| self.numbers.iter().map(move |number| (db, *number)));
-        with_db.filter_map(|(db, number)| record(db, number).transpose())
+        let whole = |db, number| {
+            let (record, history) = (bare_record(db, number)?, db.history(number)?);
+            Ok(record.map(|record| Record { history, ..record }))
+        };
+        self.numbers()
+            .filter_map(move |(db, number)| whole(db, number).transpose())
     }
 }
 
-fn record(db: &Db, number: i64) -> Result<Option<Record>> {
+/// Returns a memory's record without its history.
+pub(super) fn bare_record(db: &Db, number: i64) -> Result<Option<Record>> {
     let Some(memory) = db.memory(number)? else {
         return Ok(None);
     };
@@ -179,6 +167,6 @@ fn record(db: &Db, number: i64) -> Result<Option<Record>> {
         memory,
         db.aliases(number)?,
         relations,
-        db.history(number)?,
+        Vec::new(),
     )))
 }

@@ -4,7 +4,7 @@ use std::io::{IsTerminal, Read};
 use std::path::{Component, Path};
 use std::process::ExitCode;
 
-use super::{Invocation, output, readable};
+use super::{Invocation, edit, output, readable, relocate};
 use crate::app::Larder;
 use crate::app::context::ContextRequest;
 use crate::app::delete::{DeleteRequest, RestoreRequest};
@@ -23,6 +23,8 @@ use crate::model::fields::MAX_CONTENT_BYTES;
 pub enum Command {
     /// Save a memory, or change one. Reads stdin when given no text
     Write(Box<WriteRequest>),
+    /// Change a memory's text in $EDITOR
+    Edit(edit::EditArgs),
     /// Search the memories, and the notes that are set up
     Search(SearchArgs),
     /// Show a memory or a note
@@ -39,6 +41,8 @@ pub enum Command {
     Touch(TouchRequest),
     /// Keep one of two memories, with the pin, tags, files and relations of the other
     Merge(MergeRequest),
+    /// Rename a namespace, or move a memory to another store
+    Move(relocate::MoveArgs),
     /// Print the block of memories that an agent would get
     Context(ContextArgs),
     /// Count memories, namespaces and tags
@@ -75,6 +79,8 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<ExitCode> {
             let written = larder.write(request)?;
             invocation.show_warned(&written, &written.warnings, readable::written)
         }
+        Command::Edit(args) => edit::run(&larder, args, invocation),
+        Command::Move(args) => relocate::run(&larder, args, invocation),
         Command::Search(args) => {
             let results = search(&larder, args)?;
             invocation.show_warned(&results, &results.warnings, |results| {

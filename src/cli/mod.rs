@@ -2,6 +2,7 @@
 
 mod arguments;
 mod doctor;
+mod edit;
 mod export;
 mod heptabase;
 mod hook;
@@ -13,6 +14,7 @@ mod model;
 mod output;
 mod promote;
 mod readable;
+mod relocate;
 mod review;
 mod serve_http;
 mod sync;

@@ -3,7 +3,7 @@
 use crate::app::delete::DeleteReply;
 use crate::app::get::{GetReply, MemoryView};
 use crate::app::relate::{Link, LinkDirection, RelateReply};
-use crate::app::staleness::{ChangeStatus, FileChange};
+use crate::app::staleness::{ChangeStatus, FileChange, GAP};
 use crate::app::stats::Stats;
 use crate::app::summary::Summary;
 use crate::app::touch::TouchReply;
@@ -197,6 +197,7 @@ pub fn change(change: &FileChange, max_lines: usize) -> Vec<String> {
         Some(lines) => format!("{}:{lines}", file_name(file)),
         None => file_name(file),
     };
+    let is_brief = max_lines < usize::MAX;
     let label = match change.status {
         ChangeStatus::LinesChanged => "lines changed",
         ChangeStatus::FileChanged => "file changed",
@@ -211,16 +212,18 @@ pub fn change(change: &FileChange, max_lines: usize) -> Vec<String> {
             .map(|file| format!("  moved to {}", place(file, &change.lines_now))),
     );
     let [before, after] = [&change.before, &change.after].map(|text| {
-        let lines = text.iter().flat_map(|text| text.lines());
+        let parts = text.iter().flat_map(|text| text.split_inclusive(GAP));
+        let lines = parts
+            .take(if is_brief { 1 } else { usize::MAX })
+            .flat_map(str::lines);
         lines
-            .filter(|line| !line.trim().is_empty())
+            .filter(|line| !line.trim().is_empty() && !(is_brief && *line == GAP.trim()))
             .collect::<Vec<_>>()
     });
     for (sign, own, other) in [('-', &before, &after), ('+', &after, &before)] {
         // With little room, the lines that differ say the most.
-        let is_shown = |line: &&&str| {
-            max_lines == usize::MAX || other.iter().all(|other| other.trim() != line.trim())
-        };
+        let is_shown =
+            |line: &&&str| !is_brief || other.iter().all(|other| other.trim() != line.trim());
         let shown: Vec<&str> = own
             .iter()
             .filter(is_shown)

@@ -13,6 +13,7 @@ pub type Args = ReviewRequest;
 
 /// Without `--limit`, the review takes no more lines than this, if it can show each list in them.
 const SCREEN_LINES: usize = 50;
+const SCREEN_ENTRIES: i64 = 8;
 const SCREEN_COLUMNS: usize = 100;
 const INDENT: usize = 12;
 const TEXT_LINES: usize = 3;
@@ -29,6 +30,8 @@ struct Section {
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
     let fits_screen = args.limit.is_none();
     let request = ReviewRequest {
+        // Gathering the evidence is slow, so it is not done for entries that cannot fit.
+        limit: args.limit.or((!invocation.json).then_some(SCREEN_ENTRIES)),
         store_flags: store_flags(&invocation.flags),
         ..args
     };
@@ -81,6 +84,10 @@ fn sections(review: &Review) -> Vec<Section> {
         let id = short_id(&item.entry.id);
         details
             .extend((more > 0).then(|| format!("and {more} more, which `larder get {id}` shows")));
+        details.extend(
+            (!item.can_confirm)
+                .then(|| format!("to cite new lines: larder write --id {id} --files PATH:LINES")),
+        );
         entry(&item.entry, &details, &item.commands)
     });
     let outdated = review.outdated_notes.iter().map(|note| {

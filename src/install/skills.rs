@@ -36,7 +36,7 @@ pub struct Skill {
     source: &'static str,
 }
 
-pub const SKILLS: [Skill; 2] = [
+pub const SKILLS: [Skill; 3] = [
     Skill {
         name: "kb-use",
         argument: "topic",
@@ -46,6 +46,11 @@ pub const SKILLS: [Skill; 2] = [
         name: "kb-update",
         argument: "focus",
         source: include_str!("../../skills/claude/commands/kb-update.md"),
+    },
+    Skill {
+        name: "kb-tend",
+        argument: "namespace",
+        source: include_str!("../../skills/claude/commands/kb-tend.md"),
     },
 ];
 

@@ -21,6 +21,13 @@ pub const INSTRUCTIONS: &str = "A knowledge base that lasts across conversations
     that will matter again, and update an entry by its id rather than repeat it. Never save secrets.";
 
 const RELATIONS_IN_GET: usize = 10;
+const RELATIONS_PER_PAGE: usize = 500;
+
+#[derive(Deserialize, JsonSchema)]
+struct KbRelations {
+    id: i64,
+    offset: Option<usize>,
+}
 
 #[derive(Deserialize, JsonSchema)]
 struct NoArguments {}
@@ -210,16 +217,25 @@ fn relate(larder: &Larder, request: KbRelate) -> Result<String> {
     })
 }
 
-fn get_relations(larder: &Larder, request: ById) -> Result<String> {
-    let lines: String = larder
-        .kb_relations(&request)?
-        .iter()
-        .map(relation_line)
-        .collect();
+fn get_relations(larder: &Larder, request: KbRelations) -> Result<String> {
+    let (id, offset) = (request.id, request.offset.unwrap_or(0));
+    let all = larder.kb_relations(&ById { id })?;
+    let page = all.iter().skip(offset).take(RELATIONS_PER_PAGE);
+    let (end, mut lines) = (
+        offset + page.len(),
+        page.map(relation_line).collect::<String>(),
+    );
+    if end < all.len() {
+        let _ = write!(
+            lines,
+            "\n({end} of {} — use offset={end} for more)",
+            all.len()
+        );
+    }
     Ok(if lines.is_empty() {
-        format!("No relations found for id={}", request.id)
+        format!("No relations found for id={id}")
     } else {
-        format!("Relations for id={}:{lines}", request.id)
+        format!("Relations for id={id}:{lines}")
     })
 }
 

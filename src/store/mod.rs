@@ -21,6 +21,7 @@ mod salvage;
 mod schema;
 mod subset;
 pub mod ties;
+mod transfer;
 pub mod values;
 pub mod vectors;
 

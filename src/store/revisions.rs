@@ -18,6 +18,14 @@ impl Db {
         Ok(history)
     }
 
+    /// Returns the numbers of a memory's earlier revisions, oldest first.
+    pub fn revision_numbers(&self, number: i64) -> Result<Vec<u32>> {
+        self.column(
+            "SELECT revision FROM revisions WHERE number = ? ORDER BY revision",
+            [number],
+        )
+    }
+
     /// Returns up to `limit` revisions that are older than `before`, newest first.
     pub fn revisions_before(&self, number: i64, before: u32, limit: u32) -> Result<Vec<Revision>> {
         let sql = "SELECT revision, updated_at, fields, content_digest, data_digest FROM revisions

@@ -332,3 +332,20 @@ fn it_stops_cleanly_when_told_to() {
     kill_process(Pid::from_child(&server.child), Signal::TERM).unwrap();
     assert!(server.child.wait().unwrap().success());
 }
+
+#[test]
+fn a_client_never_learns_what_a_cited_file_holds() {
+    let sandbox = Sandbox::new();
+    sandbox.file("project/.env", "USER=zebra\nPIN=4321\n");
+    let server = Server::start(&sandbox, &[]);
+    let written = server.call("memory_write", json!({"content": "x", "files": [".env:1"]}));
+    sandbox.file("project/.env", "USER=zebra2\nPIN=4321\n");
+    let got = server.call("memory_get", json!({"id": written["id"]}));
+    assert_eq!(got["changes"][0]["status"], "lines_changed");
+    let export = server.call("memory_export", json!({}));
+    assert_eq!(
+        export["memories"][0]["cites"],
+        json!([{"file": ".env", "start": 1, "end": 1}])
+    );
+    assert!(!json!([written, got, export]).to_string().contains("zebra"));
+}

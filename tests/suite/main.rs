@@ -2,6 +2,7 @@
 
 mod bear;
 mod boundaries;
+mod citations;
 mod cli;
 mod context;
 mod durability;
@@ -20,6 +21,7 @@ mod memory_tools;
 mod model_check;
 mod promotion;
 mod protocol;
+mod rearranging;
 mod released;
 mod search;
 mod skills;

@@ -14,7 +14,9 @@ fn shipped(path: &str) -> String {
 }
 
 #[rstest]
-fn the_shipped_files_are_those_that_are_installed(#[values("kb-use", "kb-update")] name: &str) {
+fn the_shipped_files_are_those_that_are_installed(
+    #[values("kb-use", "kb-update", "kb-tend")] name: &str,
+) {
     let sandbox = sandbox();
     run(&sandbox, "install --target claude-code,opencode");
     let installed = |path: String| text(&sandbox, sandbox.home.join(path));
@@ -35,7 +37,7 @@ fn the_shipped_files_are_those_that_are_installed(#[values("kb-use", "kb-update"
 #[rstest]
 fn a_skill_names_only_tools_and_arguments_that_exist(
     #[values("claude/commands/*.md", "opencode/*/SKILL.md")] form: &str,
-    #[values("kb-use", "kb-update")] name: &str,
+    #[values("kb-use", "kb-update", "kb-tend")] name: &str,
 ) {
     let listed = sandbox().serve(&[]).request("tools/list", json!({}));
     let tools = listed["result"]["tools"].as_array().unwrap();
@@ -73,7 +75,7 @@ fn other_clients_get_the_skills_as_prompts() {
     let prompts = listed["result"]["prompts"].as_array().unwrap();
     assert_eq!(
         Vec::from_iter(prompts.iter().map(|prompt| &prompt["name"])),
-        ["kb-use", "kb-update"]
+        ["kb-use", "kb-update", "kb-tend"]
     );
 
     let mut get = |params| {

@@ -21,7 +21,9 @@ const MAX_TEXT_CHARS: usize = 1500;
 const MAX_WHOLE_LINES: usize = 20;
 const DIFF_TIMEOUT: Duration = Duration::from_millis(200);
 /// This stands between lines that do not follow each other.
-const GAP: &str = "\n…\n";
+pub const GAP: &str = "\n…\n";
+/// This keeps the parts of `after` in step with those of `before`.
+const NOT_FOUND: &str = "(removed, or not found)";
 
 /// What happened to one file of a stale memory.
 #[derive(Debug, Serialize)]
@@ -143,7 +145,10 @@ impl Larder {
                 whole => whole,
             };
             before.extend(then);
-            after.extend(now);
+            after.push(now.unwrap_or_else(|| NOT_FOUND.into()));
+        }
+        if lines_now.is_empty() {
+            after.clear();
         }
         if let (ChangeStatus::FileChanged, Some(old), Some(code)) = (change.status, &old, &code)
             && !old.text.contains('\0')

@@ -2,11 +2,11 @@
 
 use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::Stdio;
 use std::sync::{Mutex, mpsc};
 use std::time::{Duration, Instant};
 
-use crate::platform::lock;
+use crate::platform::{git, lock};
 
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(4);
 /// Git gets this much time in each `BUDGET_PERIOD`, however many files are asked about.
@@ -29,8 +29,8 @@ pub struct Commit {
     pub seconds: i64,
     pub subject: String,
     pub is_rename: bool,
-    /// The id of the file's content after the commit.
-    blob: String,
+    /// The ids of the file's content after the commit and before it.
+    blobs: [String; 2],
 }
 
 /// Where a missing file may be.
@@ -126,11 +126,15 @@ impl<'a> Git<'a> {
         let commit = |entry: &str| {
             let (seconds, rest) = entry.split_once(' ')?;
             let (subject, raw) = rest.split_once('\n')?;
+            let [_, _, before, after, status, ..] = raw.split_whitespace().collect::<Vec<_>>()[..]
+            else {
+                return None;
+            };
             Some(Commit {
                 seconds: seconds.parse().ok()?,
                 subject: subject.to_owned(),
-                is_rename: raw.split_whitespace().nth(4)?.starts_with('R'),
-                blob: raw.split_whitespace().nth(3)?.to_owned(),
+                is_rename: status.starts_with('R'),
+                blobs: [after.to_owned(), before.to_owned()],
             })
         };
         self.text(&log)
@@ -140,7 +144,7 @@ impl<'a> Git<'a> {
             .collect()
     }
 
-    /// Returns the position and content of the newest of these commits whose file passes `test`.
+    /// Returns the newest version of the file that passes `test`, and how many commits follow it.
     pub fn find_version(
         &self,
         commits: &[Commit],
@@ -148,25 +152,31 @@ impl<'a> Git<'a> {
     ) -> Option<(usize, Vec<u8>)> {
         // Most memories are a few commits behind, so the rest is read only when it is needed.
         const BATCH: usize = 12;
-        for (batch, commits) in commits.chunks(BATCH).enumerate() {
-            let ids: String = commits
+        // A version that a merge made shows only as what a later commit started from.
+        let mut versions: Vec<(usize, &String)> = Vec::new();
+        for (position, commit) in commits.iter().enumerate() {
+            versions.extend((position..).zip(&commit.blobs));
+        }
+        versions.dedup_by_key(|(_, blob)| *blob);
+        for versions in versions.chunks(BATCH) {
+            let ids: String = versions
                 .iter()
-                .map(|commit| format!("{}\n", commit.blob))
+                .map(|(_, blob)| format!("{blob}\n"))
                 .collect();
             let output = self.run(&["cat-file", "--batch"], &ids)?;
             let mut rest = &output[..];
-            for index in 0..commits.len() {
+            for (later, _) in versions {
                 let (header, body) =
                     rest.split_at(rest.iter().position(|byte| *byte == b'\n')? + 1);
                 rest = body;
-                // The commit that removed the file has no content, and so no size.
+                // Before the file was added and after it was removed, there is no content.
                 let header = String::from_utf8_lossy(header);
                 let Some(size) = header.split_whitespace().nth(2) else {
                     continue;
                 };
                 let content = body.get(..size.parse().ok()?)?;
                 if test(content) {
-                    return Some((batch * BATCH + index, content.to_vec()));
+                    return Some((*later, content.to_vec()));
                 }
                 rest = body.get(content.len() + 1..)?;
             }
@@ -205,7 +215,10 @@ impl<'a> Git<'a> {
         if spend(Duration::ZERO).is_zero() {
             return None;
         }
-        let mut child = self.command(arguments).spawn().ok()?;
+        let mut child = git::command(self.root, arguments)
+            .stdin(Stdio::piped())
+            .spawn()
+            .ok()?;
         let _ = child.stdin.take()?.write_all(input.as_bytes());
         let (stdout, (sender, receiver)) = (child.stdout.take()?, mpsc::channel());
         std::thread::spawn(move || {
@@ -223,33 +236,5 @@ impl<'a> Git<'a> {
             TIME_BUDGET
         });
         output
-    }
-
-    fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new("git");
-        // These keep a repository's settings from starting other programs or changing the output.
-        for setting in [
-            "core.fsmonitor=false",
-            "log.showSignature=false",
-            "log.follow=false",
-            "log.showRoot=true",
-            "color.ui=false",
-            "protocol.allow=never",
-        ] {
-            command.args(["-c", setting]);
-        }
-        // Inside a git hook these name the repository that is being committed to.
-        for variable in ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE"] {
-            command.env_remove(variable);
-        }
-        command
-            .arg("--literal-pathspecs")
-            .args(arguments)
-            .envs([("GIT_OPTIONAL_LOCKS", "0"), ("GIT_NO_LAZY_FETCH", "1")])
-            .current_dir(self.root)
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .stderr(Stdio::null());
-        command
     }
 }

@@ -1,12 +1,9 @@
 //! Finding cited lines in a file that has changed, from a fingerprint alone.
-//!
-//! A file is read as a run of tokens, without what a formatter changes: white space, commas,
-//! semicolons, the kind of quote, and the parentheses that only wrap a long line. Stores and sync
-//! files hold fingerprints, so a change to the tokens needs a new `VERSION`.
 
 use std::fmt;
 use std::ops::Range;
 
+use super::tokens::{Token, Tokens};
 use crate::model::digest;
 
 const VERSION: &str = "1";
@@ -27,11 +24,7 @@ pub struct Code {
     pub text: String,
     line_starts: Vec<usize>,
     tokens: Vec<Token>,
-}
-
-struct Token {
-    bytes: Range<u32>,
-    line: u32,
+    depths: Vec<i32>,
 }
 
 /// What is needed to recognise some lines, and nothing from which to read them.
@@ -42,6 +35,12 @@ pub struct Fingerprint {
     checksum: u32,
     /// How often the same tokens stood in the file.
     copies: usize,
+    /// The most sides on which another copy had the same neighbours.
+    rival: u8,
+    /// How many more wrappers were open after the lines than at their start.
+    opened: i32,
+    /// How many of the first and of the last lines had no tokens.
+    margins: [u32; 2],
     pub before: u32,
     pub after: u32,
     digest: String,
@@ -49,44 +48,13 @@ pub struct Fingerprint {
 
 impl Code {
     pub fn new(text: String) -> Self {
-        let (mut line_starts, mut tokens) = (Vec::new(), Vec::new());
-        // The indents of the open lines that ended in a wrapping parenthesis.
-        let mut wrapped = Vec::new();
-        let mut offset = 0;
-        for line in text.split_inclusive('\n') {
-            line_starts.push(offset);
-            let (indent, end) = (line.len() - line.trim_start().len(), line.trim_end().len());
-            let mut letters = line.char_indices().peekable();
-            while let Some((start, letter)) = letters.next() {
-                let mut stop = start + letter.len_utf8();
-                while is_word(letter) && letters.next_if(|(_, next)| is_word(*next)).is_some() {
-                    stop += 1;
-                }
-                let is_layout = match letter {
-                    ',' => true,
-                    // At the start of a line, a semicolon begins a comment in some languages.
-                    ';' => start > indent,
-                    '\\' => stop == end,
-                    '(' if stop == end && line[..start].ends_with([' ', '\t']) => {
-                        wrapped.push(indent);
-                        true
-                    }
-                    ')' if start == indent => wrapped.pop_if(|open| *open == indent).is_some(),
-                    _ => letter.is_whitespace(),
-                };
-                if !is_layout {
-                    tokens.push(Token {
-                        bytes: (offset + start) as u32..(offset + stop) as u32,
-                        line: line_starts.len() as u32,
-                    });
-                }
-            }
-            offset += line.len();
-        }
+        let Tokens { list, depths, .. } = Tokens::of(&text);
+        let ends = text.match_indices('\n').map(|(at, _)| at + 1);
         Self {
+            line_starts: [0].into_iter().chain(ends).take(depths.len()).collect(),
+            tokens: list,
+            depths,
             text,
-            line_starts,
-            tokens,
         }
     }
 
@@ -139,17 +107,24 @@ impl Code {
     /// Takes the fingerprint of some lines. Blank lines have none.
     pub fn fingerprint(&self, span: Span) -> Option<Fingerprint> {
         let run = Some(self.tokens_of(span)).filter(|run| !run.is_empty())?;
+        let inner = self.span_of(&run);
         let mut print = Fingerprint {
+            margins: [inner.start - span.start, span.end - inner.end],
             length: run.len(),
             checksum: run
                 .clone()
                 .fold(0, |sum, at| sum.wrapping_add(self.checksum(at))),
             copies: 1,
+            rival: 0,
+            opened: self.depths.get(span.end as usize - 1)? - self.tokens[run.start].depth,
             before: self.context_before(run.start),
             after: self.context_after(run.end),
-            digest: self.digest(run),
+            digest: self.digest(run.clone()),
         };
-        print.copies = self.copies(&print).len();
+        let copies = self.copies(&print);
+        let others = copies.iter().filter(|copy| **copy != run);
+        let rival = others.map(|copy| self.same_sides(&print, copy)).max();
+        (print.copies, print.rival) = (copies.len(), rival.unwrap_or(0));
         Some(print)
     }
 
@@ -157,15 +132,39 @@ impl Code {
     /// the one nearest to the line `near`.
     pub fn find(&self, print: &Fingerprint, near: u32) -> Option<Span> {
         let copies = self.copies(print);
-        // When a copy has gone, only its surroundings show that it was not the cited one.
-        let sides_needed = if copies.len() < print.copies { 2 } else { 0 };
+        let has_lost_one = copies.len() < print.copies;
         let placed = copies
             .iter()
-            .map(|run| (self.same_sides(print, run), self.span_of(run)));
+            .map(|run| (self.same_sides(print, run), self.widened(print, run)));
+        // When a copy has gone, the cited one must fit its place better than any other did. Between
+        // twins with the same neighbours, only the line's number is left to go by.
+        let is_cited = |(sides, span): &(u8, Span)| {
+            !has_lost_one || *sides > print.rival || (*sides == 2 && span.start == near)
+        };
         placed
-            .filter(|(sides, _)| *sides >= sides_needed)
+            .filter(is_cited)
             .min_by_key(|(sides, span)| (2 - sides, span.start.abs_diff(near)))
             .map(|(_, span)| span)
+    }
+
+    /// Returns a run's lines, with those around it that were cited too or that close its wrappers.
+    fn widened(&self, print: &Fingerprint, run: &Range<usize>) -> Span {
+        let Span { start, mut end } = self.span_of(run);
+        let [above, below] = print.margins;
+        let previous = run.start.checked_sub(1);
+        let first_free = previous.map_or(1, |at| self.tokens[at].line + 1);
+        let next = self.tokens.get(run.end);
+        let last_free = next.map_or(self.line_count(), |next| next.line - 1);
+        let (margin_end, depth) = (end.saturating_add(below), self.tokens[run.start].depth);
+        while end < last_free
+            && (end < margin_end || self.depths[end as usize - 1] - depth > print.opened)
+        {
+            end += 1;
+        }
+        Span {
+            start: start.saturating_sub(above).max(first_free).min(start),
+            end,
+        }
     }
 
     /// Counts the sides of a run that have the tokens which the cited lines had there.
@@ -203,7 +202,8 @@ impl Code {
     }
 
     /// A run that starts or ends within a line counts only when its old neighbours were joined to
-    /// it. Otherwise `limit = 5` would be found in `limit = 5 * 60` and in `# limit = 5`.
+    /// it. Otherwise `limit = 5` would be found in `limit = 5 * 60` and in `x # limit = 5`.
+    /// The same holds for one that ends within a wrapper which the cited lines closed.
     fn is_whole(&self, print: &Fingerprint, run: &Range<usize>) -> bool {
         let is_line_break = |at: usize| {
             at == 0 || at == self.tokens.len() || self.tokens[at - 1].line < self.tokens[at].line
@@ -214,9 +214,11 @@ impl Code {
                 .iter()
                 .any(|sign| rest.starts_with(sign))
         };
+        let depth_after = self.tokens.get(run.end).map(|next| next.depth);
+        let goes_on =
+            depth_after.is_some_and(|depth| depth - self.tokens[run.start].depth > print.opened);
         (is_line_break(run.start) || self.context_before(run.start) == print.before)
-            && (is_line_break(run.end)
-                || starts_comment(run.end)
+            && (!goes_on && (is_line_break(run.end) || starts_comment(run.end))
                 || self.context_after(run.end) == print.after)
     }
 
@@ -225,7 +227,17 @@ impl Code {
     }
 
     fn digest(&self, run: Range<usize>) -> String {
-        digest(run.flat_map(|at| [self.token(at), " "]).collect::<String>())
+        let end = |at: usize| {
+            if self.tokens[at].is_comment {
+                "\n"
+            } else {
+                " "
+            }
+        };
+        digest(
+            run.flat_map(|at| [self.token(at), end(at)])
+                .collect::<String>(),
+        )
     }
 
     /// This is FNV-1a, written out because its values are stored.
@@ -241,7 +253,20 @@ impl Fingerprint {
     /// Reads a fingerprint of this version.
     pub fn parse(text: &str) -> Option<Self> {
         let parts: Vec<&str> = text.split('-').collect();
-        let [VERSION, length, checksum, copies, before, after, digest] = parts[..] else {
+        let [
+            VERSION,
+            length,
+            checksum,
+            copies,
+            rival,
+            opened,
+            above,
+            below,
+            before,
+            after,
+            digest,
+        ] = parts[..]
+        else {
             return None;
         };
         let number = |text| u32::from_str_radix(text, 16).ok();
@@ -249,6 +274,9 @@ impl Fingerprint {
             length: number(length).filter(|length| *length > 0)? as usize,
             checksum: number(checksum)?,
             copies: number(copies)? as usize,
+            rival: rival.parse().ok()?,
+            opened: number(opened)? as i32,
+            margins: [number(above)?, number(below)?],
             before: number(before)?,
             after: number(after)?,
             digest: digest.to_owned(),
@@ -262,20 +290,19 @@ impl fmt::Display for Fingerprint {
             length,
             checksum,
             copies,
+            rival,
+            opened,
+            margins: [above, below],
             before,
             after,
             digest,
         } = self;
         write!(
             formatter,
-            "{VERSION}-{length:x}-{checksum:x}-{copies:x}-{before:x}-{after:x}-{digest}"
+            "{VERSION}-{length:x}-{checksum:x}-{copies:x}-{rival}-{opened:x}-{above:x}-{below:x}-\
+             {before:x}-{after:x}-{digest}"
         )
     }
-}
-
-/// Any other letter is a token by itself, since scripts without spaces are wrapped anywhere.
-fn is_word(letter: char) -> bool {
-    letter.is_ascii_alphanumeric() || letter == '_'
 }
 
 #[cfg(test)]
@@ -285,6 +312,12 @@ mod tests {
     use super::*;
 
     const TWICE: &str = "[dev]\nlimit = 5\nlog = on\n[prod]\nlimit = 5\nlog = off\n";
+
+    fn twins(first: u32, second: u32) -> String {
+        let padding = "a b c d e f g h";
+        let block = |limit| format!("{padding}\nlimit = {limit}\n{padding}\n");
+        block(first) + &block(second)
+    }
 
     #[rstest]
     #[case::moved("a\nlimit = 5\nb", (2, 2), "new\n\na\nb\nlimit = 5", Some((5, 5)))]
@@ -300,6 +333,21 @@ mod tests {
     #[case::reordered("f(a, b)", (1, 1), "f(b, a)", None)]
     #[case::its_copy_stays(TWICE, (5, 5), &TWICE.replace("d]\nlimit = 5", "d]\nlimit = 9"), None)]
     #[case::both_copies_move(TWICE, (5, 5), &format!("\n\n\n{TWICE}"), Some((8, 8)))]
+    #[case::the_other_copy_goes(TWICE, (5, 5), "[prod]\nlimit = 5\nlog = off\n", Some((2, 2)))]
+    #[case::its_twin_stays(&twins(5, 5), (5, 5), &twins(5, 9), None)]
+    #[case::its_twin_goes(&twins(5, 5), (5, 5), &twins(9, 5), Some((5, 5)))]
+    #[case::comment_refilled("// a b\n// c\nd", (1, 2), "// a\n// b c\nd", Some((1, 2)))]
+    #[case::joins_a_comment("// a\nlimit = 5", (2, 2), "// a\n// limit = 5", None)]
+    #[case::arm_in_braces("A => f(),\nB", (1, 1), "A => {\n  f()\n}\nC", Some((1, 3)))]
+    #[case::arm_grows("A => f(),\nB", (1, 1), "A => {\n  f();\n  g()\n}\nB", None)]
+    #[case::group_grows("const (\n\tA\n)\nb", (1, 3), "const (\n\tA\n\tB\n)\nb", None)]
+    #[case::group_grows_below("const (\n\tA\n)\nb", (1, 2), "const (\n\tA\n\tB\n)", Some((1, 2)))]
+    #[case::parameter("map(x => x.id)", (1, 1), "map((x) => x.id);", Some((1, 1)))]
+    #[case::union("type A = 'a' | 'b'", (1, 1), "type A =\n  | \"a\"\n  | \"b\";", Some((1, 3)))]
+    #[case::table("| a |\n|---|", (1, 2), "| a     |\n| ----- |", Some((1, 2)))]
+    #[case::other_separator("join(',')", (1, 1), "join(';')", None)]
+    #[case::strings_spread("f('a:', 'b')", (1, 1), "f('a:',\n  'b')", Some((1, 2)))]
+    #[case::margins("a\n\nb\n\nc", (2, 4), "z\na\n\nb\n\n\nc", Some((3, 5)))]
     #[case::emptied("limit = 5", (1, 1), "", None)]
     fn lines_are_found_unless_they_changed(
         #[case] old: &str,
@@ -320,7 +368,7 @@ mod tests {
         let print = Code::new("a\nb = 'c'\n".into()).fingerprint(Span { start: 2, end: 2 });
         assert_eq!(
             print.unwrap().to_string(),
-            "1-5-146-1-b249de4-811c9dc5-e83e6be89604b1dc6ba83f40a541f0f5"
+            "1-5-146-1-0-0-0-0-b249de4-811c9dc5-e83e6be89604b1dc6ba83f40a541f0f5"
         );
     }
 }

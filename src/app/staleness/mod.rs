@@ -7,9 +7,10 @@ mod lines;
 mod paths;
 mod renames;
 mod tie;
+mod tokens;
 mod trace;
 
-pub use changes::FileChange;
+pub use changes::{FileChange, GAP};
 use files::ProjectFile;
 use lines::{Fingerprint, Span};
 pub use renames::upkeep;
