@@ -76,6 +76,7 @@ def row(name: str, stores: Sequence[Samples]) -> list[str]:
         f"{peer:.2f}" if peer else "",
         f"{peer / search:.1f}" if peer else "",
         f"{hook:.2f}",
+        f"{hook / peer:.2f}" if peer else "",
         f"{size:.2f}",
     ]
 
@@ -92,4 +93,4 @@ def run(binary: Path, tools: Path | None, keep: Path | None) -> None:
         if name == "learnings":
             rows += [row(f"{name}: {store}", [samples]) for store, samples in measured.items()]
     header = ["set", "search, ms", f"{Kb.name}, ms", "times faster", "`hook prompt`, ms"]
-    print_table([*header, "bytes on disk a byte"], rows)
+    print_table([*header, "hook ÷ peer", "bytes on disk a byte"], rows)

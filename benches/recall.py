@@ -1,5 +1,8 @@
 """Recall@10 through the real tools, beside a stemmed-BM25 baseline from the same run.
 
+Each figure has its 95% sampling error. `locomo-sessions` is LoCoMo with a whole session as one
+document, which is how most published figures count.
+
 A set is a JSONL file, gzipped or not, with one store a line:
 {"store", "docs": [{"id", "text"}], "queries": [{"text", "gold": [ids]}]}.
 """
@@ -11,11 +14,11 @@ import re
 import sqlite3
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
-from statistics import fmean, median
+from statistics import fmean, median, stdev
 
 from client import SHARED, Json, Scratch, argument_parser, print_table, scratch
 
@@ -49,6 +52,13 @@ class Scores:
 def recall(found: Iterable[str], query: Json) -> float:
     gold = set(query["gold"])
     return 100 * len(gold.intersection(found)) / len(gold)
+
+
+def with_error(scores: Sequence[float]) -> str:
+    """The mean and its 95% sampling error, taking the queries as independent."""
+    if len(scores) < 2:
+        return f"{fmean(scores):.1f}" if scores else "not asked"
+    return f"{fmean(scores):.1f} ± {1.96 * stdev(scores) / len(scores) ** 0.5:.1f}"
 
 
 def read_stores(path: Path) -> Iterator[Json]:
@@ -172,26 +182,24 @@ def parse_options() -> argparse.Namespace:
     return options
 
 
+def print_scores(sets: dict[str, Scores]) -> None:
+    rows = []
+    for name, scores in sets.items():
+        gain = [own - base for own, base in zip(scores.search, scores.baseline, strict=True)]
+        any_right = [100.0 * (score > 0) for score in scores.search]
+        figures = (scores.baseline, scores.search, gain, any_right, scores.first, scores.context)
+        milliseconds = f"{median(scores.seconds) * 1000:.2f}"
+        rows.append([name, str(len(gain)), *map(with_error, figures), milliseconds])
+    header = ["set", "queries", "stemmed BM25", "memory_search", "gain", "any right answer"]
+    print_table([*header, "first hit", "memory_context", "ms"], rows)
+
+
 def main() -> None:
     options = parse_options()
     sets: dict[str, Scores] = defaultdict(Scores)
     for name in options.sets:
         measure(name, options, sets)
-    print_table(
-        ["set", "queries", "stemmed BM25", "memory_search", "first hit", "memory_context", "ms"],
-        [
-            [
-                name,
-                str(len(scores.search)),
-                f"{fmean(scores.baseline):.1f}",
-                f"{fmean(scores.search):.1f}",
-                f"{fmean(scores.first):.1f}",
-                f"{fmean(scores.context):.1f}" if scores.context else "not asked",
-                f"{median(scores.seconds) * 1000:.2f}",
-            ]
-            for name, scores in sets.items()
-        ],
-    )
+    print_scores(sets)
     if unknown := dict(options.min + options.min_first + options.min_context).keys() - sets.keys():
         sys.exit(f"a minimum for a set that was not measured: {', '.join(sorted(unknown))}")
     floors = [(name, "memory_search", sets[name].search, least) for name, least in options.min]

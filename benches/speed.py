@@ -31,6 +31,7 @@ START = "start to `tools/list`, ms"
 KEYWORD = "keyword search, ms"
 QUESTION = "12-word question, ms"
 OPENING = "opening block, ms"
+SCOPED_OPENING = "opening block with `scope`, ms"
 # The argument of `memory_search` and the field of a memory, for each filtered measure.
 FILTERED = {f"question with `{name}`, ms": name for name in ("scope", "tags", "kind")}
 WRITE = "write, ms"
@@ -107,6 +108,9 @@ def measure(servers: Mapping[Slot, Server], corpus: Corpus, common: Sequence[Jso
         QUESTION: lambda: call_times(larders, lambda s, client, n: find(s, client, questions[n])),
         **{name: partial(filtered, field) for name, field in FILTERED.items()},
         OPENING: lambda: call_times(larders, lambda _, client, __: client.call("memory_context")),
+        SCOPED_OPENING: lambda: call_times(
+            larders, lambda _, client, n: client.call("memory_context", scope=common[n]["scope"])
+        ),
         MEMORY: lambda: {slot: private_after(s, keywords) for slot, s in medium.items()},
         WRITE: lambda: call_times(servers, lambda s, client, n: s.write(client, fresh[n])),
         IMPORT: lambda: {slot: server.import_seconds for slot, server in larders.items()},
@@ -150,7 +154,7 @@ def print_targets(figures: Figures, *, with_peers: bool) -> None:
         ("question: 100,000 ÷ 10,000", 4, growth(QUESTION, MEDIUM)),
         *(
             (f"{name.removesuffix(', ms')}: 100,000 ÷ 10,000", 2, growth(name, MEDIUM))
-            for name in (*FILTERED, OPENING)
+            for name in (*FILTERED, OPENING, SCOPED_OPENING)
         ),
         ("synced write: 100,000 ÷ 1,000", 1.5, growth(WRITE, SMALL)),
         ("import: 100,000 ÷ 10,000", 12, growth(IMPORT, MEDIUM)),

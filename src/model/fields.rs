@@ -135,6 +135,12 @@ impl Fields {
             .unwrap_or_else(|| derived_title(&self.content))
     }
 
+    /// Tells whether this is a task that its tags say is finished.
+    pub fn is_closed_task(&self) -> bool {
+        let is_closing = |tag: &String| matches!(tag.as_str(), "done" | "closed" | "completed");
+        self.kind == "task" && self.tags.iter().any(is_closing)
+    }
+
     /// Hashes the content, ignoring outer white space, the kind of line end and the Unicode form.
     pub fn content_hash(&self) -> String {
         let text = self

@@ -9,6 +9,8 @@ use crate::text::{Exact, Query, TermsByInitial, Tokens, is_stop_stem};
 const CLOSE: usize = 3;
 /// An exact text is looked for by its first tokens, so that a repetitive one stays cheap.
 const MAX_RUN: usize = 12;
+/// The start of a long text says enough about its topic.
+const MAX_TOPICAL: usize = 400;
 
 /// What one text has of the query.
 pub struct Reading {
@@ -19,7 +21,7 @@ pub struct Reading {
     pub close_pairs: u64,
     /// Bit `i` is set when it has the tokens of exact text `i`.
     pub likely_exacts: u32,
-    /// The ids of its words of substance, in order.
+    /// The ids of its first words of substance, in order.
     pub topical: Vec<u32>,
 }
 
@@ -50,6 +52,11 @@ pub fn read_all(query: &Query, texts: &[Tokens]) -> Vec<Reading> {
         ids: FxHashMap::with_capacity_and_hasher((bytes / 16).min(7000), Default::default()),
         roles: Vec::new(),
     };
+    for (index, token) in query.stop_words.iter().enumerate() {
+        let id = tokens.id(token);
+        let role = &mut tokens.roles[id as usize];
+        (role.stop_word, role.is_stop_word, role.related_terms) = (Some(index as u8), true, 0);
+    }
     let mut exacts = Vec::new();
     for exact in &query.exacts {
         let [run, joined] = [&exact.tokens, &exact.joined].map(|own| {
@@ -69,7 +76,11 @@ pub fn read_all(query: &Query, texts: &[Tokens]) -> Vec<Reading> {
         );
         let (head_length, places) = text.places();
         words.clear();
-        words.extend(places.filter_map(|place| distinct.get(place).copied()));
+        for place in places {
+            if let Some(id) = distinct.get(place) {
+                words.push(*id);
+            }
+        }
         let mut reading = tokens.read(&words, head_length);
         for (index, (exact, run, joined)) in exacts.iter().enumerate() {
             let has_all = |ids: &[u32]| ids.iter().all(|id| distinct.contains(id));
@@ -91,45 +102,54 @@ fn is_in_order(exact: &Exact, run: &[u32], words: &[u32]) -> bool {
 }
 
 impl<'a> TokenIds<'a> {
+    #[inline]
     fn id(&mut self, token: &'a str) -> u32 {
-        *self.ids.entry(token).or_insert_with(|| {
-            let mut role = TokenRole {
-                is_stop_word: is_stop_stem(token),
-                ..TokenRole::default()
-            };
-            for (index, term) in self.terms.starting_like(token) {
-                if term.matches(token) {
-                    role.terms |= 1 << index;
-                } else if !role.is_stop_word && term.is_related_to(token) {
-                    role.related_terms |= 1 << index;
-                }
+        if let Some(id) = self.ids.get(token) {
+            return *id;
+        }
+        let id = self.roles.len() as u32;
+        self.ids.insert(token, id);
+        self.roles.push(self.role_of(token));
+        id
+    }
+
+    fn role_of(&self, token: &str) -> TokenRole {
+        let mut role = TokenRole {
+            is_stop_word: is_stop_stem(token),
+            ..TokenRole::default()
+        };
+        for (index, term) in self.terms.starting_like(token) {
+            if term.matches(token) {
+                role.terms |= 1 << index;
+            } else if !role.is_stop_word && term.is_related_to(token) {
+                role.related_terms |= 1 << index;
             }
-            let mut stop_words = self.query.stop_words.iter();
-            role.stop_word = stop_words.position(|own| own == token).map(|at| at as u8);
-            role.is_stop_word |= role.stop_word.is_some();
-            self.roles.push(role);
-            self.roles.len() as u32 - 1
-        })
+        }
+        role
     }
 
     fn read(&self, words: &[u32], head_length: usize) -> Reading {
         let terms = self.query.terms.len();
         let mut counts = [vec![0; terms], vec![0; terms]];
         let mut lesser_counts = vec![[0; 2]; terms + self.query.stop_words.len()];
-        let mut topical = Vec::with_capacity(words.len());
+        let mut topical = Vec::with_capacity(words.len().min(MAX_TOPICAL));
         let (mut close_pairs, mut recent) = (0, [0_u64; CLOSE]);
         for (place, &id) in words.iter().enumerate() {
             let role = &self.roles[id as usize];
             let part = usize::from(place >= head_length);
-            each_bit(role.terms, |term| counts[part][term] += 1);
-            each_bit(role.related_terms, |term| lesser_counts[term][part] += 1);
+            if role.terms | role.related_terms != 0 {
+                each_bit(role.terms, |term| counts[part][term] += 1);
+                each_bit(role.related_terms, |term| lesser_counts[term][part] += 1);
+            }
             if let Some(index) = role.stop_word {
                 lesser_counts[terms + usize::from(index)][part] += 1;
             }
             if role.is_stop_word {
                 continue;
             }
-            topical.push(id);
+            if topical.len() < MAX_TOPICAL {
+                topical.push(id);
+            }
             if place >= head_length {
                 let near = recent.iter().fold(role.terms, |all, terms| all | terms);
                 close_pairs |= (near & (role.terms >> 1)) | (role.terms & (near >> 1));
@@ -152,6 +172,7 @@ impl<'a> TokenIds<'a> {
     }
 }
 
+#[inline]
 pub(super) fn each_bit(mut bits: u64, mut visit: impl FnMut(usize)) {
     while bits != 0 {
         visit(bits.trailing_zeros() as usize);

@@ -15,6 +15,7 @@ use crate::progress::Progress;
 use crate::text::{self, IndexEntry};
 
 pub(super) const LENGTH_BITS: u32 = 8;
+const PAGES_MERGED_A_WRITE: i64 = 32;
 const VERSION_KEY: &str = "index_version";
 const DOCUMENTS_KEY: &str = "index_documents";
 const LENGTH_KEY: &str = "index_length";
@@ -25,8 +26,9 @@ const SCHEMA: &str = "
         tokens, sequence UNINDEXED, labels UNINDEXED, marked,
         detail = none, columnsize = 0, tokenize = \"ascii tokenchars '^~='\"
     );
-    -- Every look-up seeks in every segment, so they are merged as soon as they can be.
-    INSERT INTO search_index (search_index, rank) VALUES ('automerge', 2);
+    -- A look-up reads through one page of every segment, so pages are short and segments few.
+    INSERT INTO search_index (search_index, rank) VALUES ('pgsz', 980);
+    INSERT INTO search_index (search_index, rank) VALUES ('usermerge', 2);
     CREATE TABLE search_words (word TEXT PRIMARY KEY) WITHOUT ROWID;";
 
 const TABLES: [&str; 7] = [
@@ -97,11 +99,14 @@ impl Tx<'_> {
             self.run("SAVEPOINT indexing", [])?;
             let indexed = self.index_all(touched.iter().copied());
             // Damage shows only when FTS5 writes, which it would put off until the commit.
+            // By itself it would merge only after many writes, so each does a little.
             let flushed = indexed.and_then(|()| {
                 self.run(
                     "INSERT INTO search_index (search_index) VALUES ('flush')",
                     [],
-                )
+                )?;
+                let merge = "INSERT INTO search_index (search_index, rank) VALUES ('merge', ?)";
+                self.run(merge, [PAGES_MERGED_A_WRITE])
             });
             match flushed.and_then(|_| self.run("RELEASE indexing", [])) {
                 Ok(_) => return Ok(()),

@@ -231,14 +231,15 @@ impl Db {
             .is_empty())
     }
 
-    /// Returns the memories that are tied to a file whose path is `ending` or ends with it.
-    pub fn tied_by_name(&self, ending: &str) -> Result<Vec<i64>> {
+    /// Returns the memories that are tied to a file whose path is `ending` or ends with it, each
+    /// with whether it is the whole path.
+    pub fn tied_by_name(&self, ending: &str) -> Result<Vec<(i64, bool)>> {
         let name = ending.rsplit('/').next().unwrap_or(ending);
         // The first expression is that of the index `ties_by_name`.
-        let sql = "SELECT number FROM ties
+        let sql = "SELECT number, path = ?2 FROM ties
                    WHERE substr(path, length(rtrim(path, replace(path, '/', ''))) + 1) = ?1
                    AND substr('/' || path, -length(?2) - 1) = '/' || ?2";
-        self.column(sql, [name, ending])
+        self.rows(sql, [name, ending], |row| row.try_into())
     }
 
     /// Returns the memories that are tied to a folder or to anything in it.

@@ -6,13 +6,14 @@ use rustc_hash::FxHashMap;
 
 use super::english::{is_stop_stem, is_stop_word};
 use super::fold::search_form;
+use super::front_matter::{self, FrontMatter};
 use super::stem::stem;
 use super::words::{Role, each_word};
 use crate::model::{Fields, digest, fields};
 
 /// Raise this when text would be split, stemmed or stored otherwise: stores then index themselves
 /// again.
-pub const INDEX_VERSION: u32 = 2;
+pub const INDEX_VERSION: u32 = 3;
 
 /// Starts a token of the payload, which keeps those out of the text's own lists.
 pub const DATA_MARK: &str = "~";
@@ -62,19 +63,28 @@ impl Tokens {
         wanted.is_some_and(|wanted| pairs.into_iter().any(|pair| pair == wanted))
     }
 
-    fn numbers(&self) -> impl Iterator<Item = usize> + '_ {
-        let mut bytes = self.sequence.iter();
-        std::iter::from_fn(move || {
-            let mut number = 0;
-            for shift in [0, 7, 14, 21] {
-                let byte = bytes.next()?;
-                number |= usize::from(byte & 0x7F) << shift;
-                if byte & 0x80 == 0 {
-                    break;
-                }
+    fn numbers(&self) -> Numbers<'_> {
+        Numbers(self.sequence.iter())
+    }
+}
+
+/// Decodes LEB128.
+struct Numbers<'a>(std::slice::Iter<'a, u8>);
+
+impl Iterator for Numbers<'_> {
+    type Item = usize;
+
+    #[inline]
+    fn next(&mut self) -> Option<usize> {
+        let (mut number, mut shift) = (0, 0);
+        loop {
+            let byte = *self.0.next()?;
+            number |= usize::from(byte & 0x7F).wrapping_shl(shift);
+            if byte & 0x80 == 0 {
+                return Some(number);
             }
-            Some(number)
-        })
+            shift += 7;
+        }
     }
 }
 
@@ -83,8 +93,14 @@ impl IndexEntry {
         // A first line is a title only when more follows.
         let has_more_lines = fields.content.trim().contains('\n');
         let first_line = || has_more_lines.then(|| fields::derived_title(&fields.content));
-        let title = fields.title.clone().or_else(first_line);
-        let labels = title.iter().chain(&fields.key).chain(&fields.tags);
+        let declared = Declared::in_content_of(fields);
+        let title = fields.title.clone().or(declared.title.clone());
+        let title = title.or_else(first_line);
+        let labels = title
+            .iter()
+            .chain(&declared.labels)
+            .chain(&fields.key)
+            .chain(&fields.tags);
         let head = labels.map(String::as_str).collect::<Vec<_>>().join("\n");
 
         let (mut text, mut data) = (Vocabulary::default(), Vocabulary::default());
@@ -94,7 +110,7 @@ impl IndexEntry {
         let mut counts = vec![0_u32; text.stems.len()];
         head.iter().for_each(|place| counts[*place] += 2);
         body.iter().for_each(|place| counts[*place] += 1);
-        let mut marked = title_token(&fields.shown_title()).unwrap_or_default();
+        let mut marked = declared.title_tokens(fields).join(" ");
         for (stem, count) in text.stems.iter().zip(counts) {
             if count > 1 && !is_stop_stem(stem) {
                 marked.extend([" ", EMPHASIS_MARK, stem]);
@@ -124,6 +140,69 @@ impl IndexEntry {
                 .collect(),
         }
     }
+}
+
+/// What the front matter says of a text that was saved with it, and without a title.
+#[derive(Default)]
+struct Declared {
+    title: Option<String>,
+    /// Its description and tags.
+    labels: Vec<String>,
+}
+
+impl Declared {
+    fn in_content_of(fields: &Fields) -> Self {
+        let mut declared = Self::default();
+        let read = fields
+            .title
+            .is_none()
+            .then(|| front_matter::read(&fields.content));
+        let Some(Ok(FrontMatter {
+            properties,
+            range: Some(_),
+            body,
+        })) = read
+        else {
+            return declared;
+        };
+        for property in &properties {
+            match property.name.to_ascii_lowercase().as_str() {
+                "title" => declared.title = property.text(),
+                "name" => declared.title = declared.title.or(property.text()),
+                "description" => declared.labels.extend(property.text()),
+                "tags" => declared.labels.extend(property.tags()),
+                _ => {}
+            }
+        }
+        declared
+            .title
+            .get_or_insert_with(|| fields::derived_title(body));
+        declared
+    }
+
+    fn title_tokens(&self, fields: &Fields) -> Vec<String> {
+        let shown = fields.shown_title();
+        // A long first line is shown cut, and may be typed whole.
+        let is_cut = fields.title.is_none() && shown.ends_with('…');
+        let first_line = fields
+            .content
+            .trim_start()
+            .lines()
+            .next()
+            .filter(|_| is_cut);
+        let whole = first_line.map(|line| line.trim_start_matches('#'));
+        let titles = [Some(shown.as_str()), whole, self.title.as_deref()];
+        titles
+            .into_iter()
+            .flatten()
+            .filter_map(title_token)
+            .collect()
+    }
+}
+
+/// Returns the tokens of all that counts as a memory's title.
+pub fn title_tokens(fields: &Fields) -> Vec<String> {
+    Declared::in_content_of(fields).title_tokens(fields)
 }
 
 /// Returns the token that a title shares with a query that is that title, in any letter case.

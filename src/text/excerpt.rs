@@ -1,6 +1,13 @@
 //! Cutting a text down to the place that matched.
 
+use std::ops::Range;
+
 use super::{Query, shorten};
+
+const READ_FIRST: usize = 2000;
+/// A term is worth 1, and an exact text this much.
+const EXACT_WORTH: usize = 3;
+const ENOUGH_WORTH: usize = 6;
 
 /// Returns at most `max_chars` characters around the best cluster of matches, with `…` at the cuts.
 pub fn excerpt(text: &str, query: &Query, max_chars: usize) -> String {
@@ -8,45 +15,15 @@ pub fn excerpt(text: &str, query: &Query, max_chars: usize) -> String {
     if text.chars().nth(max_chars).is_none() {
         return text.to_owned();
     }
-    let after = |start: usize, chars: usize| {
-        text[start..]
-            .char_indices()
-            .nth(chars)
-            .map_or(text.len(), |(offset, _)| start + offset)
-    };
-    let matches = query.matches_in(text);
-    let mut best = (0, 0..0);
-    let mut looked_up_to = 0;
-    let mut counted_for = vec![usize::MAX; query.terms.len() + query.exacts.len()];
-    for (index, (first, _)) in matches.iter().enumerate() {
-        // Looking at every few matches is enough, and keeps a long, repetitive text cheap.
-        if first.start < looked_up_to {
-            continue;
-        }
-        looked_up_to = first.start + max_chars / 16;
-        let reach = max_chars * 3 / 4;
-        let end = match text.get(first.start..first.start + reach) {
-            Some(ahead) if ahead.is_ascii() => first.start + reach,
-            _ => after(first.start, reach),
-        };
-        let inside = matches[index..]
-            .iter()
-            .take_while(|(span, _)| span.start < end);
-        let mut worth = 0;
-        for &(_, term) in inside.clone() {
-            if std::mem::replace(&mut counted_for[term], index) != index {
-                worth += if term < query.terms.len() { 1 } else { 3 };
-            }
-        }
-        if worth > best.0 {
-            best = (
-                worth,
-                first.start..inside.map(|(span, _)| span.end).max().unwrap_or(first.end),
-            );
-        }
-    }
-    let place = best.1;
-    if place.end < after(0, max_chars.saturating_sub(1)) {
+    // A good place near the start spares reading the rest of a long text.
+    let start =
+        text[..text.floor_char_boundary(READ_FIRST)].trim_end_matches(char::is_alphanumeric);
+    let all = query.terms.len() + EXACT_WORTH * query.exacts.len();
+    let early = (text.len() > READ_FIRST).then(|| best_place(start, query, max_chars));
+    let (_, place) = early
+        .filter(|(worth, _)| *worth >= all.min(ENOUGH_WORTH))
+        .unwrap_or_else(|| best_place(text, query, max_chars));
+    if place.end < after(text, 0, max_chars.saturating_sub(1)) {
         return shorten(text, max_chars);
     }
     let lead = text[..place.start]
@@ -63,9 +40,55 @@ pub fn excerpt(text: &str, query: &Query, max_chars: usize) -> String {
         _ => shorten(
             &format!(
                 "…{}",
-                text[word_start..after(word_start, max_chars + 1)].trim_start()
+                text[word_start..after(text, word_start, max_chars + 1)].trim_start()
             ),
             max_chars,
         ),
     }
+}
+
+/// Returns the stretch that has the most different matches, and their worth.
+fn best_place(text: &str, query: &Query, max_chars: usize) -> (usize, Range<usize>) {
+    let matches = query.matches_in(text);
+    let mut best = (0, 0..0);
+    let mut looked_up_to = 0;
+    let mut counted_for = vec![usize::MAX; query.terms.len() + query.exacts.len()];
+    for (index, (first, _)) in matches.iter().enumerate() {
+        // Looking at every few matches is enough, and keeps a long, repetitive text cheap.
+        if first.start < looked_up_to {
+            continue;
+        }
+        looked_up_to = first.start + max_chars / 16;
+        let reach = max_chars * 3 / 4;
+        let end = match text.get(first.start..first.start + reach) {
+            Some(ahead) if ahead.is_ascii() => first.start + reach,
+            _ => after(text, first.start, reach),
+        };
+        let inside = matches[index..]
+            .iter()
+            .take_while(|(span, _)| span.start < end);
+        let mut worth = 0;
+        for &(_, term) in inside.clone() {
+            if std::mem::replace(&mut counted_for[term], index) != index {
+                worth += if term < query.terms.len() {
+                    1
+                } else {
+                    EXACT_WORTH
+                };
+            }
+        }
+        if worth > best.0 {
+            best = (
+                worth,
+                first.start..inside.map(|(span, _)| span.end).max().unwrap_or(first.end),
+            );
+        }
+    }
+    best
+}
+
+/// Returns the offset that is so many characters after `start`, or else the text's end.
+fn after(text: &str, start: usize, chars: usize) -> usize {
+    let last = text[start..].char_indices().nth(chars);
+    last.map_or(text.len(), |(offset, _)| start + offset)
 }

@@ -5,6 +5,18 @@ use unicode_normalization::UnicodeNormalization;
 /// Drops case, accents, width and Unicode form. File names and keys are made from this, so it
 /// must not change; `search_form` may.
 pub fn fold(text: &str) -> String {
+    fold_with(text, Some)
+}
+
+/// Folds text for the search, which also joins the variants of a letter in Arabic and Indic scripts.
+pub fn search_form(text: &str) -> String {
+    fold_with(text, plain_variant)
+}
+
+fn fold_with(text: &str, variant: fn(char) -> Option<char>) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
     let mut folded = String::with_capacity(text.len());
     let mut rest = text;
     // Normalising is slow, and most text is ASCII with a dash or a quotation mark here and there.
@@ -14,23 +26,14 @@ pub fn fold(text: &str) -> String {
         let other = after.bytes().position(|byte| byte.is_ascii());
         let (other, after) = after.split_at(other.unwrap_or(after.len()));
         folded.push_str(ascii);
-        push_folded(&mut folded, other);
+        push_folded(&mut folded, other, variant);
         rest = after;
     }
     folded.make_ascii_lowercase();
     folded
 }
 
-/// Folds text for the search, which also joins the variants of a letter in Arabic and Indic scripts.
-pub fn search_form(text: &str) -> String {
-    let folded = fold(text);
-    if folded.is_ascii() {
-        return folded;
-    }
-    folded.chars().filter_map(plain_variant).collect()
-}
-
-fn push_folded(folded: &mut String, text: &str) {
+fn push_folded(folded: &mut String, text: &str, variant: fn(char) -> Option<char>) {
     if text.is_empty() {
         return;
     }
@@ -49,7 +52,7 @@ fn push_folded(folded: &mut String, text: &str) {
             'ł' => folded.push('l'),
             'ı' => folded.push('i'),
             '’' | '‘' => folded.push('\''),
-            other => folded.push(other),
+            other => folded.extend(variant(other)),
         }
     }
 }

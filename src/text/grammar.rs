@@ -23,6 +23,8 @@ pub struct Grammar {
     /// Bit `i` is set when the list of `LATIN_LANGUAGES[i]` applies.
     lists: u32,
     may_be_foreign: bool,
+    /// For each of the query's words, the bits of the lists that have it.
+    listed: FxHashMap<String, u32>,
 }
 
 impl Grammar {
@@ -30,19 +32,25 @@ impl Grammar {
     pub fn of<'a>(words: impl Iterator<Item = &'a str>, has_accents: bool) -> Self {
         let words: FxHashSet<&str> = words.filter(|word| word.is_ascii()).collect();
         let english = words.iter().filter(|word| is_stop_word(word)).count();
-        // Plain English is the usual case, and need not wait for the other lists to be loaded.
+        // Plain English is the usual case, and need not wait for the other lists to be read.
         let is_telling = |word: &&&str| word.len() >= 3 && is_stop_word(word);
         let telling = words.iter().filter(is_telling).count();
         if words.len() < 2 || (telling >= 2 && telling * 10 >= words.len()) {
             return Self::default();
         }
-        let found: Vec<u32> = words.iter().map(|word| latin_lists(word)).collect();
-        let votes = |list: usize| found.iter().filter(|bits| *bits >> list & 1 == 1).count();
+        let listed = latin_lists(&words);
+        let votes = |list: usize| {
+            listed
+                .values()
+                .filter(|bits| *bits >> list & 1 == 1)
+                .count()
+        };
         let most = (0..LATIN_LANGUAGES.len()).map(votes).max().unwrap_or(0);
         let needed = if has_accents { 1 } else { 2 };
         if most < needed || most <= english || most * 8 < words.len() {
             return Self {
                 may_be_foreign: english == 0,
+                listed,
                 ..Self::default()
             };
         }
@@ -52,6 +60,7 @@ impl Grammar {
             language: Some(LATIN_LANGUAGES[lists.trailing_zeros() as usize]),
             lists,
             may_be_foreign: true,
+            listed,
         }
     }
 
@@ -60,32 +69,44 @@ impl Grammar {
         if !word.is_ascii() {
             return is_stop_word_by_script(word);
         }
-        is_stop_word(word) || (self.lists != 0 && latin_lists(word) & self.lists != 0)
+        is_stop_word(word) || self.is_in(self.lists, word)
     }
 
     /// Tells whether a word is grammar in some main language that the query may be in.
     pub fn may_be_stop_word(&self, word: &str) -> bool {
         const MAIN_LANGUAGES: u32 = 0b11_1111;
-        self.may_be_foreign && latin_lists(word) & MAIN_LANGUAGES != 0
+        self.may_be_foreign && self.is_in(MAIN_LANGUAGES, word)
+    }
+
+    fn is_in(&self, lists: u32, word: &str) -> bool {
+        self.listed.get(word).is_some_and(|bits| bits & lists != 0)
     }
 }
 
-/// Returns a bit for each of `LATIN_LANGUAGES` whose list has the word.
-fn latin_lists(word: &str) -> u32 {
-    static LISTS: OnceLock<FxHashMap<String, u32>> = OnceLock::new();
-    let lists = LISTS.get_or_init(|| {
-        let mut lists = FxHashMap::<String, u32>::default();
-        for (list, language) in LATIN_LANGUAGES.iter().enumerate() {
-            for word in folded_list(language) {
-                *lists.entry(word).or_default() |= 1 << list;
+/// Returns those of `words` that are in some list, each with a bit for each of `LATIN_LANGUAGES`.
+/// A hook runs one query, so going through the lists is quicker than making a table of them.
+fn latin_lists(words: &FxHashSet<&str>) -> FxHashMap<String, u32> {
+    // Folding is slow, so a listed word must first start like one of `words`, as far as it is ASCII.
+    let mut starts = [[false; 128]; 128];
+    for word in words {
+        if let [first, second, ..] = word.as_bytes() {
+            starts[usize::from(*first)][usize::from(*second)] = true;
+        }
+    }
+    let may_be_typed = |word: &&str| match *word.as_bytes() {
+        [first @ ..128, second @ ..128, ..] => starts[usize::from(first)][usize::from(second)],
+        [first @ ..128, _, ..] => starts[usize::from(first)].contains(&true),
+        _ => true,
+    };
+    let mut listed = FxHashMap::<String, u32>::default();
+    for (list, language) in LATIN_LANGUAGES.iter().enumerate() {
+        for word in stop_list(language).filter(may_be_typed).map(search_form) {
+            if words.contains(&*word) && !TECHNICAL_WORDS.split(' ').any(|own| own == word) {
+                *listed.entry(word).or_default() |= 1 << list;
             }
         }
-        for word in TECHNICAL_WORDS.split_whitespace() {
-            lists.remove(word);
-        }
-        lists
-    });
-    lists.get(word).copied().unwrap_or(0)
+    }
+    listed
 }
 
 fn is_stop_word_by_script(word: &str) -> bool {
@@ -111,13 +132,14 @@ fn is_stop_word_by_script(word: &str) -> bool {
     let load = || {
         languages
             .iter()
-            .flat_map(|code| folded_list(code))
+            .flat_map(|code| stop_list(code))
+            .map(search_form)
             .collect()
     };
     LISTS[script].get_or_init(load).contains(word)
 }
 
-fn folded_list(language: &str) -> impl Iterator<Item = String> + use<> {
+fn stop_list(language: &str) -> impl Iterator<Item = &'static str> + use<> {
     // The lists were made for prose, and lack some words of questions and requests.
     let missing = match language {
         "de" => "bitte warum wann wer wem wen wieso wurde wurden worden kannst gibt",
@@ -127,6 +149,5 @@ fn folded_list(language: &str) -> impl Iterator<Item = String> + use<> {
         _ => "",
     };
     let words = stop_words::get(language).iter().copied();
-    let words = words.chain(missing.split_whitespace());
-    words.map(|word| search_form(word.trim()))
+    words.chain(missing.split_whitespace())
 }

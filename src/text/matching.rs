@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
 use super::english::base_form;
 use super::stem::stem;
 use super::words::each_word;
@@ -35,19 +37,39 @@ impl<'a> TermsByInitial<'a> {
         indices.map(|index| (*index, &self.terms[*index]))
     }
 
-    /// Rules out most English words without stemming them. A stem differs from the start of its
-    /// word in two letters at most.
+    /// Rules out most words without stemming them.
     fn may_match(&self, word: &str) -> bool {
-        let may_stem_to = |word: &str, token: &String| {
-            let kept = &token.as_bytes()[..token.len().saturating_sub(2)];
-            word.len() + 1 >= token.len() && word.as_bytes().starts_with(kept)
-        };
-        !word.is_ascii()
-            || [word, base_form(word)].iter().any(|word| {
-                self.starting_like(word).any(|(_, term)| {
-                    term.is_prefix || term.tokens.iter().any(|token| may_stem_to(word, token))
-                })
-            })
+        if !word.is_ascii() {
+            // Arabic stems lose prefixes too, so a stem's first letters may be anywhere.
+            let may_stem_to =
+                |token: &String| word.contains(&token[..token.floor_char_boundary(4)]);
+            let mut terms = self.terms.iter();
+            return terms.any(|term| term.is_prefix || term.tokens.iter().any(may_stem_to));
+        }
+        [word, base_form(word)].iter().any(|word| {
+            let may_stem_to = |token: &String| word.as_bytes().starts_with(unchanged_start(token));
+            self.starting_like(word)
+                .any(|(_, term)| term.is_prefix || term.tokens.iter().any(may_stem_to))
+        })
+    }
+
+    /// Returns the indices of the terms that a word counts as.
+    fn matching(&self, word: &str) -> Vec<usize> {
+        if !self.may_match(word) {
+            return Vec::new();
+        }
+        let token = stem(word);
+        let is_it = |term: &Term| term.matches(&token) || term.is_prefix_of(word);
+        let found = self.starting_like(&token).filter(|(_, term)| is_it(term));
+        found.map(|(index, _)| index).collect()
+    }
+}
+
+/// Returns the part of an English stem that all its words start with. The stemmer may have written
+/// the rest: `happi` for `happy`, `hope` for `hoping`, `die` for `dying`, `sensibl` for `sensibility`.
+fn unchanged_start(token: &str) -> &[u8] {
+    match token.as_bytes() {
+        [start @ .., b'i' | b'l', b'e'] | [start @ .., b'i' | b'e' | b'y' | b'l'] | start => start,
     }
 }
 
@@ -74,17 +96,12 @@ impl Query {
             return matches;
         }
         let terms = TermsByInitial::new(&self.terms);
-        let mut by_word = rustc_hash::FxHashMap::<_, Vec<usize>>::default();
+        let mut by_word =
+            FxHashMap::with_capacity_and_hasher(text.len().min(8000) / 12, FxBuildHasher);
         each_word(text, |word| {
-            if !terms.may_match(&word.text) {
-                return;
-            }
-            let found = by_word.entry(word.text).or_insert_with_key(|word| {
-                let token = stem(word);
-                let is_it = |term: &Term| term.matches(&token) || term.is_prefix_of(word);
-                let found = terms.starting_like(&token).filter(|(_, term)| is_it(term));
-                found.map(|(index, _)| index).collect()
-            });
+            let found = by_word
+                .entry(word.text)
+                .or_insert_with_key(|word| terms.matching(word));
             matches.extend(found.iter().map(|index| (word.span.clone(), *index)));
         });
         if !self.exacts.is_empty() {

@@ -22,6 +22,7 @@ mod words;
 pub use english::{counted, is_stop_stem};
 pub use entry::{
     DATA_MARK, EMPHASIS_MARK, INDEX_VERSION, IndexEntry, Tokens, distinct_stems, title_token,
+    title_tokens,
 };
 pub use exact::Exact;
 pub use excerpt::excerpt;

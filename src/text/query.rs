@@ -14,6 +14,7 @@ const MAX_TERMS: usize = 256;
 const MAX_STOP_WORDS: usize = 16;
 const MAX_EXACTS: usize = 8;
 const MAX_PATHS: usize = 16;
+const MAX_PATH_BYTES: usize = 1024;
 /// Up to this many space-separated chunks, a query with code in it is most likely all code.
 const CODE_CHUNKS: usize = 5;
 
@@ -304,7 +305,9 @@ fn as_path(chunk: &str) -> Option<String> {
     let path = path[..place.map_or(path.len(), |(at, _)| at)].trim_start_matches("./");
     let is_named_so = path.starts_with(char::is_uppercase) && path.ends_with("file");
     let is_path = path.contains(['/', '.']) || is_named_so;
-    (is_path && path.contains(char::is_alphabetic) && !path.contains("://")).then(|| path.into())
+    // Two slashes start a comment or name another machine.
+    let is_local = !path.contains("//") && path.len() <= MAX_PATH_BYTES;
+    (is_path && is_local && path.contains(char::is_alphabetic)).then(|| path.into())
 }
 
 fn is_shouted_stop_word(chunk: &str) -> bool {

@@ -37,14 +37,22 @@ pub fn each_word<'a>(text: &'a str, mut visit: impl FnMut(Word<'a>)) {
     let mut rest = 0;
     while let Some(offset) = text[rest..].find(char::is_alphanumeric) {
         let start = rest + offset;
-        // Most words are in lower-case ASCII, and need neither splitting nor folding.
+        // Most words are plain ASCII, and need no splitting and little folding.
         let bytes = &text.as_bytes()[start..];
-        let length = bytes.iter().take_while(|c| c.is_ascii_lowercase()).count();
+        let length = 1 + bytes[1..]
+            .iter()
+            .take_while(|c| c.is_ascii_lowercase())
+            .count();
         let ends_there = |c: &u8| c.is_ascii() && !c.is_ascii_alphanumeric() && *c != b'_';
-        if (1..=MAX_WORD).contains(&length) && bytes.get(length).is_none_or(ends_there) {
+        if bytes[0].is_ascii() && length <= MAX_WORD && bytes.get(length).is_none_or(ends_there) {
             rest = start + length;
+            let word = &text[start..rest];
             visit(Word {
-                text: text[start..rest].into(),
+                text: if bytes[0].is_ascii_uppercase() {
+                    word.to_ascii_lowercase().into()
+                } else {
+                    word.into()
+                },
                 span: start..rest,
                 role: Role::Plain,
             });
@@ -114,11 +122,15 @@ fn split_identifier<'a>(text: &str, span: Range<usize>, visit: &mut impl FnMut(W
         text.truncate(text.floor_char_boundary(MAX_WORD));
         if !text.is_empty() {
             let bare: Vec<String> = without_prefixes(&text).map(str::to_owned).collect();
-            let forms = bare.into_iter().map(|text| (text, Role::Piece));
-            for (text, role) in [(text, role)].into_iter().chain(forms) {
-                let (text, span) = (text.into(), span.clone());
-                visit(Word { text, span, role });
-            }
+            let mut form = |text: String, role| {
+                visit(Word {
+                    text: text.into(),
+                    span: span.clone(),
+                    role,
+                })
+            };
+            form(text, role);
+            bare.into_iter().for_each(|text| form(text, Role::Piece));
         }
     };
     let run = &text[span.clone()];

@@ -14,7 +14,9 @@ use crate::store::{Filter, Lookup, Order, Part};
 use crate::text::{Intent, Query, title_token};
 
 const TITLE_BONUS: f64 = 4.0;
+/// For a tie to the very file, to another whose path ends so, and to a folder around or in the path.
 const FILE_BONUS: f64 = 3.0;
+const NAMESAKE_BONUS: f64 = 2.5;
 const FOLDER_BONUS: f64 = 2.0;
 /// The factor on a hit of the time and kind that a query asks for beside its subject.
 const INTENT_FACTOR: f64 = 1.3;
@@ -29,6 +31,12 @@ struct Hint {
     tie_bonus: f64,
     fits_intent: bool,
     is_nearby: bool,
+}
+
+/// A path in the project that a query may mean, and the bonus for a tie to just that.
+struct NamedPath {
+    path: String,
+    bonus: f64,
 }
 
 /// The memories that are favoured whatever their words.
@@ -68,7 +76,7 @@ impl Hints {
     /// Returns what a score by words becomes with the hints.
     pub fn raise(&self, key: EntryKey, score: f64) -> f64 {
         let hint = self.0.get(&key);
-        hint.map_or(score, |hint| score * hint.factor() + hint.bonus())
+        hint.map_or(score, |hint| (score + hint.bonus()) * hint.factor())
     }
 
     pub fn apply(&self, hit: &mut Hit) {
@@ -92,19 +100,14 @@ impl Larder {
     pub(super) fn hints(&self, corpora: &[Corpus], query: &Query) -> Result<Hints> {
         let mut hints = Hints::default();
         let folder = self.working_folder();
+        let paths = query.paths.iter().flat_map(|path| self.readings_of(path));
+        let paths: Vec<NamedPath> = paths.collect();
         for (index, corpus) in memory_corpora(corpora) {
             let mut tied = FxHashMap::<i64, f64>::default();
-            for path in query.paths.iter().map(|path| self.path_in_project(path)) {
-                let from_here = folder.iter().map(|folder| format!("{folder}/{path}"));
-                // The empty path would be the whole project.
-                for path in from_here.chain([path.clone()]).filter(|_| path.len() > 1) {
-                    for number in corpus.db.tied_to(&path)? {
-                        tied.entry(number).or_insert(FOLDER_BONUS);
-                    }
-                }
-                if !path.ends_with('/') {
-                    let by_name = corpus.db.tied_by_name(&path)?.into_iter();
-                    tied.extend(by_name.map(|number| (number, FILE_BONUS)));
+            for path in &paths {
+                for (number, bonus) in tied_memories(corpus, path)? {
+                    let best = tied.entry(number).or_default();
+                    *best = bonus.max(*best);
                 }
             }
             let mut tied: Vec<_> = tied.into_iter().collect();
@@ -133,16 +136,53 @@ impl Larder {
         (!folder.is_empty()).then_some(folder)
     }
 
-    /// Takes the project's root off an absolute path.
-    fn path_in_project(&self, path: &str) -> String {
-        let project = self.settings.project.as_ref();
-        let Some(project) = project.filter(|_| Path::new(path).is_absolute()) else {
-            return path.trim_start_matches("../").to_owned();
+    /// Returns what a path in a query may mean: a path from the working directory, or from the root.
+    fn readings_of(&self, typed: &str) -> Vec<NamedPath> {
+        let named = |path: &str, bonus| NamedPath {
+            path: path.to_owned(),
+            bonus,
         };
-        let real = crate::files::real_path(Path::new(path));
-        let inside = real.strip_prefix(&project.root);
-        inside.map_or_else(|_| path.to_owned(), with_slashes)
+        let bare = typed.trim_start_matches("../");
+        let Some(project) = &self.settings.project else {
+            return vec![named(bare, FILE_BONUS)];
+        };
+        // `and/or` and `Node.js` look like paths too, and would be inside any working directory.
+        let first_part = typed.split('/').next().unwrap_or(typed);
+        let is_here = Path::new(typed).is_absolute()
+            || project.start != project.root && project.start.join(first_part).exists();
+        let real = is_here.then(|| crate::files::real_path(&project.start.join(typed)));
+        let inside = real
+            .as_ref()
+            .and_then(|real| real.strip_prefix(&project.root).ok());
+        match inside.map(with_slashes) {
+            Some(path) => vec![named(&path, FILE_BONUS), named(bare, NAMESAKE_BONUS)],
+            None => vec![named(bare, FILE_BONUS)],
+        }
     }
+}
+
+/// Returns the memories that are tied to a path, each with its bonus. One may come more than once.
+fn tied_memories(corpus: &Corpus, named: &NamedPath) -> Result<Vec<(i64, f64)>> {
+    // The empty path would be the whole project.
+    if named.path.trim_end_matches('/').is_empty() {
+        return Ok(Vec::new());
+    }
+    let mut by_name = corpus.db.tied_by_name(&named.path)?;
+    by_name.retain(|(_, is_whole)| *is_whole || !named.path.ends_with('/'));
+    let by_name = by_name.into_iter().map(|(number, is_whole)| {
+        (
+            number,
+            if is_whole {
+                named.bonus
+            } else {
+                NAMESAKE_BONUS
+            },
+        )
+    });
+    let around = corpus.db.tied_to(&named.path)?.into_iter();
+    Ok(by_name
+        .chain(around.map(|number| (number, FOLDER_BONUS)))
+        .collect())
 }
 
 /// Returns the answer to a query that has no subject: the memories of its time and kind, newest
@@ -150,9 +190,17 @@ impl Larder {
 pub(super) fn asked_for(corpora: &[Corpus], query: &Query, depth: usize) -> Result<Vec<Hit>> {
     let mut dated = Vec::new();
     for (index, corpus) in memory_corpora(corpora).filter(|_| query.intent.is_whole_query) {
-        for number in fitting(corpus, &query.intent, depth)? {
+        let wants_open_tasks = query.intent.kind == Some("task");
+        let spare = if wants_open_tasks { MAX_HINTED } else { 0 };
+        let enough = dated.len().saturating_add(depth);
+        for number in fitting(corpus, &query.intent, depth.saturating_add(spare))? {
             let memory = corpus.db.memory(number)?;
+            let memory =
+                memory.filter(|memory| !(wants_open_tasks && memory.fields.is_closed_task()));
             dated.extend(memory.map(|memory| (memory.confirmed_at, index, number)));
+            if dated.len() == enough {
+                break;
+            }
         }
     }
     dated.sort_by_key(|(confirmed_at, ..)| std::cmp::Reverse(*confirmed_at));

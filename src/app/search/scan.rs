@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::model::Fields;
 use crate::rank::{Hit, Matches, Scorer, by_rank};
 use crate::store::Part;
-use crate::text::{Query, search_form, title_token};
+use crate::text::{Query, search_form, title_token, title_tokens};
 
 const CHARS_PER_WORD: f64 = 6.0;
 
@@ -39,8 +39,9 @@ pub(super) fn find(corpora: &[Corpus], query: &Query) -> Result<(Vec<Hit>, Vec<H
             let in_part = |part| Some((part, matches(&memory.fields, part, query, &needles)?));
             let matched = in_part(Part::Text).or_else(|| in_part(Part::Data));
             found.extend(matched.map(|(part, matches)| {
-                let is_titled =
-                    title.is_some() && title == title_token(&memory.fields.shown_title());
+                let is_titled = title
+                    .as_ref()
+                    .is_some_and(|title| title_tokens(&memory.fields).contains(title));
                 (index, memory.number, is_titled, part, matches)
             }));
             Ok(())

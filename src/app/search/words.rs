@@ -14,7 +14,7 @@ use crate::text::Query;
 /// So many memories get the true score, or fewer once their words add up to `MAX_WORDS_READ`.
 const MAX_RESCORED: usize = 100;
 const MIN_RESCORED: usize = 30;
-const MAX_WORDS_READ: usize = 30_000;
+const MAX_WORDS_READ: usize = 60_000;
 /// So many more get it for having most of the query's words, or for perhaps having them.
 const MAX_RESERVED: usize = 30;
 /// In a longer query, which words a memory has says enough without knowing which it repeats.
@@ -331,7 +331,7 @@ impl Ranker<'_> {
             }
             // With strength, so that it also decides which of equal hits are taken for the best.
             let scores = hits.iter().map(|hit| hit.score * hit.parts.strength);
-            let likenesses = likeness_to_best(&readings, &scores.collect::<Vec<_>>());
+            let likenesses = likeness_to_best(query, &readings, &scores.collect::<Vec<_>>());
             for (hit, feedback) in hits.iter_mut().zip(likenesses) {
                 hit.parts.feedback = feedback;
                 hit.score += feedback;

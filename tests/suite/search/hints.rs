@@ -18,6 +18,25 @@ fn a_query_that_is_a_title_puts_it_first(#[values("on", "off")] fts: &str) {
 }
 
 #[rstest]
+#[case::property("---\ntitle: Pool sizes\n---\n", "Pool sizes")]
+#[case::heading("---\ndate: 2026-01-02\n---\n# Pool sizes\n", "Pool sizes")]
+#[case::long_line(&format!("# {}\n", "Pool sizes ".repeat(20)), &"Pool sizes ".repeat(20))]
+fn a_title_inside_the_content_counts_too(
+    #[case] start: &str,
+    #[case] query: &str,
+    #[values("on", "off")] fts: &str,
+) {
+    let sandbox = with_fts(fts);
+    let mut server = sandbox.serve(&[]);
+    server.write_memory(
+        json!({"content": format!("{start}{}", "Twenty. ".repeat(300)), "key": "it"}),
+    );
+    server.write_memory("Sizes of a pool\nPool sizes, pool sizes");
+    let found = server.call("memory_search", json!({"query": query}));
+    assert_eq!(found["results"][0]["key"], "it");
+}
+
+#[rstest]
 fn a_path_in_a_query_puts_its_memories_first(#[values("on", "off")] fts: &str) {
     let sandbox = with_fts(fts);
     create_files(&sandbox, &["src/server.py", "src/observer.py"]);
@@ -64,17 +83,42 @@ fn memories_tied_under_the_working_directory_win_near_ties() {
         ("api", "tests", "api"),
         ("web", "api tests", "api"),
     ] {
-        let mut command = sandbox.command(&["search", query, "--json"]);
-        let output = command
-            .current_dir(sandbox.project.join(folder))
-            .output()
-            .unwrap();
-        let found: serde_json::Value = serde_json::from_slice(&output.stdout).unwrap();
-        assert_eq!(
-            column(&found["results"], "title")[0],
-            format!("Run the tests of {first}")
-        );
+        let found = titles_from(&sandbox, folder, query);
+        assert_eq!(found[0], format!("Run the tests of {first}"));
     }
+}
+
+#[rstest]
+#[case::from_the_root("", "src/a.ts", &["src/a.ts", "api/src/a.ts", "web/src/a.ts"])]
+#[case::from_a_package("web", "src/a.ts", &["web/src/a.ts", "api/src/a.ts", "src/a.ts", "web/"])]
+#[case::by_name("web", "a.ts", &["web/src/a.ts", "api/src/a.ts", "src/a.ts"])]
+#[case::in_a_sibling("web", "../api/src/a.ts", &["api/src/a.ts"])]
+#[case::no_path("web", "Node.js and/or Deno", &[])]
+fn a_path_is_read_from_the_working_directory_first(
+    #[case] folder: &str,
+    #[case] query: &str,
+    #[case] wanted: &[&str],
+) {
+    let sandbox = Sandbox::new();
+    let ties = ["src/a.ts", "web/src/a.ts", "api/src/a.ts", "web/"];
+    create_files(&sandbox, &ties[..3]);
+    let mut server = sandbox.serve(&[]);
+    for (index, tie) in ties.iter().enumerate() {
+        server.write_memory(json!({"content": index.to_string(), "files": [tie]}));
+    }
+    let found = titles_from(&sandbox, folder, query);
+    let found = found
+        .iter()
+        .map(|index| ties[index.parse::<usize>().unwrap()]);
+    assert_eq!(found.collect::<Vec<_>>(), wanted);
+}
+
+fn titles_from(sandbox: &Sandbox, folder: &str, query: &str) -> Vec<String> {
+    let mut command = sandbox.command(&["search", query, "--json"]);
+    let output = command.current_dir(sandbox.project.join(folder)).output();
+    let found: serde_json::Value = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    let titles = column(&found["results"], "title");
+    titles.iter().map(ToString::to_string).collect()
 }
 
 fn with_a_history() -> Sandbox {
@@ -87,6 +131,7 @@ fn with_a_history() -> Sandbox {
         memory("We decided on tabs", "decision", 60),
         memory("The printer is upstairs", "note", 7),
         memory("Port the billing tests", "task", 2),
+        json!({"content": "Port the mailer", "kind": "task", "tags": ["done"], "created_at": days_ago(70)}),
     ]);
     sandbox
 }
