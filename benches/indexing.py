@@ -1,7 +1,7 @@
 """The CPU time of `larder model index` on real memories, beside ONNX Runtime in int8.
 
 Both embed the same passages in the same run, and Larder's vectors are checked against those of
-ONNX Runtime in f32. Needs Linux, and the packages numpy, onnx, onnxruntime and tokenizers.
+ONNX Runtime in f32. Needs Linux, and the packages numpy, onnx, onnxruntime and tokenizers<1.
 """
 
 import gzip
@@ -65,7 +65,7 @@ def embed(onnx: Path, model: Path, texts: list[str]) -> Any:
     tokenizer.no_padding()
     tokens = [tokenizer.encode(text).ids for text in texts]
     order = sorted(range(len(texts)), key=lambda index: len(tokens[index]))
-    vectors = {}
+    vectors: dict[int, Any] = {}
     for start in range(0, len(order), BATCH):
         batch = order[start : start + BATCH]
         ids = np.zeros((len(batch), len(tokens[batch[-1]])), "i8")
@@ -91,8 +91,9 @@ def children_seconds() -> float:
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    parser.add_argument("model", type=Path, help="a model folder, with mean pooling and no prompts")
+    parser.add_argument("model", type=Path, help="a model folder, with mean pooling")
     parser.add_argument("onnx", type=Path, help="the same model as an ONNX file in f32")
+    parser.add_argument("--prefix", default="", help="the model's prompt for passages")
     parser.add_argument("--kilobytes", type=int, default=200)
     parser.add_argument("--max-ratio", type=float, help="fail at more times ONNX Runtime's time")
     parser.add_argument("--min-cosine", type=float, help="fail when the mean cosine is under this")
@@ -105,6 +106,7 @@ def main() -> None:
         home.run("model", "index")
         ours = children_seconds() - started
         texts, vectors, directions = stored_passages(home.store)
+        texts = [options.prefix + text for text in texts]
         with home.serve() as server:
             assert server.call("memory_search", query=texts[0])["mode"] == "hybrid"
             private = server.private_mb()

@@ -47,6 +47,11 @@ impl Encoder {
         Ok(passages::split(text, &starts, self.passage_room))
     }
 
+    /// Says whether a query is in a script that the model has learnt. If not, its vector is noise.
+    pub fn can_read(&self, query: &str) -> Result<bool, ModelError> {
+        self.tokenizer.knows_most_of(query)
+    }
+
     pub fn queries(&self, texts: &[&str]) -> Result<Vec<Vec<f32>>, ModelError> {
         let limit = self.usage.max_tokens.min(MAX_QUERY_TOKENS);
         self.embed(&self.usage.prefixes.query, texts, limit, 1)

@@ -13,6 +13,8 @@ use super::packed::{self, Passage};
 /// Up to this many passages, every one is scored in full.
 const MAX_EXACT_ROWS: usize = 16_384;
 const SHORTLIST: usize = 4_096;
+/// Enough entries to tell the median similarity to about 0.01.
+const SAMPLE: usize = 64;
 
 /// An entry's passage that is most like the question.
 #[derive(Debug, Clone, PartialEq)]
@@ -22,6 +24,8 @@ pub struct Neighbour {
     pub similarity: f32,
     /// Where the passage starts in the content, in bytes.
     pub start: usize,
+    /// How many passages the entry has.
+    pub passages: usize,
 }
 
 /// A question's vector in the forms that the kernels take.
@@ -112,6 +116,19 @@ impl Matrix {
         self.best(query, &rows, 1).pop()
     }
 
+    /// Compares the query with entries at even steps through the corpus.
+    pub fn sample(&self, query: &QueryVector) -> Vec<Neighbour> {
+        let rows = self
+            .rows
+            .iter()
+            .step_by(self.rows.len().div_ceil(SAMPLE).max(1));
+        let entries: FxHashSet<i64> = rows.map(|row| row.entry).collect();
+        entries
+            .into_iter()
+            .filter_map(|entry| self.compare(query, entry))
+            .collect()
+    }
+
     /// Finds the `limit` entries most like the query, best first, of all or of those `among`.
     pub fn nearest(
         &self,
@@ -172,6 +189,7 @@ impl Matrix {
                         entry: *entry,
                         similarity,
                         start,
+                        passages: self.current[entry].len(),
                     });
                 }
             }

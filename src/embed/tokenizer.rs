@@ -22,6 +22,10 @@ use super::folder::{TOKENIZER, read_text};
 const PART_BYTES: usize = 16 << 10;
 /// How much less likely than the rarest piece an unknown character is, as in SentencePiece.
 const UNKNOWN_PENALTY: f64 = 10.0;
+/// What BERT's vocabularies call a word that they cannot spell.
+const UNKNOWN: &str = "[UNK]";
+/// From here on, in Han and Hangul, one character is a whole syllable.
+const FIRST_SYLLABLE: char = '\u{3400}';
 
 pub struct Tokenizer(
     TokenizerImpl<
@@ -50,6 +54,29 @@ impl Tokenizer {
             .map_err(ModelError::in_file(TOKENIZER))?
             .get_ids()
             .to_vec())
+    }
+
+    /// Says whether the vocabulary has words or parts of words for most of a text's letters. An
+    /// English one only spells out Russian or Arabic, and lacks most of Chinese.
+    pub fn knows_most_of(&self, text: &str) -> Result<bool, ModelError> {
+        if text.is_ascii() {
+            return Ok(true);
+        }
+        let text = &text[..text.floor_char_boundary(PART_BYTES)];
+        let encoding = self
+            .0
+            .encode(text, false)
+            .map_err(ModelError::in_file(TOKENIZER))?;
+        let letters = |text: &str| text.chars().filter(|c| c.is_alphabetic()).count();
+        let mut known = 0;
+        for (token, &(start, end)) in encoding.get_tokens().iter().zip(encoding.get_offsets()) {
+            let source = text.get(start..end).unwrap_or_default();
+            let is_piece = letters(token) > 1 || token.contains(|c| c >= FIRST_SYLLABLE);
+            if source.is_ascii() || (is_piece && token != UNKNOWN) {
+                known += letters(source);
+            }
+        }
+        Ok(known * 2 >= letters(text))
     }
 
     /// Returns the byte at which each token of a text starts.
@@ -254,6 +281,29 @@ impl Unigram {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[rstest::rstest]
+    #[case::ascii("unheard of", true)]
+    #[case::accented("do mö", true)]
+    #[case::spelt_out("дом do", false)]
+    #[case::in_pieces("мод", true)]
+    #[case::syllables("語 語", true)]
+    #[case::unknown("日本語", false)]
+    fn a_script_is_known_by_the_pieces_for_it(#[case] text: &str, #[case] is_known: bool) {
+        let pieces = [
+            UNKNOWN, "do", "m", "##ö", "д", "##о", "##м", "мо", "##д", "語",
+        ];
+        let vocabulary: HashMap<_, _> = pieces.into_iter().zip(0..).collect();
+        let json = serde_json::json!({
+            "pre_tokenizer": {"type": "BertPreTokenizer"},
+            "model": {
+                "type": "WordPiece", "vocab": vocabulary, "unk_token": UNKNOWN,
+                "continuing_subword_prefix": "##", "max_input_chars_per_word": 100,
+            },
+        });
+        let tokenizer = Tokenizer(serde_json::from_str(&json.to_string()).unwrap());
+        assert_eq!(tokenizer.knows_most_of(text).unwrap(), is_known);
+    }
 
     #[test]
     fn words_are_cut_as_the_tokenizers_crate_cuts_them() {

@@ -4,7 +4,9 @@ use rustc_hash::FxHashMap;
 
 use super::Hit;
 
-/// What the closest meaning is worth beside the best words.
+/// What the closest meaning is worth beside the best words, among texts of one passage. A long
+/// text has more words to be found by, and more passages that are close by chance, so the worth is
+/// divided by their number.
 const MEANING_WEIGHT: f64 = 4.0;
 /// A list of this many hits by words may have been cut short.
 const LONG_LIST: usize = 50;
@@ -14,9 +16,26 @@ pub const MIN_SIMILARITY: f64 = 0.12;
 /// Fewer than one unrelated text in a hundred reaches this.
 const UNLIKELY_SIMILARITY: f64 = 0.16;
 /// A text this similar is related, however many it was picked from.
-const SURE_SIMILARITY: f64 = 0.42;
-/// A block takes a text on its meaning alone only when it has this share of the best similarity.
-const STRONG_SHARE: f64 = 0.75;
+const SURE_SIMILARITY: f64 = 0.5;
+/// A close text leads the typical one by at least this share of the best lead.
+const CLOSE_SHARE: f64 = 0.75;
+/// A far text leads the typical one by less than this.
+const FAR_LEAD: f64 = 0.1;
+/// A text this similar is never far, since the whole store may be on the query's subject.
+const NEVER_FAR: f64 = 0.4;
+/// Fewer texts than this say little about what is typical.
+const FEW_TEXTS: usize = 8;
+
+/// What the model says of whether a text is on the query's subject.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Closeness {
+    /// It stands out from the other texts by more than chance explains.
+    Close,
+    #[default]
+    Unsure,
+    /// It is hardly more like the query than any other text.
+    Far,
+}
 
 /// How like the query one memory or note is.
 pub struct Similar {
@@ -24,7 +43,10 @@ pub struct Similar {
     pub number: i64,
     /// A cosine, about 0 for unrelated texts.
     pub similarity: f64,
+    /// Where its closest passage starts.
     pub passage: usize,
+    /// How many passages it has.
+    pub passages: usize,
 }
 
 #[derive(Default)]
@@ -33,16 +55,40 @@ pub struct Meanings {
     pub similar: Vec<Similar>,
     /// How many texts the nearest were picked from.
     pub compared: usize,
+    /// The similarities of some of the texts, picked without regard to the query.
+    pub sample: Vec<f64>,
+}
+
+impl Meanings {
+    /// Returns one weight for all the texts, so that their scores can be compared.
+    fn weight(&self) -> f64 {
+        if self.similar.is_empty() {
+            return MEANING_WEIGHT;
+        }
+        let weights = self
+            .similar
+            .iter()
+            .map(|similar| MEANING_WEIGHT / similar.passages as f64);
+        weights.sum::<f64>() / self.similar.len() as f64
+    }
+
+    /// Returns the median similarity. Any prompt about code is somewhat like any memory about code.
+    fn typical(&mut self) -> f64 {
+        self.sample.sort_by(f64::total_cmp);
+        let middle = self.sample.len().saturating_sub(1) / 2;
+        self.sample.get(middle).copied().unwrap_or(0.0)
+    }
 }
 
 /// Adds a part for meaning to each score, and a hit for each text that only its meaning found.
-pub fn fuse(mut hits: Vec<Hit>, meanings: Meanings) -> Vec<Hit> {
+pub fn fuse(mut hits: Vec<Hit>, mut meanings: Meanings) -> Vec<Hit> {
+    let (weight, typical) = (meanings.weight(), meanings.typical());
     let by_words = |hit: &Hit| hit.score - hit.parts.exact;
     let best_words = hits.iter().map(by_words).fold(0.0, f64::max);
     let closest_worth = if hits.iter().any(|hit| hit.is_strong) && best_words > 0.0 {
-        MEANING_WEIGHT * best_words
+        weight * best_words
     } else {
-        MEANING_WEIGHT * best_words.max(1.0) * 2.0
+        weight * best_words.max(1.0) * 2.0
     };
     // A close text that missed a long list most likely shares words too, and only just missed it.
     let unlisted_words = if hits.len() >= LONG_LIST {
@@ -53,7 +99,9 @@ pub fn fuse(mut hits: Vec<Hit>, meanings: Meanings) -> Vec<Hit> {
     let similarities = meanings.similar.iter().map(|similar| similar.similarity);
     // When nothing is close, the model has less of a say.
     let best_similarity = similarities.fold(UNLIKELY_SIMILARITY, f64::max);
-    let strong_from = best_by_chance(meanings.compared).max(STRONG_SHARE * best_similarity);
+    let close_from = best_by_chance(meanings.compared, typical)
+        .max(typical + CLOSE_SHARE * (best_similarity - typical));
+    let can_tell_far = meanings.sample.len() >= FEW_TEXTS;
 
     let places = hits
         .iter()
@@ -65,6 +113,7 @@ pub fn fuse(mut hits: Vec<Hit>, meanings: Meanings) -> Vec<Hit> {
         number,
         similarity,
         passage,
+        ..
     } in meanings.similar
     {
         let mut worth = closest_worth * similarity.max(0.0) / best_similarity;
@@ -79,21 +128,27 @@ pub fn fuse(mut hits: Vec<Hit>, meanings: Meanings) -> Vec<Hit> {
         });
         let hit = &mut hits[index];
         hit.parts.meaning = Some(worth);
-        hit.is_strong |= similarity >= strong_from;
+        if similarity >= close_from {
+            hit.closeness = Closeness::Close;
+        } else if can_tell_far && similarity < NEVER_FAR.min(typical + FAR_LEAD) {
+            hit.closeness = Closeness::Far;
+        }
         hit.passage = Some(passage);
     }
     for hit in &mut hits {
         // Until a text has vectors, its words vouch for its meaning.
-        let presumed = MEANING_WEIGHT * by_words(hit);
+        let presumed = weight * by_words(hit);
         hit.score += hit.parts.meaning.unwrap_or(presumed);
     }
     hits
 }
 
-/// The similarity that the closest of so many unrelated texts seldom reaches.
-fn best_by_chance(texts: usize) -> f64 {
-    let rise = 0.04 * (texts as f64 / 8.0).max(1.0).ln();
-    (UNLIKELY_SIMILARITY + rise).min(SURE_SIMILARITY)
+/// Returns the similarity that the closest of so many unrelated texts seldom reaches. Where the
+/// typical one is high, they also spread more widely.
+fn best_by_chance(texts: usize, typical: f64) -> f64 {
+    let rise = 0.025 * (texts as f64 / FEW_TEXTS as f64).max(1.0).ln();
+    let lead = UNLIKELY_SIMILARITY + rise + 0.3 * typical.max(0.0);
+    (typical + lead).clamp(MIN_SIMILARITY, SURE_SIMILARITY)
 }
 
 #[cfg(test)]
@@ -110,25 +165,40 @@ mod tests {
         }
     }
 
-    fn fused(hits: Vec<Hit>, similarities: &[(i64, f64)], compared: usize) -> Vec<(i64, bool)> {
+    /// Ranks texts of `passages` passages, in a store whose typical text has this similarity.
+    fn fused(
+        hits: Vec<Hit>,
+        similarities: &[(i64, f64)],
+        (compared, typical): (usize, f64),
+        passages: usize,
+    ) -> Vec<Hit> {
         let similar = |&(number, similarity)| Similar {
             corpus: 0,
             number,
             similarity,
             passage: 0,
+            passages,
         };
-        let similar = similarities.iter().map(similar).collect();
-        let mut hits = fuse(hits, Meanings { similar, compared });
+        let meanings = Meanings {
+            similar: similarities.iter().map(similar).collect(),
+            compared,
+            sample: vec![typical; compared.min(64)],
+        };
+        let mut hits = fuse(hits, meanings);
         hits.sort_by(by_rank);
-        hits.iter().map(|hit| (hit.number, hit.is_strong)).collect()
+        hits
+    }
+
+    fn order(hits: &[Hit]) -> Vec<i64> {
+        hits.iter().map(|hit| hit.number).collect()
     }
 
     #[test]
     fn a_text_that_waits_for_its_vectors_is_not_buried() {
         let hits = vec![by_words(1, 1.0), by_words(2, 0.4)];
         assert_eq!(
-            fused(hits, &[(2, 0.4), (3, 0.5)], 9),
-            [(1, true), (3, true), (2, true)]
+            order(&fused(hits, &[(2, 0.4), (3, 0.5)], (9, 0.0), 1)),
+            [1, 3, 2]
         );
     }
 
@@ -138,12 +208,35 @@ mod tests {
             is_strong: false,
             ..by_words(1, 1.0)
         };
-        assert_eq!(fused(vec![stray], &[(1, 0.15), (2, 0.2)], 5)[0], (2, true));
+        assert_eq!(
+            order(&fused(vec![stray], &[(1, 0.15), (2, 0.2)], (5, 0.0), 1)),
+            [2, 1]
+        );
     }
 
-    #[test]
-    fn a_big_store_needs_a_closer_match_for_the_block() {
-        assert_eq!(fused(Vec::new(), &[(1, 0.2)], 10), [(1, true)]);
-        assert_eq!(fused(Vec::new(), &[(1, 0.2)], 10_000), [(1, false)]);
+    #[rstest::rstest]
+    #[case::short(1, [2, 1])]
+    #[case::long(8, [1, 2])]
+    fn words_decide_among_long_texts(#[case] passages: usize, #[case] expected: [i64; 2]) {
+        let hits = vec![by_words(1, 1.0), by_words(2, 0.6)];
+        assert_eq!(
+            order(&fused(hits, &[(1, 0.3), (2, 0.5)], (9, 0.0), passages)),
+            expected
+        );
+    }
+
+    #[rstest::rstest]
+    #[case::stands_out(0.2, (10, 0.0), Closeness::Close)]
+    #[case::by_chance_in_a_big_store(0.2, (10_000, 0.0), Closeness::Unsure)]
+    #[case::like_all_the_others(0.3, (10, 0.25), Closeness::Far)]
+    #[case::too_few_others(0.3, (2, 0.25), Closeness::Unsure)]
+    #[case::all_on_the_subject(0.6, (10, 0.55), Closeness::Close)]
+    fn closeness_depends_on_the_rest_of_the_store(
+        #[case] similarity: f64,
+        #[case] store: (usize, f64),
+        #[case] expected: Closeness,
+    ) {
+        let hits = fused(vec![by_words(1, 1.0)], &[(1, similarity)], store, 1);
+        assert_eq!(hits[0].closeness, expected);
     }
 }

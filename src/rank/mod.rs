@@ -32,8 +32,9 @@ pub struct Hit {
     pub is_asked_for: bool,
     /// Its counts of the query's terms, which are empty unless it was among the best by words.
     pub matches: Matches,
-    /// Good enough to put before an agent that did not ask for a list.
+    /// It has more of the query than a stray word.
     pub is_strong: bool,
+    pub closeness: fusion::Closeness,
     pub parts: Parts,
     /// Where the passage starts that matched by meaning, in bytes of the content.
     pub passage: Option<usize>,

@@ -17,6 +17,7 @@ use super::search::{Found, Origin, Search, SearchPage};
 use super::{Larder, Paging};
 use crate::error::{Error, Result};
 use crate::model::{Timestamp, fields};
+use crate::rank::fusion::Closeness;
 use crate::store::Filter;
 use crate::text::{Query, non_blank};
 use opening::Opening;
@@ -178,15 +179,17 @@ fn best_when_asked(page: &SearchPage, limit: usize) -> Vec<&Found> {
     let weights = Weights::of(page);
     let mut judged = judged(page, &weights, usize::MAX);
     let best = best_aboutness(&judged);
-    let is_on_subject = judged
-        .iter()
-        .any(|(found, aboutness)| weights.is_enough_when_asked(found, &page.query, *aboutness));
+    let is_on_subject = judged.iter().any(|(found, aboutness)| {
+        // The model tells words that are shared by chance, but it does not know rare names.
+        let is_by_chance = found.hit.closeness == Closeness::Far
+            && weights.covered(found, &page.query) < weights.total();
+        !is_by_chance && weights.is_enough_when_asked(found, &page.query, *aboutness)
+    });
     judged.retain(|(found, aboutness)| {
-        let is_close_in_meaning = found.hit.is_strong && found.hit.parts.meaning.is_some();
         is_named(found)
             || found.hit.is_exact
             || found.hit.is_titled
-            || is_close_in_meaning
+            || found.hit.closeness == Closeness::Close
             || (is_on_subject && *aboutness >= MIN_SHARE_OF_BEST_WHEN_ASKED * best)
     });
     let best = judged.into_iter().take(limit);

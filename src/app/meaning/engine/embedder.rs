@@ -60,8 +60,8 @@ impl Embedder {
         self.with_encoder(|encoder| encoder.queries(&["test"]).map(drop))
     }
 
-    pub fn load(&self) -> Result<()> {
-        self.with_encoder(|_| Ok(()))
+    pub fn can_read(&self, query: &str) -> Result<bool> {
+        self.with_encoder(|encoder| encoder.can_read(query))
     }
 
     /// Returns the baseline that `db` keeps, or else measures one.

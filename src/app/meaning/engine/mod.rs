@@ -110,8 +110,10 @@ pub fn index(larder: &Larder, rebuild: bool, progress: &dyn Progress) -> Result<
 /// Compares a query with the entries of `files`. Returns `None` when there is no usable model.
 pub fn compare(larder: &Larder, query: &str, files: &[SearchedFile]) -> Result<Option<Meanings>> {
     with_embedder(larder, |embedder| {
-        embedder.load()?;
         let mut meanings = Meanings::default();
+        if !embedder.can_read(query)? {
+            return Ok(meanings);
+        }
         let mut asked = None;
         for (corpus, file) in files.iter().enumerate() {
             if file.db.vector_baseline(embedder.identity())?.is_none() {
@@ -128,6 +130,7 @@ pub fn compare(larder: &Larder, query: &str, files: &[SearchedFile]) -> Result<O
             let mut vectors = lock(&state.vectors);
             vectors.catch_up(file.db, embedder)?;
             meanings.compared += file.allowed.map_or(vectors.entries(), |set| set.len());
+            meanings.sample.extend(vectors.sample(question));
             let neighbours = vectors.compare(file, embedder, question)?;
             meanings
                 .similar
@@ -136,6 +139,7 @@ pub fn compare(larder: &Larder, query: &str, files: &[SearchedFile]) -> Result<O
                     number: neighbour.entry,
                     similarity: neighbour.similarity.into(),
                     passage: neighbour.start,
+                    passages: neighbour.passages,
                 }));
         }
         Ok(meanings)

@@ -50,6 +50,12 @@ impl LoadedVectors {
         Ok(())
     }
 
+    /// Returns the similarities of some entries that are picked without regard to the question.
+    pub fn sample(&self, question: &Question) -> impl Iterator<Item = f64> + use<> {
+        let sample = self.matrix.sample(&question.vector).into_iter();
+        sample.map(|neighbour| neighbour.similarity.into())
+    }
+
     /// Compares the question with each entry that its words found, and finds the nearest of the
     /// other allowed entries.
     pub fn compare(
