@@ -1,16 +1,34 @@
 //! The files that the owner has excluded, in Obsidian's settings or in Larder's.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use serde::Deserialize;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::error::{Error, Result};
 use crate::files;
 use crate::notes::fold_case;
+use crate::notes::folder::with_slashes;
+use crate::notes::stamp::Watcher;
+
+const SETTINGS_FOLDER: &str = ".obsidian";
+
+/// What is left out of the folder that is searched.
+#[derive(Default)]
+pub struct Exclusions {
+    /// Obsidian's filters, which start at the top of the vault.
+    of_vault: Filters,
+    /// The way from there to the folder, if that is only a part of the vault.
+    path_in_vault: String,
+    /// Larder's filters, which start at the folder.
+    own: Filters,
+    /// One for each of Obsidian's filters that excludes nothing, there as here.
+    pub warnings: Vec<String>,
+}
 
 /// Filters as Obsidian reads them: the start of a path, or a `/regular expression/`, in any case.
 #[derive(Default)]
-pub struct Exclusions {
+struct Filters {
     prefixes: Vec<String>,
     patterns: Vec<regress::Regex>,
 }
@@ -22,53 +40,84 @@ struct AppSettings {
 }
 
 impl Exclusions {
-    /// Returns the file in which Obsidian keeps its "Excluded files".
-    pub fn settings_file(vault: &Path) -> PathBuf {
-        vault.join(".obsidian").join("app.json")
-    }
+    /// Reads the filters of the vault that `folder` is or lies in, and adds `more`. It fails if it
+    /// cannot tell what is excluded, since guessing could hand private notes to an agent.
+    pub fn read(folder: &Path, more: &[String], watcher: &mut Watcher) -> Result<Self> {
+        let folder = files::real_path(folder);
+        let mut above = folder.ancestors();
+        let vault = above
+            .find(|top| top.join(SETTINGS_FOLDER).is_dir())
+            .unwrap_or(&folder);
+        let file = vault.join(SETTINGS_FOLDER).join("app.json");
+        watcher.probe(&file);
 
-    /// Reads the vault's filters and adds `more`. It fails if it cannot tell what is excluded,
-    /// since guessing could hand private notes to an agent.
-    pub fn read(vault: &Path, more: &[String]) -> Result<Self> {
-        let file = Self::settings_file(vault);
-        let text = file.exists().then(|| files::read_text(&file)).transpose()?;
-        let settings = text.map(|text| serde_json::from_str::<AppSettings>(&text));
-        let settings = settings.transpose().map_err(|error| {
-            Error::Failed(format!(
-                "cannot tell which notes are excluded, as {} is damaged: {error}. \
-                 Correct it, or save the settings again in Obsidian",
-                file.display()
-            ))
-        })?;
-        let own = settings.unwrap_or_default().user_ignore_filters;
         let mut exclusions = Self::default();
-        for filter in own.iter().flatten().chain(more) {
-            exclusions.add(filter.trim())?;
+        for filter in filters_in(&file)? {
+            if let Err(fault) = exclusions.of_vault.add(&filter) {
+                exclusions.warnings.push(format!(
+                    "{fault}, so it excludes nothing. Correct it in Obsidian's Excluded files"
+                ));
+            }
+        }
+        for filter in more {
+            exclusions.own.add(filter).map_err(|fault| {
+                Error::Invalid(format!("{fault}. Correct it in LARDER_OBSIDIAN_EXCLUDE"))
+            })?;
+        }
+        if let Some(inside) = folder.strip_prefix(vault).ok().filter(|_| vault != folder) {
+            exclusions.path_in_vault = with_slashes(inside) + "/";
+            // Whoever names an excluded folder wants it searched.
+            let named = fold_case(&exclusions.path_in_vault);
+            exclusions
+                .of_vault
+                .prefixes
+                .retain(|start| !named.starts_with(start));
         }
         Ok(exclusions)
     }
 
     /// Tells whether a note is excluded, or all that is in a folder, whose id ends in `/`.
     pub fn covers(&self, id: &str) -> bool {
-        let folded = fold_case(id);
-        let matches = |pattern: &regress::Regex| pattern.find(id).is_some();
-        self.prefixes.iter().any(|start| folded.starts_with(start))
-            || (!id.ends_with('/') && self.patterns.iter().any(matches))
+        self.own.cover(id) || self.of_vault.cover(&format!("{}{id}", self.path_in_vault))
     }
+}
 
-    fn add(&mut self, filter: &str) -> Result<()> {
+fn filters_in(file: &Path) -> Result<Vec<String>> {
+    if !file.exists() {
+        return Ok(Vec::new());
+    }
+    let settings: AppSettings =
+        serde_json::from_str(&files::read_text(file)?).map_err(|error| {
+            Error::Failed(format!(
+                "cannot tell which notes are excluded, as {} is damaged: {error}. \
+             Correct it, or save the settings again in Obsidian",
+                file.display()
+            ))
+        })?;
+    Ok(settings.user_ignore_filters.unwrap_or_default())
+}
+
+impl Filters {
+    fn add(&mut self, filter: &str) -> Result<(), String> {
+        let filter = filter.trim();
         let pattern = filter.strip_prefix('/').and_then(|f| f.strip_suffix('/'));
         if let Some(pattern) = pattern.filter(|pattern| !pattern.is_empty()) {
-            let pattern = regress::Regex::with_flags(pattern, "i").map_err(|error| {
-                Error::Invalid(format!(
-                    "the excluded files' filter {filter} is no regular expression: {error}. \
-                     Correct it in Obsidian's settings or in LARDER_OBSIDIAN_EXCLUDE"
-                ))
-            })?;
-            self.patterns.push(pattern);
+            let pattern = regress::Regex::with_flags(&String::from_iter(pattern.nfc()), "i");
+            self.patterns.push(pattern.map_err(|error| {
+                format!("the filter {filter} is no regular expression ({error})")
+            })?);
         } else if !filter.is_empty() {
             self.prefixes.push(fold_case(filter));
         }
         Ok(())
+    }
+
+    fn cover(&self, path: &str) -> bool {
+        let folded = fold_case(path);
+        // Obsidian composes the accents that macOS keeps apart in a file's name.
+        let matches =
+            |pattern: &regress::Regex| pattern.find(&String::from_iter(path.nfc())).is_some();
+        self.prefixes.iter().any(|start| folded.starts_with(start))
+            || (!path.ends_with('/') && self.patterns.iter().any(matches))
     }
 }

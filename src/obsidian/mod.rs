@@ -58,7 +58,8 @@ impl Obsidian {
         };
         vec![match source.list(&mut Watcher::default()) {
             Err(error) => Check::fail(NAME, error),
-            Ok(listing) => match listing.unreadable.first() {
+            Ok((_, warnings)) if !warnings.is_empty() => Check::warn(NAME, warnings.join(". ")),
+            Ok((listing, _)) => match listing.unreadable.first() {
                 Some((_, cause)) => Check::warn(NAME, cause).with_fix("change its permissions"),
                 None => {
                     let (count, root) = (listing.notes.len(), root.display());

@@ -25,8 +25,10 @@ impl Source for ObsidianSource {
     }
 
     fn stamp(&self) -> Result<Option<String>> {
-        self.last_stamp
-            .get(|watcher| Ok(self.list(watcher)?.stamp()))
+        self.last_stamp.get(|watcher| {
+            let (listing, warnings) = self.list(watcher)?;
+            Ok(listing.stamp().map(|stamp| stamp + &warnings.concat()))
+        })
     }
 
     fn scan(
@@ -34,13 +36,16 @@ impl Source for ObsidianSource {
         known: &HashMap<String, String>,
         visit: &mut dyn FnMut(Entry) -> Result<()>,
     ) -> Result<Vec<String>> {
-        let listing = self.list(&mut Watcher::default())?;
-        listing.scan(known, visit, |file, text| Some(self.document(file, text).0))
+        let (listing, mut warnings) = self.list(&mut Watcher::default())?;
+        warnings
+            .extend(listing.scan(known, visit, |file, text| Some(self.document(file, text).0))?);
+        Ok(warnings)
     }
 
     fn fetch(&self, id: &str) -> Result<Option<Document>> {
         self.vault.check()?;
-        let exclusions = Exclusions::read(self.vault.root(), &self.excluded)?;
+        let exclusions =
+            Exclusions::read(self.vault.root(), &self.excluded, &mut Watcher::default())?;
         let Some(file) = self.vault.file(id).filter(|_| !exclusions.covers(id)) else {
             return Ok(None);
         };
@@ -62,13 +67,13 @@ impl ObsidianSource {
         }
     }
 
-    /// Lists the notes that Obsidian's own search would look in.
-    pub fn list(&self, watcher: &mut Watcher) -> Result<Listing> {
+    /// Lists the notes that Obsidian's own search would look in, with warnings about its filters.
+    pub fn list(&self, watcher: &mut Watcher) -> Result<(Listing, Vec<String>)> {
         let root = self.vault.root();
         watcher.probe(root);
-        watcher.probe(&Exclusions::settings_file(root));
-        let exclusions = Exclusions::read(root, &self.excluded)?;
-        self.vault.list(&|id| exclusions.covers(id), watcher)
+        let exclusions = Exclusions::read(root, &self.excluded, watcher)?;
+        let listing = self.vault.list(&|id| exclusions.covers(id), watcher)?;
+        Ok((listing, exclusions.warnings))
     }
 
     /// Returns the note with the text that is searched, and whether it is a drawing.

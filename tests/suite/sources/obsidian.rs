@@ -6,7 +6,7 @@ use rstest::rstest;
 use serde_json::json;
 
 use super::{cache_holds, ids, search, with_vault};
-use crate::harness::assert_mentions;
+use crate::harness::{assert_mentions, column};
 
 #[rstest]
 #[case::folder("Private/")]
@@ -52,6 +52,30 @@ fn a_new_exclusion_holds_from_the_next_search_and_damaged_settings_show_nothing(
     assert_eq!(ids(&mut client, "xyzzyplugh"), [""; 0]);
     client.close();
     assert!(!cache_holds(&sandbox, "xyzzyplugh"));
+}
+
+#[test]
+fn a_filter_that_obsidian_cannot_read_is_named_and_the_others_hold() {
+    let sandbox = with_vault();
+    sandbox.file("vault/Cafe\u{301}/Pay.md", "salary");
+    sandbox.file("vault/Open.md", "salary");
+    let settings = json!({"userIgnoreFilters": ["/[open/", "/caf\u{e9}/"]});
+    sandbox.file("vault/.obsidian/app.json", settings.to_string());
+    let reply = search(&mut sandbox.serve(&[]), "salary");
+    assert_eq!(column(&reply["results"], "id"), ["obsidian:Open.md"]);
+    assert_mentions(&reply["warnings"].to_string(), &["/[open/"]);
+}
+
+#[test]
+fn a_folder_of_a_vault_keeps_the_vaults_exclusions() {
+    let mut sandbox = with_vault();
+    sandbox.file("vault/Archive/Work/Pay.md", "salary");
+    sandbox.file("vault/Archive/Work/Open.md", "salary");
+    let settings = json!({"userIgnoreFilters": ["Archive/", "Archive/Work/Pay.md", "Open"]});
+    sandbox.file("vault/.obsidian/app.json", settings.to_string());
+    let folder = sandbox.root.join("vault/Archive/Work");
+    sandbox.set("LARDER_OBSIDIAN_VAULT", folder);
+    assert_eq!(ids(&mut sandbox.serve(&[]), "salary"), ["obsidian:Open.md"]);
 }
 
 #[test]
