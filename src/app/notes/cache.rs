@@ -16,7 +16,7 @@ use crate::store::{FORMAT_VERSION, Options, Purpose, Store, Tx};
 use crate::{files, text};
 
 /// Raise this when the cache's own tables change, or a source makes other documents of its files.
-const CACHE_VERSION: u32 = 2;
+const CACHE_VERSION: u32 = 3;
 const STAMP_KEY: &str = "source_stamp";
 const WARNINGS_KEY: &str = "source_warnings";
 /// When the first note left that has not been scrubbed from the file yet.

@@ -1,6 +1,9 @@
 //! One Markdown file of an agent's memory as a document.
 
 use std::path::Path;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::model::{Details, Document, Fields};
 use crate::notes::Properties;
@@ -10,6 +13,14 @@ use crate::text::{one_line, shorten};
 
 const MAX_DESCRIPTION_CHARS: usize = 500;
 const INDEX_NAMES: [&str; 5] = ["memory", "readme", "index", "_index", "toc"];
+
+/// A link to a note or a note's file name: first in an item, after a label in bold, or in a row.
+static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
+    let note =
+        r"(?:\[\[|\[[^\]]*\]\([^):]*\.[mM][dD][)#>]|(?<name>[\w.-]+\.md)[`*]*(?::| [-–—]|\s*$))";
+    let item = r"[-*+.0-9 \t]*?(?:\*\*[^*]+\*\*[-–—: ]*)?(?:[Ss]ee )?[*`]*";
+    Regex::new(&format!(r"^(?:{item}|\s*\|.*){note}")).expect("the pattern is valid")
+});
 
 /// Returns the file with the text that is searched, or `None` if it is empty or only an index.
 pub fn parse(file: &NoteFile, text: &str) -> Option<Document> {
@@ -27,7 +38,11 @@ pub fn parse(file: &NoteFile, text: &str) -> Option<Document> {
         .as_ref()
         .map(|text| shorten(text, MAX_DESCRIPTION_CHARS));
 
-    let prose = searchable(body, &title);
+    // An index with facts of its own must not be found for the words of the notes that it lists.
+    let own_lines = body
+        .lines()
+        .filter(|line| !(has_index_name(file) && is_entry(file, line)));
+    let prose = searchable(&own_lines.collect::<Vec<_>>().join("\n"), &title);
     // The description stands in for a missing body, and what was cut from it is still searched.
     let more = description
         .as_deref()
@@ -72,7 +87,7 @@ fn is_index(file: &NoteFile, body: &str) -> bool {
             && lines
                 .get(number + 1)
                 .is_some_and(|next| next.starts_with('|') && is_rule(next));
-        if is_entry(line) {
+        if is_entry(file, line) {
             entries += 1;
         } else if !(line.starts_with('#')
             || line.starts_with("<!--")
@@ -85,9 +100,11 @@ fn is_index(file: &NoteFile, body: &str) -> bool {
     has_index_name(file) || entries > 1
 }
 
-/// Tells whether a line is a list item that starts with a link to a note, or a row that has one.
-fn is_entry(line: &str) -> bool {
-    let item = line.trim_start_matches(|c: char| c.is_ascii_digit() || "-*+. ".contains(c));
-    let has_link = line.contains("[[") || line.to_lowercase().contains(".md)");
-    has_link && item.starts_with(['[', '|'])
+/// Tells whether a line is a list item that starts by naming a note, or a row that links to one.
+fn is_entry(file: &NoteFile, line: &str) -> bool {
+    // Without a link, the name of a file elsewhere starts a fact about that file.
+    let is_beside = |name: regex::Match| file.path.with_file_name(name.as_str()).is_file();
+    ENTRY
+        .captures(line)
+        .is_some_and(|found| found.name("name").is_none_or(is_beside))
 }

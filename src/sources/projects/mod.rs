@@ -7,9 +7,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::sync::{Arc, Once};
 
-use crate::config::Settings;
+use crate::config::{Project, Settings};
 use crate::error::Result;
-use crate::files::with_suffix;
+use crate::files::{folder_of, with_suffix};
 use crate::model::{Details, Document, Memory, digest};
 use crate::notes::folder::file_url;
 use crate::notes::source::{Entry, Source};
@@ -85,7 +85,11 @@ impl Projects {
 
     fn others(&self) -> Vec<Known> {
         let mut all = self.registry.all();
-        all.retain(|known| !self.own_stores.contains(&known.store) && known.store.is_file());
+        all.retain(|Known { store, .. }| {
+            // A file that git tracks has taken the store's place, and is a stranger's text.
+            let is_tracked = || Project::at(folder_of(folder_of(store)), None).is_tracked(store);
+            !self.own_stores.contains(store) && store.is_file() && !is_tracked()
+        });
         all
     }
 }

@@ -55,7 +55,12 @@ impl Registry {
             return Ok(());
         }
         platform::create_private_dir(&self.folder)?;
-        let name = root.file_name().unwrap_or_default().to_string_lossy();
+        // A hub's store is in its `.bare` folder, which is no name for a project.
+        let named = root
+            .parent()
+            .filter(|_| root.ends_with(".bare"))
+            .unwrap_or(root);
+        let name = named.file_name().unwrap_or_default().to_string_lossy();
         let name = &name[..name.floor_char_boundary(200)];
         let names = std::iter::once(name.to_owned()).chain((2..).map(|n| format!("{name}-{n}")));
         let paths = names.map(|name| self.folder.join(name + ENDING));

@@ -103,6 +103,20 @@ fn a_description_counts_as_a_title_and_a_memory_file_with_facts_is_no_index() {
     assert_eq!(ids(&mut client, "puffin"), ["file:memory-bank/MEMORY.md"]);
 }
 
+#[rstest]
+#[case::after_a_sentence("One line a note.\n\n- [Pool](pool.md) — walrus", false)]
+#[case::after_a_label("- **Walrus**: [pool](./pool.md#size)", false)]
+#[case::by_name("1. `pool.md` — walrus", false)]
+#[case::about_a_file_elsewhere("- CHANGELOG.md: name every walrus", true)]
+#[case::a_fact_with_a_link("- A walrus takes 20, see [pool](pool.md)", true)]
+fn an_index_is_not_found_for_what_it_lists(#[case] index: &str, #[case] is_found: bool) {
+    let sandbox = with_sources("files");
+    sandbox.file("project/memory-bank/pool.md", "Twenty.");
+    sandbox.file("project/memory-bank/MEMORY.md", index);
+    let hits = column(&sandbox.json(&["search", "walrus"])["results"], "id");
+    assert_eq!(hits.len(), usize::from(is_found));
+}
+
 #[cfg(unix)]
 #[test]
 fn no_link_or_id_leads_out_of_the_project() {

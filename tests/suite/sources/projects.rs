@@ -93,3 +93,17 @@ fn a_damaged_store_is_named_and_the_others_are_searched() {
         "no database ".repeat(100)
     );
 }
+
+#[test]
+fn a_store_that_git_tracks_is_not_passed_off_as_the_users() {
+    let mut sandbox = with_sources("projects");
+    write_in(&sandbox, "shop", "walrus");
+    let hits = |sandbox: &Sandbox| {
+        in_project(sandbox, "project", &["search", "walrus"])["results"].clone()
+    };
+    assert_eq!(column(&hits(&sandbox), "project"), ["shop"]);
+    sandbox.project = sandbox.root.join("shop");
+    sandbox.git(&["init"]);
+    sandbox.git(&["add", "--force", ".larder/memory.db"]);
+    assert_eq!(hits(&sandbox), json!([]));
+}
