@@ -138,6 +138,7 @@ impl Larder {
         if repair && !store.is_read_only() {
             self.stores.prepare_place(kind)?;
         }
+        checks.extend(self.check_snapshots(kind, &store, repair)?);
         checks.extend(check_mount(&store, name)?);
         if store.read(|db| db.needs_scrub())? && !(repair && self.scrub(kind)?.is_empty()) {
             let detail = "a hard delete was cut short, so traces of its text may remain";

@@ -173,7 +173,7 @@ pub(super) fn is_placeholder(text: &str) -> bool {
     text.starts_with("${") && text.ends_with('}')
 }
 
-/// Says whether a file's name holds `$NAME`, `${…}`, `$(…)`, `%NAME%` or `{env:…}`.
+/// Says whether a file's name holds `$NAME`, `${…}`, `$(…)`, `%NAME%`, `{{…}}` or `{env:…}`.
 pub(super) fn has_variable(name: &OsStr) -> bool {
     let name = name.to_string_lossy();
     let starts_name = |text: &str| {
@@ -188,6 +188,7 @@ pub(super) fn has_variable(name: &OsStr) -> bool {
     name.split('$').skip(1).any(starts_name)
         || between_percents.into_iter().any(is_name)
         || name.contains("{env:")
+        || name.contains("{{")
 }
 
 pub(super) fn absolute(path: &Path) -> PathBuf {

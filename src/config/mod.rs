@@ -158,7 +158,7 @@ impl Settings {
     }
 
     /// Returns the Larder stores that lie in the project besides its own, each with its folder.
-    pub fn other_stores(&self) -> Vec<(&Path, PathBuf)> {
+    pub fn other_stores(&self) -> Vec<(PathBuf, PathBuf)> {
         let found = self.default_project().zip(self.project_store.as_ref());
         found.map_or_else(Vec::new, |(project, place)| {
             project.other_stores(&place.path)
@@ -257,7 +257,13 @@ fn project_store(
     // A client's entry may spell out the usual place, and a clone's file there is still not ours.
     let is_cloned = |path: &PathBuf| {
         project.is_some_and(|project| {
-            crate::files::real_path(path) == project.usual_store() && project.is_tracked(path)
+            let path = crate::files::real_path(path);
+            // Beside a links-enos database, the user may have a store of their own already.
+            let beside = path.with_extension("larder.db");
+            let is_usual = path == project.usual_store()
+                || path == project.root.join(".enos").join("memory.db")
+                    && (!beside.exists() || project.is_tracked(&beside));
+            is_usual && project.is_tracked(&path)
         })
     };
     match by_flag

@@ -1,5 +1,6 @@
 //! Finding the project around a folder, and the place of its store, without running git.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -42,10 +43,7 @@ impl Project {
             other_roots.push(parent.clone());
             root = parent;
         }
-        let (main_root, warning) = match main_worktree(&root) {
-            Ok(main_root) => (main_root, None),
-            Err(warning) => (root.clone(), Some(warning)),
-        };
+        let (main_root, warning) = main_worktree(&root);
         let hub = folder_of(&main_root);
         if main_root != root && git_dir(hub).as_ref() == Some(&main_root) {
             other_roots.push(hub.to_owned());
@@ -111,15 +109,48 @@ impl Project {
     }
 
     /// Returns the stores that are in the project's folders besides `own`, each with its folder.
-    pub fn other_stores(&self, own: &Path) -> Vec<(&Path, PathBuf)> {
-        let stores = self
+    pub fn other_stores(&self, own: &Path) -> Vec<(PathBuf, PathBuf)> {
+        let is_own_text = |root: &PathBuf| {
+            let store = store_in(root);
+            store.is_file() && !self.other_roots.contains(root) && {
+                let project = Self::at(root, None);
+                project.main_root == self.main_root && !project.is_tracked(&store)
+            }
+        };
+        // Git can empty these before Larder is next started in them.
+        let mut parts = submodules(&self.root);
+        parts.extend(self.linked_worktrees());
+        let roots = self
             .other_roots
             .iter()
-            .map(|root| (root.as_path(), store_in(root)));
+            .cloned()
+            .chain(parts.into_iter().filter(is_own_text));
+        let stores = roots.map(|root| (root.clone(), store_in(&root)));
         // A link that came with a repository must not pull in another project's memories.
         stores
             .filter(|(_, store)| store != own && store.is_file() && real_path(store) == *store)
             .collect()
+    }
+
+    /// Lists the folders that git takes for the repository's other worktrees. The list may have come
+    /// with the files, so each must be checked to lead back here.
+    pub fn linked_worktrees(&self) -> Vec<PathBuf> {
+        let entries = fs::read_dir(self.worktree_list())
+            .into_iter()
+            .flatten()
+            .flatten();
+        let folder = |entry: fs::DirEntry| {
+            let link = fs::read_to_string(entry.path().join("gitdir")).ok()?;
+            Some(real_path(folder_of(&entry.path().join(link.trim()))))
+        };
+        entries.filter_map(folder).collect()
+    }
+
+    /// Returns the folder in which git lists the linked worktrees.
+    pub fn worktree_list(&self) -> PathBuf {
+        // A bare repository is its own git folder.
+        let git = Some(self.main_root.join(".git")).filter(|git| git.is_dir());
+        git.as_ref().unwrap_or(&self.main_root).join("worktrees")
     }
 
     /// Says whether git tracks a database in this project, so that it may have come with a clone.
@@ -152,14 +183,34 @@ fn candidates<'a>(folder: &'a Path, home: Option<&'a Path>) -> impl Iterator<Ite
         .take_while(move |path| path.parent().is_some() && Some(*path) != home)
 }
 
-/// Returns a worktree's git folder: its `.git`, or the folder which that file names.
+/// Returns a worktree's git folder: its `.git`, or the folder which that file names. A hub may have
+/// its `.bare` without that file.
 fn git_dir(root: &Path) -> Option<PathBuf> {
     let git = root.join(".git");
-    if git.metadata().ok()?.is_dir() {
+    let Ok(found) = git.metadata() else {
+        return Some(root.join(".bare")).filter(|bare| !bare.is_symlink() && is_bare(bare));
+    };
+    if found.is_dir() {
         return Some(git);
     }
     let link = fs::read_to_string(git).ok()?;
     Some(real_path(&root.join(link.strip_prefix("gitdir:")?.trim())))
+}
+
+/// Lists the folders of a repository's submodules, and of theirs.
+fn submodules(root: &Path) -> Vec<PathBuf> {
+    let modules = fs::read_to_string(root.join(".gitmodules")).unwrap_or_default();
+    let settings = modules.lines().filter_map(|line| line.split_once('='));
+    let paths = settings.filter(|(key, _)| key.trim() == "path");
+    let folders: BTreeSet<PathBuf> = paths
+        .map(|(_, path)| real_path(&root.join(path.trim().trim_matches('"'))))
+        .filter(|folder| folder != root && folder.starts_with(root) && folder.join(".git").exists())
+        .collect();
+    let inner: Vec<PathBuf> = folders
+        .iter()
+        .flat_map(|folder| submodules(folder))
+        .collect();
+    folders.into_iter().chain(inner).collect()
 }
 
 /// Returns the repository that has `root` as a submodule. Git empties a submodule's folder when it
@@ -168,59 +219,70 @@ fn superproject(root: &Path, home: Option<&Path>) -> Option<PathBuf> {
     let own = git_dir(root)?;
     let parent = candidates(root.parent()?, home).find(|path| path.join(".git").exists())?;
     // One that was cloned first and added later still has its own `.git` folder.
-    let is_listed = || {
-        let modules = fs::read_to_string(parent.join(".gitmodules")).unwrap_or_default();
-        let mut settings = modules.lines().filter_map(|line| line.split_once('='));
-        settings.any(|(key, path)| {
-            key.trim() == "path" && parent.join(path.trim().trim_matches('"')) == root
-        })
-    };
+    let is_listed = || submodules(parent).iter().any(|listed| listed == root);
     let is_absorbed = own.starts_with(git_dir(parent)?.join("modules"));
     (is_absorbed || is_listed()).then(|| parent.to_owned())
 }
 
-/// Returns the folder whose store `root` shares, or a warning when git's links to it are broken.
-fn main_worktree(root: &Path) -> Result<PathBuf, String> {
+/// Returns the folder whose store `root` shares, with a warning if that is not its repository's.
+fn main_worktree(root: &Path) -> (PathBuf, Option<String>) {
     let Some(git_dir) = git_dir(root).filter(|git_dir| *git_dir != root.join(".git")) else {
-        return Ok(root.to_owned());
+        return (root.to_owned(), None);
     };
+    let broken = |cause, place| (root.to_owned(), Some(broken_link(cause, place)));
     let named_in = |file| {
         let path = fs::read_to_string(git_dir.join(file)).ok()?;
         Some(real_path(&git_dir.join(path.trim())))
     };
     let Some(common) = named_in("commondir") else {
         if !git_dir.exists() && folder_of(&git_dir).ends_with("worktrees") {
-            return Err(broken_link(
-                "its repository has been moved",
-                "in the repository",
-            ));
+            return broken("its repository has been moved", "in the repository");
         }
-        let config = fs::read_to_string(git_dir.join("config")).unwrap_or_default();
-        let setting = |name| {
-            let mut settings = config.lines().filter_map(|line| line.split_once('='));
-            settings.find_map(|(key, value)| (key.trim() == name).then(|| value.trim()))
-        };
         // A hub holds a bare repository and its worktrees, which keep their store in the first.
-        let is_hub = git_dir.parent() == Some(root) && setting("bare") == Some("true");
+        let is_hub = git_dir.parent() == Some(root) && is_bare(&git_dir);
         // What is left is a submodule of no project, such as one of the home folder's dotfiles.
         let is_submodule = git_dir.iter().any(|part| part == "modules")
-            && setting("worktree").is_some_and(|path| real_path(&git_dir.join(path)) == root);
-        return Ok(if is_hub || is_submodule {
+            && named_worktree(&git_dir).is_some_and(|named| named == root);
+        let main_root = if is_hub || is_submodule {
             git_dir
         } else {
             root.to_owned()
-        });
+        };
+        return (main_root, None);
     };
     // Git links both ways. A `.git` file that was merely unpacked must not reach another store.
-    if named_in("gitdir") != Some(root.join(".git")) {
-        return Err(broken_link("it has been moved or copied", "here"));
+    if named_in("gitdir") != Some(root.join(".git"))
+        || folder_of(&git_dir) != real_path(&common.join("worktrees"))
+    {
+        return broken("it has been moved or copied", "here");
+    }
+    if common.ends_with(".git") {
+        return (folder_of(&common).to_owned(), None);
     }
     // A bare repository has no main worktree, so the store goes into the repository itself.
-    Ok(if common.ends_with(".git") {
-        folder_of(&common).to_owned()
-    } else {
-        common
+    let warning = (!is_bare(&common)).then(|| {
+        "this worktree has a store of its own, since its repository is a submodule or has its git \
+         folder elsewhere. To use another folder's memories here, name its store with LARDER_DB"
+            .to_owned()
+    });
+    (common, warning)
+}
+
+/// Returns a setting of a repository's own, which may have been moved to its worktree's file.
+fn git_setting(git_dir: &Path, name: &str) -> Option<String> {
+    ["config.worktree", "config"].iter().find_map(|file| {
+        let config = fs::read_to_string(git_dir.join(file)).ok()?;
+        let mut settings = config.lines().filter_map(|line| line.split_once('='));
+        settings.find_map(|(key, value)| (key.trim() == name).then(|| value.trim().to_owned()))
     })
+}
+
+fn is_bare(git_dir: &Path) -> bool {
+    git_setting(git_dir, "bare").is_some_and(|value| value == "true")
+}
+
+fn named_worktree(git_dir: &Path) -> Option<PathBuf> {
+    git_setting(git_dir, "worktree").map(|path| real_path(&git_dir.join(path)))
 }
 
 fn broken_link(cause: &str, place: &str) -> String {

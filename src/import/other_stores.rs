@@ -57,7 +57,7 @@ pub fn redirect(settings: &mut Settings) {
 /// Takes in each store that is new or has changed. The files are left as they are.
 pub fn import(larder: &Larder) {
     for (root, file) in larder.settings.other_stores() {
-        if let Err(error) = import_one(larder, root, &file) {
+        if let Err(error) = import_one(larder, &root, &file) {
             tracing::warn!("cannot take in {}: {error}", file.display());
         }
     }

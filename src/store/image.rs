@@ -2,7 +2,7 @@
 //!
 //! The format is described at <https://www.sqlite.org/fileformat2.html>.
 
-use std::io::ErrorKind;
+use std::io::{ErrorKind, Seek, SeekFrom, Write};
 use std::path::Path;
 
 use super::open;
@@ -10,6 +10,8 @@ use crate::error::{Error, Result};
 use crate::{files, platform};
 
 const DEFAULT_PAGE_SIZE: usize = 4096;
+const PAGE_SIZE_AT: usize = 16;
+const PAGE_COUNT_AT: usize = 28;
 const LOG_HEADER_BYTES: usize = 32;
 const FRAME_HEADER_BYTES: usize = 24;
 /// A frame this far past the file's end has a damaged page number.
@@ -66,8 +68,36 @@ impl Image {
     }
 
     pub(super) fn page_size(&self) -> usize {
-        let in_header = number_at(&self.bytes, 16, 2).filter(|size| is_page_size(*size));
-        in_header.unwrap_or(DEFAULT_PAGE_SIZE)
+        let in_header = self.stated_page_size();
+        in_header
+            .filter(|_| !self.misstates_page_size())
+            .unwrap_or(DEFAULT_PAGE_SIZE)
+    }
+
+    fn stated_page_size(&self) -> Option<usize> {
+        number_at(&self.bytes, PAGE_SIZE_AT, 2).filter(|size| is_page_size(*size))
+    }
+
+    /// Says whether the header names another page size, while its count of pages fits the usual.
+    fn misstates_page_size(&self) -> bool {
+        self.stated_page_size()
+            .is_some_and(|size| size != DEFAULT_PAGE_SIZE)
+            && number_at(&self.bytes, PAGE_COUNT_AT, 4)
+                == Some(self.bytes.len() / DEFAULT_PAGE_SIZE)
+    }
+
+    /// Corrects a wrong page size in a file's header, since SQLite would keep it through any reset.
+    pub(super) fn correct_page_size(path: &Path) -> Result<()> {
+        if !Self::read(path)?.misstates_page_size() {
+            return Ok(());
+        }
+        // SQLite cannot open such a file, so this process has no lock on it to lose.
+        let write = || {
+            let mut file = std::fs::OpenOptions::new().write(true).open(path)?;
+            file.seek(SeekFrom::Start(PAGE_SIZE_AT as u64))?;
+            file.write_all(&(DEFAULT_PAGE_SIZE as u16).to_be_bytes())
+        };
+        write().map_err(Error::io("write", path))
     }
 
     /// Counts the pages, including a last one that is cut short.

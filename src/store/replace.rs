@@ -23,6 +23,7 @@ pub fn replace(path: &Path, prepare: impl FnOnce(&Image) -> Result<Arc<Store>>) 
         files::remove_logs(path);
         open::create_if_missing(path)?;
     }
+    Image::correct_page_size(path)?;
     let (_folder, source_file) = super::lifecycle::scratch_file()?;
     let source = Connection::open(&source_file)?;
     source.execute_batch("PRAGMA user_version = 1")?;

@@ -3,8 +3,8 @@
 //! A project's folder is named after the identity of its `.git` folder, so it follows a rename and
 //! is not found by another repository at the same path. A new clone has another identity. So the
 //! folder named after the path holds a link to each folder that was used there, with the
-//! repository's first commits, by which a clone is recognised. Larder 0.1.0 kept the snapshots
-//! themselves in the path's folder.
+//! repository's first commits, by which a clone is recognised. A repository that was only renamed
+//! keeps its snapshots. Larder 0.1.0 kept the snapshots themselves in the path's folder.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -28,6 +28,8 @@ pub struct SnapshotFolders {
     /// The project's own folder before it became a repository.
     before_git: Option<PathBuf>,
     git_dir: Option<PathBuf>,
+    /// The project's folder, and the store's path from there.
+    place: Option<(PathBuf, PathBuf)>,
     /// The links of other repositories at this path, and whether each has this one's history.
     links: OnceLock<Vec<(PathBuf, Option<bool>)>>,
 }
@@ -47,6 +49,7 @@ impl SnapshotFolders {
             by_path,
             before_git: None,
             git_dir: None,
+            place: None,
             links: OnceLock::new(),
         };
         let is_global = settings
@@ -58,12 +61,9 @@ impl SnapshotFolders {
             .filter(|_| !is_global)
             && let Ok(inside) = path.strip_prefix(root)
         {
-            let by_identity = |anchor: &Path| {
-                let identity = platform::folder_identity(anchor)?;
-                Some(folder(
-                    format!("{identity}:{}", inside.display()).as_bytes(),
-                ))
-            };
+            let snapshots = files::folder_of(&folders.by_path).to_owned();
+            let by_identity = |anchor: &Path| Some(snapshots.join(folder_name(anchor, inside)?));
+            folders.place = Some((root.clone(), inside.to_owned()));
             let git_dir = root.join(".git");
             if git_dir.is_dir() {
                 folders.before_git = by_identity(root);
@@ -117,6 +117,12 @@ impl SnapshotFolders {
             let _ = fs::remove_file(link);
         }
         let link = self.own_link();
+        if !link.exists() {
+            // The repository may have moved here, and a clone at its old path is then another one.
+            for folder in self.all() {
+                let _ = fs::remove_file(folder.join(link.file_name().unwrap_or_default()));
+            }
+        }
         // Walking a long history takes seconds, so it is done once.
         let known = fs::read_to_string(&link).unwrap_or_default();
         if known.lines().any(|line| !line.starts_with(REMOTE_MARK)) {
@@ -153,6 +159,9 @@ impl SnapshotFolders {
 
     /// Returns `None` when git cannot be asked.
     fn is_related(&self, link: &Path) -> Option<bool> {
+        if self.was_renamed(link) {
+            return Some(false);
+        }
         for mark in fs::read_to_string(link).ok()?.lines() {
             // A shallow clone may lack the first commits, and is known by its remote.
             let is_shared = if mark.starts_with(REMOTE_MARK) {
@@ -166,6 +175,20 @@ impl SnapshotFolders {
             }
         }
         Some(false)
+    }
+
+    /// Says whether the repository of a link now lies beside this one.
+    fn was_renamed(&self, link: &Path) -> bool {
+        let Some((root, inside)) = &self.place else {
+            return false;
+        };
+        let neighbours = fs::read_dir(files::folder_of(root))
+            .into_iter()
+            .flatten()
+            .flatten();
+        neighbours
+            .filter_map(|entry| folder_name(&entry.path().join(".git"), inside))
+            .any(|name| link.file_stem() == Some(name.as_ref()))
     }
 
     /// The address may hold a token, so only its digest is kept.
@@ -189,4 +212,10 @@ impl SnapshotFolders {
         let printed = String::from_utf8_lossy(&output.stdout).into_owned();
         Some(output.status.success().then_some(printed))
     }
+}
+
+/// Names the snapshots' folder of the store at `inside` in the project that `anchor` identifies.
+fn folder_name(anchor: &Path, inside: &Path) -> Option<String> {
+    let identity = platform::folder_identity(anchor)?;
+    Some(digest(format!("{identity}:{}", inside.display())))
 }

@@ -10,7 +10,7 @@ use super::{DAMAGED, OPTIONS, REPAIR, keep};
 use crate::app::Larder;
 use crate::error::{Error, Result};
 use crate::files;
-use crate::model::StoreKind;
+use crate::model::{Check, StoreKind};
 use crate::progress::Progress;
 use crate::store::image::Image;
 use crate::store::{self, Filter, Salvage, Status, Store};
@@ -149,6 +149,42 @@ impl Larder {
         }
         repaired.count = store.read(|db| db.count(&Filter::with_status(Status::Any)))?;
         Ok(repaired)
+    }
+
+    /// Reports a damaged snapshot of a sound store, or with `repair` takes a new one in its place.
+    pub fn check_snapshots(
+        &self,
+        kind: StoreKind,
+        store: &Arc<Store>,
+        repair: bool,
+    ) -> Result<Option<Check>> {
+        const NAME: &str = "snapshots";
+        let Some(snapshots) = self.stores.snapshots_to_take(kind) else {
+            return Ok(None);
+        };
+        let (state, mut damaged) = (store.state()?, snapshots.list());
+        // Any other may hold what the store does not, and a repair reads what it can of that.
+        damaged.retain(|snapshot| {
+            (snapshot.role, &snapshot.store_id) == (Role::Regular, &state.store_id)
+                && snapshot.changes <= state.changes
+                && is_damaged_copy(&snapshot.path)
+        });
+        let Some(first) = damaged.first() else {
+            return Ok(None);
+        };
+        let detail = format!(
+            "the {kind} store's snapshot {} is damaged",
+            first.path.display()
+        );
+        if !repair {
+            return Ok(Some(Check::warn(NAME, detail).with_fix(REPAIR)));
+        }
+        damaged.iter().try_for_each(Snapshot::remove)?;
+        snapshots.take(store)?;
+        Ok(Some(Check::ok(
+            NAME,
+            format!("{detail}, and a new one has taken its place"),
+        )))
     }
 
     /// Opens a store to read all of it. If it is damaged, this is a temporary store of what can
@@ -304,6 +340,12 @@ fn has_more(snapshot: &Snapshot, store: &Store) -> bool {
         .is_ok_and(|count| count > 0)
 }
 
+/// A copy that merely cannot be opened, as for lack of space, may be sound.
+fn is_damaged_copy(file: &Path) -> bool {
+    let fault = Store::private_copy(file, OPTIONS).and_then(|copy| copy.damage());
+    fault.map_or_else(|error| error.is_damage(), |fault| fault.is_some())
+}
+
 /// Opens a private copy of a store's file, if it is sound.
 pub fn sound_copy(file: &Path) -> Option<Arc<Store>> {
     let copy = Store::private_copy(file, OPTIONS).ok()?;
@@ -353,6 +395,9 @@ impl Repaired {
                 )
             }
             None => {
+                if !self.losses.is_empty() {
+                    text += &missing_sentence(&self.losses);
+                }
                 text += "What was saved after the last snapshot and then lost is not among them"
             }
         }

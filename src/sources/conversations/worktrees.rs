@@ -2,11 +2,10 @@
 
 use std::cell::RefCell;
 use std::collections::HashMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use crate::config::Project;
-use crate::files::{folder_of, real_path};
+use crate::files::real_path;
 use crate::notes::folder::with_slashes;
 use crate::notes::stamp::Watcher;
 
@@ -21,16 +20,9 @@ pub struct Worktrees {
 impl Worktrees {
     pub fn of(project: &Project, home: Option<&Path>, watcher: &mut Watcher) -> Self {
         let mut roots = vec![project.root.clone(), project.main_root.clone()];
-        // A bare repository is its own git folder.
-        let git = Some(project.main_root.join(".git")).filter(|git| git.is_dir());
-        let list = git.as_ref().unwrap_or(&project.main_root).join("worktrees");
-        watcher.probe(&list);
-        for entry in fs::read_dir(list).into_iter().flatten().flatten() {
-            let Ok(link) = fs::read_to_string(entry.path().join("gitdir")) else {
-                continue;
-            };
-            // A list that came with the files must not claim another project's folder.
-            let worktree = Project::at(folder_of(&entry.path().join(link.trim())), home);
+        watcher.probe(&project.worktree_list());
+        for folder in project.linked_worktrees() {
+            let worktree = Project::at(&folder, home);
             roots.extend((worktree.main_root == project.main_root).then_some(worktree.root));
         }
         roots.sort();

@@ -20,6 +20,7 @@ use super::open::{self, MIGRATIONS};
 use super::schema::Table;
 use super::{Db, Options, Store};
 use crate::error::Result;
+use crate::text::counted;
 
 /// The first format that was released.
 const OLDEST_VERSION: usize = 4;
@@ -116,7 +117,8 @@ impl Salvage {
         match self.listed.difference(&numbers).count() {
             0 if self.is_listed_in_full || !self.damaged_tables.contains("memories") => {}
             0 => losses.push("memories that were only in the damaged part".into()),
-            count => losses.push(crate::text::counted(count, "memory")),
+            count if self.is_listed_in_full => losses.push(counted(count, "memory")),
+            count => losses.push(format!("{} or more", counted(count, "memory"))),
         }
         let cut = self.store.read(|db| {
             let memories = self

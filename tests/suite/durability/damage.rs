@@ -121,6 +121,41 @@ fn every_row_comes_back(
     assert_sound(&sandbox);
 }
 
+#[rstest]
+fn another_page_size_in_the_header_costs_nothing(#[values(512, 8192)] size: u16) {
+    let sandbox = Sandbox::new();
+    fill(&sandbox, 0..60);
+    let before = sandbox.json(&["export"]);
+    change(&sandbox, |file| {
+        file[16..18].copy_from_slice(&size.to_be_bytes())
+    });
+    assert_eq!(sandbox.json(&["export"]), before);
+    sandbox.json(&["doctor", "--repair"]);
+    assert_eq!(sandbox.json(&["export"]), before);
+    assert_sound(&sandbox);
+}
+
+#[test]
+fn a_damaged_snapshot_of_a_sound_store_is_named_and_taken_again() {
+    let sandbox = Sandbox::new();
+    fill(&sandbox, 0..60);
+    take_snapshot(&sandbox);
+    let before = sandbox.json(&["export"]);
+    let file = fs::File::options()
+        .write(true)
+        .open(&snapshots(&sandbox)[0])
+        .unwrap();
+    file.set_len(file.metadata().unwrap().len() / 2).unwrap();
+    assert_mentions(
+        &sandbox.run(&["doctor"]).stdout,
+        &["snapshot", "is damaged"],
+    );
+    sandbox.json(&["doctor", "--repair"]);
+    fs::remove_file(sandbox.store()).unwrap();
+    sandbox.json(&["doctor", "--repair"]);
+    assert_eq!(sandbox.json(&["export"]), before);
+}
+
 #[test]
 fn random_damage_costs_only_what_is_in_neither_a_snapshot_nor_a_sound_page() {
     let sandbox = Sandbox::new();

@@ -40,7 +40,10 @@ fn commit_all(sandbox: &Sandbox) {
 }
 
 #[rstest]
-fn a_submodule_shares_its_projects_store(#[values(false, true)] is_cloned_first: bool) {
+fn a_submodule_shares_its_projects_store(
+    #[values(false, true)] is_cloned_first: bool,
+    #[values("project", "project/libs/core")] next_start: &str,
+) {
     let mut sandbox = repository();
     sandbox.git(&["clone", ".", "../lib"]);
     if is_cloned_first {
@@ -56,18 +59,21 @@ fn a_submodule_shares_its_projects_store(#[values(false, true)] is_cloned_first:
     ]);
     sandbox.json(&["write", "Parent"]);
     write_to_old_store(enter(&mut sandbox, "project/libs/core"), &["Old"]);
-    sandbox.json(&["write", "Inside"]);
+    enter(&mut sandbox, next_start).json(&["write", "Inside"]);
     assert_eq!(titles(&sandbox), ["Inside", "Old", "Parent"]);
     enter(&mut sandbox, "project").git(&["submodule", "deinit", "--force", "libs/core"]);
     assert_eq!(titles(&sandbox), ["Inside", "Old", "Parent"]);
 }
 
-#[test]
-fn a_hub_and_its_worktrees_share_one_store() {
+#[rstest]
+fn a_hub_and_its_worktrees_share_one_store(#[values(true, false)] has_git_file: bool) {
     let mut sandbox = repository();
     sandbox.git(&["clone", "--bare", ".", "../hub/.bare"]);
     sandbox.file("hub/.git", "gitdir: ./.bare\n");
     enter(&mut sandbox, "hub").git(&["worktree", "add", "work"]);
+    if !has_git_file {
+        fs::remove_file(sandbox.project.join(".git")).unwrap();
+    }
     write_to_old_store(&sandbox, &["Old", "--key", "old"]);
     assert_eq!(
         sandbox.json(&["--read-only", "get", "general/old"])["content"],
@@ -82,6 +88,29 @@ fn a_hub_and_its_worktrees_share_one_store() {
 }
 
 #[test]
+fn a_worktree_that_cannot_find_its_main_folder_says_so() {
+    let mut sandbox = Sandbox::new();
+    sandbox.git(&["init", "--separate-git-dir", "../elsewhere.git"]);
+    sandbox.git(&["commit", "--allow-empty", "-m", "Start"]);
+    sandbox.git(&["worktree", "add", "../side"]);
+    sandbox.json(&["write", "Main"]);
+    let store = sandbox.store();
+    let written = enter(&mut sandbox, "side").json(&["write", "Side"]);
+    assert_mentions(&written["warnings"].to_string(), &["LARDER_DB"]);
+    assert_eq!(titles(sandbox.set("LARDER_DB", store)), ["Main"]);
+}
+
+#[test]
+fn an_unpacked_folder_cannot_pose_as_a_worktree() {
+    let mut sandbox = repository();
+    sandbox.json(&["write", "Main"]);
+    sandbox.file("unpacked/.git", "gitdir: inner");
+    sandbox.file("unpacked/inner/gitdir", "../.git");
+    sandbox.file("unpacked/inner/commondir", "../../project/.git");
+    assert_eq!(titles(enter(&mut sandbox, "unpacked")), [""; 0]);
+}
+
+#[test]
 fn a_moved_worktree_says_why_it_is_alone_and_loses_nothing() {
     let mut sandbox = repository();
     sandbox.json(&["write", "Main"]);
@@ -90,7 +119,11 @@ fn a_moved_worktree_says_why_it_is_alone_and_loses_nothing() {
     let written = enter(&mut sandbox, "moved").json(&["write", "Meanwhile"]);
     assert_mentions(&written["warnings"].to_string(), &["git worktree repair"]);
     sandbox.git(&["worktree", "repair"]);
-    assert_eq!(titles(&sandbox), ["Main", "Meanwhile"]);
+    assert_eq!(
+        titles(enter(&mut sandbox, "project")),
+        ["Main", "Meanwhile"]
+    );
+    assert_eq!(titles(enter(&mut sandbox, "moved")), ["Main", "Meanwhile"]);
     assert_eq!(sandbox.run(&["list"]).stderr, "");
 }
 
@@ -115,6 +148,35 @@ fn a_server_whose_project_was_renamed_writes_nothing_at_the_old_path(
         titles(enter(&mut sandbox, "renamed")).len(),
         usize::from(has_store)
     );
+}
+
+#[rstest]
+#[case::beside("renamed", false)]
+#[case::elsewhere("away/renamed", true)]
+fn a_clone_at_the_old_path_leaves_a_renamed_project_its_snapshots(
+    #[case] new_path: &str,
+    #[case] is_served_there: bool,
+) {
+    let mut sandbox = repository();
+    let serve_one = |sandbox: &Sandbox, text: &str| {
+        let mut server = sandbox.serve(&[]);
+        server.write_memory(text);
+        server.close();
+    };
+    serve_one(&sandbox, "First");
+    let old_path = sandbox.project.clone();
+    fs::create_dir(sandbox.root.join("away")).unwrap();
+    fs::rename(&old_path, sandbox.root.join(new_path)).unwrap();
+    enter(&mut sandbox, new_path).git(&["clone", ".", old_path.to_str().unwrap()]);
+    if is_served_there {
+        serve_one(&sandbox, "First");
+    }
+    serve_one(enter(&mut sandbox, "project"), "Second");
+    sandbox.json(&["doctor", "--repair"]);
+    assert_eq!(titles(&sandbox), ["Second"]);
+    enter(&mut sandbox, new_path).git(&["clean", "-fdx"]);
+    sandbox.json(&["doctor", "--repair"]);
+    assert_eq!(titles(&sandbox), ["First"]);
 }
 
 #[rstest]
@@ -186,6 +248,10 @@ fn only_an_untracked_links_enos_database_is_the_users_own(#[values(true, false)]
         json!({"shared": null, "importance": 1.0})
     };
     assert_fields(&sandbox.json(&["get", "mem_0123456789ab"]), expected);
+    if is_tracked {
+        sandbox.json(&["--db", ".enos/memory.db", "write", "My own"]);
+        assert_eq!(sandbox.git(&["status", "--short", "-uall"]), "");
+    }
 }
 
 #[test]
@@ -222,6 +288,7 @@ fn a_setting_that_is_no_path_becomes_no_file(
         "${HOME}/memory.db",
         "$DATA/memory.db",
         "db/%APPDATA%.db",
+        "{{workspace}}/memory.db",
         "undefined"
     )]
     value: &str,
