@@ -203,15 +203,16 @@ impl Larder {
     }
 
     fn locate_for_update(&self, id: &str, store: Option<StoreKind>) -> Result<Located> {
-        self.locate_in(store, id).or_else(|error| match (self.locate(id), store) {
-            (Ok(found), Some(_)) if self.stores.choose(store)? == found.kind => Ok(found),
-            (Ok(found), Some(asked)) => Err(Error::Invalid(format!(
-                "{id} is in the {} store. Leave out store to update it there, or write it anew to the {asked} store \
-                 and delete this one",
-                found.kind
-            ))),
-            _ => Err(error),
-        })
+        self.locate_in(store, id)
+            .or_else(|error| match (self.locate(id), store) {
+                (Ok(found), Some(_)) if self.stores.choose(store)? == found.kind => Ok(found),
+                (Ok(found), Some(asked)) => Err(Error::Invalid(format!(
+                    "{id} is in the {} store. Leave out store to update it there, or move it with \
+                     `larder move {} --store {asked}`",
+                    found.kind, found.memory.id
+                ))),
+                _ => Err(error),
+            })
     }
 
     fn to_retire(

@@ -217,7 +217,8 @@ pub fn change(change: &FileChange, max_lines: usize) -> Vec<String> {
             .take(if is_brief { 1 } else { usize::MAX })
             .flat_map(str::lines);
         lines
-            .filter(|line| !line.trim().is_empty() && !(is_brief && *line == GAP.trim()))
+            .filter(|line| !line.trim().is_empty())
+            .filter(|line| !is_brief || *line != GAP.trim())
             .collect::<Vec<_>>()
     });
     for (sign, own, other) in [('-', &before, &after), ('+', &after, &before)] {

@@ -48,9 +48,11 @@ impl Citation {
     }
 }
 
-/// Splits `path:40-48` or `path:40` into the path and its first and last line.
+/// Splits `path:40-48` or `path:40` into the path and its first and last line. The form of a link
+/// to code, `path#L40-L48`, is read too.
 pub fn split_range(text: &str) -> Option<(&str, u32, u32)> {
-    let (file, lines) = text.rsplit_once(':')?;
-    let (start, end) = lines.split_once('-').unwrap_or((lines, lines));
-    Some((file, start.trim().parse().ok()?, end.trim().parse().ok()?))
+    let (file, lines) = text.rsplit_once([':', '#'])?;
+    let (start, end) = lines.split_once(['-', '–']).unwrap_or((lines, lines));
+    let number = |text: &str| text.trim().trim_start_matches('L').parse::<u32>().ok();
+    Some((file, number(start)?, number(end)?))
 }

@@ -172,6 +172,34 @@ fn a_bad_entry_is_refused_with_its_cause(#[case] entry: &str, #[case] cause: &st
     );
 }
 
+#[rstest]
+fn other_spellings_of_a_range_are_read(
+    #[values(":3-4", ":L3-L4", "#L3-L4", ":3–4")] lines: &str
+) {
+    let (_sandbox, mut server, id) = cited();
+    server.write_memory(json!({"id": id, "files": [format!("src/settings.py{lines}")]}));
+    assert_eq!(
+        server.get_memory(&id)["cites"],
+        json!(["src/settings.py:3-4"])
+    );
+}
+
+#[test]
+fn a_line_whose_secret_was_replaced_can_be_confirmed_and_never_shows_it() {
+    let sandbox = Sandbox::new();
+    let tokens = ["q7Zk2mWp9rTb", "x4Nc8vHs1yLd"].map(|part| part.repeat(3));
+    let write = |token: &str| sandbox.file("project/.env", format!("A=1\nT=ghp_{token}\n"));
+    write(&tokens[0]);
+    let mut server = sandbox.serve(&[]);
+    let id = server.write_memory(json!({"content": "T is set", "files": [".env:2"]}));
+    write(&tokens[1]);
+    let got = server.get_memory(&id);
+    assert_eq!(got["stale"], json!([".env"]));
+    server.call("memory_touch", json!({"id": id, "confirm": true}));
+    let shown = json!([got, sandbox.json(&["export"])]).to_string();
+    assert!(tokens.iter().all(|token| !shown.contains(token)), "{shown}");
+}
+
 #[cfg(unix)]
 #[test]
 fn a_file_that_is_really_named_so_wins() {

@@ -148,7 +148,7 @@ impl Code {
     }
 
     /// Returns a run's lines, with those around it that were cited too or that close its wrappers.
-    fn widened(&self, print: &Fingerprint, run: &Range<usize>) -> Span {
+    pub fn widened(&self, print: &Fingerprint, run: &Range<usize>) -> Span {
         let Span { start, mut end } = self.span_of(run);
         let [above, below] = print.margins;
         let previous = run.start.checked_sub(1);
@@ -348,6 +348,10 @@ mod tests {
     #[case::other_separator("join(',')", (1, 1), "join(';')", None)]
     #[case::strings_spread("f('a:', 'b')", (1, 1), "f('a:',\n  'b')", Some((1, 2)))]
     #[case::margins("a\n\nb\n\nc", (2, 4), "z\na\n\nb\n\n\nc", Some((3, 5)))]
+    #[case::condition("if(a && b) {", (1, 1), "if (\n  a &&\n  b\n) {", Some((1, 4)))]
+    #[case::tuples("x = [(1, 2)]", (1, 1), "x = [\n  (\n    1,\n    2,\n  ),\n]", Some((1, 6)))]
+    #[case::markup("a && <B />", (1, 1), "a && (\n  <B />\n)", Some((1, 3)))]
+    #[case::no_longer_called("x = f()", (1, 1), "x = f", None)]
     #[case::emptied("limit = 5", (1, 1), "", None)]
     fn lines_are_found_unless_they_changed(
         #[case] old: &str,

@@ -51,8 +51,13 @@ impl Larder {
         let joined = root.join(path);
         let file = dunce::canonicalize(&joined).map_err(|error| {
             if joined.starts_with(root) && !path.contains("..") {
+                let lines = if path.contains([':', '#']) {
+                    ", and one range an entry, as path:40-48"
+                } else {
+                    ""
+                };
                 Error::Invalid(format!(
-                    "cannot read {path}: {error}. Give a path from the project root {}",
+                    "cannot read {path}: {error}. Give a path from the project root {}{lines}",
                     root.display()
                 ))
             } else {

@@ -150,7 +150,12 @@ impl Larder {
                 let text = self.cited_text(cite, old.as_ref());
                 let print = Fingerprint::parse(&cite.hash)?;
                 let successor = trace::successor(code, &print, text.as_deref(), cite.start)?;
-                successor.is_sure.then_some(successor.span)
+                // Lines in which only a secret changed read the same once it is redacted.
+                let reads_the_same = || {
+                    let now = self.redacted_lines(code, successor.span);
+                    now != code.text[code.bytes_of(successor.span)] && text == Some(now)
+                };
+                (successor.is_sure || reads_the_same()).then_some(successor.span)
             };
             match found.or_else(traced) {
                 Some(span) => self.cite(ties, name, code, span)?,

@@ -1,13 +1,21 @@
 //! Reading a file as tokens, without what a formatter changes.
 //!
-//! The rules know no language, and look at little more than a line. Stores and sync
-//! files hold fingerprints of the tokens, so a change here needs a new `VERSION` of those.
+//! The rules know no language, and look at little more than a line. Stores and sync files hold
+//! fingerprints of the tokens, so a change here needs a new `VERSION` of those.
 
 use std::ops::Range;
 
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// Each longer sign stands before those that it starts with.
 const COMMENT_SIGNS: [&str; 4] = ["///", "//!", "//", "# "];
+/// A parenthesis after one of these starts no call, and follows no operator.
+const BEFORE_WRAPPER: [&str; 8] = ["=", ":", ",", "(", "[", "{", "=>", "->"];
+const KEYWORDS: [&str; 16] = [
+    "as", "assert", "async", "await", "const", "elif", "else", "except", "for", "if", "import",
+    "in", "return", "var", "while", "with",
+];
+/// A parenthesis that closes later than this is taken not to group.
+const MAX_GROUP_BYTES: usize = 200;
 
 pub struct Token {
     pub bytes: Range<u32>,
@@ -25,30 +33,33 @@ pub struct Tokens {
     /// formatters add and remove, and so makes no tokens.
     pub depths: Vec<i32>,
     depth: i32,
-    /// The indents of the open lines that ended in a wrapping parenthesis.
-    parentheses: Vec<usize>,
+    /// Where the last line of code ended.
+    code_end: usize,
+    /// Whether each open parenthesis is a wrapper.
+    parentheses: Vec<bool>,
     /// Whether each open brace is a wrapper.
     braces: Vec<bool>,
 }
 
 impl Tokens {
     pub fn of(text: &str) -> Self {
-        let (mut tokens, mut offset, mut above) = (Self::default(), 0, "");
+        let (mut tokens, mut offset) = (Self::default(), 0);
         for line in text.split_inclusive('\n') {
-            tokens.read_line(line.trim_end(), offset, above);
+            tokens.read_line(text, offset, line.trim_end());
             tokens.depths.push(tokens.depth);
-            (offset, above) = (offset + line.len(), line.trim_end());
+            offset += line.len();
         }
         tokens
     }
 
-    fn read_line(&mut self, line: &str, offset: usize, above: &str) {
+    fn read_line(&mut self, text: &str, offset: usize, line: &str) {
+        let above = &text[..self.code_end];
         let indent = line.len() - line.trim_start().len();
         let sign = COMMENT_SIGNS
             .iter()
             .find(|sign| line[indent..].starts_with(**sign) || line[indent..] == *sign.trim());
         let mut at = indent + sign.map_or(0, |sign| sign.trim().len());
-        let (mut quote, mut parameter_end) = (None::<char>, None::<usize>);
+        let mut quote = None::<char>;
         while let Some(letter) = line[at..].chars().next() {
             let (before, rest) = (&line[..at], &line[at + letter.len_utf8()..]);
             let mut stop = line.len() - rest.len();
@@ -81,22 +92,21 @@ impl Tokens {
                 '|' if at == indent => {
                     above.ends_with(['=', ':']) && rest.starts_with(' ') && !rest.ends_with('|')
                 }
-                '(' if rest.is_empty() && before.ends_with([' ', '\t']) => {
-                    self.parentheses.push(indent);
-                    self.wraps(true, 1)
+                '(' if sign.is_none() => {
+                    let code = if at == indent {
+                        above
+                    } else {
+                        before.trim_end()
+                    };
+                    let holds_markup = text[offset + stop..].trim_start().starts_with('<');
+                    let is_wrapper = holds_markup || (starts_expression(code) && !groups(rest));
+                    self.parentheses.push(is_wrapper);
+                    self.wraps(is_wrapper, 1)
                 }
-                // An arrow function's one parameter needs no parentheses.
-                '(' if !before.ends_with(is_word) => {
-                    let after = rest.trim_start_matches(is_word);
-                    let is_parameter = after.len() < rest.len() && is_arrow_after(after);
-                    parameter_end = is_parameter.then_some(line.len() - after.len());
-                    is_parameter
+                ')' if sign.is_none() => {
+                    let is_wrapper = self.parentheses.pop() == Some(true);
+                    self.wraps(is_wrapper, -1)
                 }
-                ')' if at == indent => {
-                    let open = self.parentheses.pop_if(|open| *open == indent);
-                    self.wraps(open.is_some(), -1)
-                }
-                ')' => parameter_end == Some(at),
                 // The body of a closure or of a match arm gets braces when it is too long.
                 '{' if sign.is_none() => {
                     let is_body = before.trim_end().ends_with("=>") || ends_parameters(before);
@@ -119,6 +129,9 @@ impl Tokens {
             }
             at = stop;
         }
+        if sign.is_none() && !line.is_empty() {
+            self.code_end = offset + line.len();
+        }
     }
 
     fn wraps(&mut self, is_wrapper: bool, step: i32) -> bool {
@@ -130,8 +143,8 @@ impl Tokens {
 fn is_separator(quote: char, before: &str, rest: &str) -> bool {
     let opens = |before: &str| before.is_empty() || before.ends_with(['(', '[', '=', ' ', '\t']);
     let closes = |rest: &str| rest.is_empty() || rest.starts_with([')', ']', ',', ';', '.', ' ']);
-    let rest = rest.trim_start_matches([',', ';', ' ']);
-    before.strip_suffix(quote).is_some_and(opens) && rest.strip_prefix(quote).is_some_and(closes)
+    let after = || rest.trim_start_matches([',', ';', ' ']).strip_prefix(quote);
+    before.strip_suffix(quote).is_some_and(opens) && after().is_some_and(closes)
 }
 
 /// A closure's last bar follows its parameters directly, unlike the bar between two types.
@@ -140,9 +153,21 @@ fn ends_parameters(before: &str) -> bool {
     before.is_some_and(|before| before.ends_with(|last: char| !last.is_whitespace()))
 }
 
-fn is_arrow_after(parameter: &str) -> bool {
-    let rest = parameter.strip_prefix(')');
-    rest.is_some_and(|rest| rest.trim_start().starts_with("=>"))
+fn starts_expression(before: &str) -> bool {
+    let word = &before[before.trim_end_matches(is_word).len()..];
+    KEYWORDS.contains(&word) || BEFORE_WRAPPER.iter().any(|sign| before.ends_with(sign))
+}
+
+/// Returns whether the parenthesis before `rest` closes in front of an operator, as in `(a + b) * c`.
+fn groups(rest: &str) -> bool {
+    let mut open = 1;
+    let end = rest.bytes().take(MAX_GROUP_BYTES).position(|byte| {
+        open += i32::from(byte == b'(') - i32::from(byte == b')');
+        open == 0
+    });
+    let after = end.map_or("", |end| rest[end + 1..].trim_start());
+    let starts_with_any = |signs: &[&str]| signs.iter().any(|sign| after.starts_with(sign));
+    starts_with_any(&["*", "/", "%", "-", "&", "and "]) && !starts_with_any(&["//", "/*", "->"])
 }
 
 /// Any other letter is a token by itself, since scripts without spaces are wrapped anywhere.

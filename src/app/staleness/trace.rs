@@ -43,7 +43,7 @@ pub fn successor(
             None => gap.len() < code.token_count(),
         };
         return Some(Successor {
-            span: code.span_of(&gap),
+            span: code.widened(print, &gap),
             is_sure,
         });
     }
@@ -61,7 +61,7 @@ pub fn successor(
     let is_sure = (SURE_SIMILARITY..1.0).contains(similarity)
         && rival.is_none_or(|rival| rank(rival) + SURE_MARGIN <= rank(best));
     Some(Successor {
-        span: code.span_of(run),
+        span: code.widened(print, run),
         is_sure,
     })
 }
