@@ -11,12 +11,12 @@ use axum::{Json, Router};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
-use super::browse::{Detail, DetailRequest};
-use super::markdown;
+use super::actions::Actions;
+use super::actions::promotion::{Attempts, Unfinished};
+use super::markup;
 use super::reply::Refusal;
 use crate::app::Larder;
-use crate::app::get::{GetReply, GetRequest};
-use crate::app::review::{KnownWords, ReviewRequest};
+use crate::app::review::KnownWords;
 use crate::error::Result;
 
 /// A request may be as large as a message of the protocol.
@@ -28,19 +28,17 @@ trait Method<Q, R>: Fn(&Larder, Q) -> Result<R> + Clone + Send + Sync + 'static 
 
 impl<Q, R, F: Fn(&Larder, Q) -> Result<R> + Clone + Send + Sync + 'static> Method<Q, R> for F {}
 
+/// Returns the routes. Those that have a tool's name take the tool's arguments and check no more.
 pub fn routes() -> Router<Arc<Larder>> {
-    let known = Arc::new(KnownWords::default());
-    let review = move |larder: &Larder, request: ReviewRequest| larder.review(request, &known);
-    let overview = |larder: &Larder, _: NoArguments| larder.overview();
     Router::new()
-        .route("/api/overview", read(overview))
+        .route("/api/overview", read(Larder::overview))
         .route("/api/search", read(Larder::rows))
         .route("/api/list", read(Larder::rows))
-        .route("/api/memory", read(memory))
-        .route("/api/note", read(note))
+        .route("/api/memory", read(Larder::detail))
+        .route("/api/note", read(Larder::note_page))
         .route("/api/history", read(Larder::older_changes))
         .route("/api/graph", read(Larder::graph))
-        .route("/api/review", read(review))
+        .merge(routes_with_state())
         .route("/api/preview", change(preview))
         .route("/api/write", change(Larder::write))
         .route("/api/delete", change(Larder::delete))
@@ -51,44 +49,75 @@ pub fn routes() -> Router<Arc<Larder>> {
         .layer(DefaultBodyLimit::max(MAX_BODY_BYTES))
 }
 
+/// Returns the routes that keep something from one request to the next.
+fn routes_with_state() -> Router<Arc<Larder>> {
+    #[derive(Default)]
+    struct Kept {
+        words: KnownWords,
+        actions: Actions,
+        promotions: Attempts,
+    }
+    fn with<Q, R>(
+        kept: &Arc<Kept>,
+        run: fn(&Kept, &Larder, Q) -> Result<R>,
+    ) -> impl Method<Q, R> + use<Q, R>
+    where
+        Q: 'static,
+        R: 'static,
+    {
+        let kept = Arc::clone(kept);
+        move |larder: &Larder, request| run(&kept, larder, request)
+    }
+    let kept = Arc::default();
+    let review = with(&kept, |kept, larder, request| {
+        larder.review_page(request, &kept.words)
+    });
+    let act = with(&kept, |kept, larder, request| {
+        kept.actions.act(larder, request)
+    });
+    let undo = with(&kept, |kept, larder, request| {
+        kept.actions.undo(larder, request)
+    });
+    let send = with(&kept, |kept, larder, request| {
+        kept.promotions.promote(larder, request)
+    });
+    let status = with(&kept, |kept, larder, _: NoArguments| {
+        Ok(LiveStatus {
+            stamp: larder.change_stamp()?,
+            promotions: kept.promotions.unfinished(larder)?,
+        })
+    });
+    Router::new()
+        .route("/api/review", read(review))
+        .route("/api/status", read(status))
+        .route("/api/act", change(act))
+        .route("/api/undo", change(undo))
+        .route("/api/promotion", change(send))
+}
+
 #[derive(Deserialize)]
 struct NoArguments {}
 
+/// What an open page asks for every few seconds.
 #[derive(Serialize)]
-struct WithHtml<T> {
-    #[serde(flatten)]
-    item: T,
-    html: String,
+struct LiveStatus {
+    stamp: String,
+    promotions: Vec<Unfinished>,
 }
 
-#[derive(Serialize, Deserialize)]
-struct Preview {
-    #[serde(skip_serializing)]
+#[derive(Deserialize)]
+struct PreviewRequest {
     content: String,
 }
 
-fn memory(larder: &Larder, request: DetailRequest) -> Result<WithHtml<Detail>> {
-    let item = larder.detail(request)?;
-    let fields = &item.memory.fields;
-    Ok(WithHtml {
-        html: markdown::to_html(&fields.content, &fields.shown_title()),
-        item,
-    })
+#[derive(Serialize)]
+struct Preview {
+    html: String,
 }
 
-fn note(larder: &Larder, request: GetRequest) -> Result<WithHtml<GetReply>> {
-    let item = larder.peek(request)?;
-    let html = match &item {
-        GetReply::Note(note) => markdown::to_html(&note.content, &note.title),
-        GetReply::Memory(memory) => markdown::to_html(&memory.fields.content, ""),
-    };
-    Ok(WithHtml { item, html })
-}
-
-fn preview(_: &Larder, draft: Preview) -> Result<WithHtml<Preview>> {
-    Ok(WithHtml {
-        html: markdown::to_html(&draft.content, ""),
-        item: draft,
+fn preview(_: &Larder, draft: PreviewRequest) -> Result<Preview> {
+    Ok(Preview {
+        html: markup::memory_html(&draft.content, ""),
     })
 }
 

@@ -12,10 +12,11 @@ macro_rules! embed {
 
 #[rustfmt::skip]
 const FILES: &[(&str, &str)] = embed![
-    "icon.svg", "base.css", "layout.css", "memory.css", "pages.css",
-    "actions.js", "api.js", "curve.js", "detail.js", "dom.js", "editor.js", "forces.js",
-    "format.js", "graph.js", "history.js", "keys.js", "main.js", "overlay.js", "promote.js",
-    "results.js", "review.js", "route.js", "sidebar.js",
+    "icon.svg", "base.css", "layout.css", "memory.css", "notes.css", "pages.css",
+    "actions.js", "api.js", "camera.js", "curve.js", "detail.js", "dom.js", "editor.js",
+    "forces.js", "form.js", "format.js", "graph.js", "history.js", "keys.js", "main.js", "note.js",
+    "overlay.js", "place.js", "promote.js", "prose.js", "relations.js", "results.js", "review.js",
+    "route.js", "row.js", "sidebar.js", "staleness.js",
 ];
 
 pub async fn page() -> Html<&'static str> {

@@ -1,12 +1,14 @@
 //! The viewer: a page on loopback over the same operations as the tools.
 
+mod actions;
 mod api;
 mod assets;
 pub mod browse;
 mod guard;
-mod markdown;
+mod markup;
 pub mod queries;
 mod reply;
+mod version;
 
 use std::io;
 use std::net::{Ipv4Addr, TcpListener};

@@ -10,8 +10,12 @@ use super::backup::{Container, DATA_FILE};
 use super::limits::{GIB, MAX_EXTRACTED_BYTES, MAX_RATIO, MAX_ZIP_ENTRIES, RATIO_FLOOR_BYTES};
 use super::{Backup, ReadError};
 use crate::error::Error;
+use crate::model::digest;
 use crate::platform;
 use crate::progress::Progress;
+
+/// Says which zip a folder was extracted from, since another can take its name.
+const STAMP_FILE: &str = ".larder-extracted";
 
 pub(super) struct Archive {
     zip: ZipArchive<BufReader<File>>,
@@ -149,15 +153,23 @@ impl Backup {
             return Ok(None);
         }
         // A zip named `...zip` has the id `..`.
-        let target = parent.join(if self.id.starts_with('.') {
+        let name = if self.id.starts_with('.') {
             "backup"
         } else {
             &self.id
-        });
+        };
+        let stamp = digest(&self.stamp);
+        let is_ours = |folder: &Path| {
+            fs::read_to_string(folder.join(STAMP_FILE)).is_ok_and(|found| found == stamp)
+        };
+        let mut target = parent.join(name);
+        if target.exists() && !target.is_symlink() && !is_ours(&target) {
+            target = parent.join(format!("{name}-{stamp:.8}"));
+        }
         if target.is_symlink() {
             return Err(ReadError::Unsafe(format!("{} is a link", target.display())));
         }
-        if target.exists() {
+        if is_ours(&target) {
             return Ok(Some(target));
         }
         let mut archive = Archive::open(&self.file)?;
@@ -176,6 +188,7 @@ impl Backup {
             })
             .map_err(Error::io("create a folder in", parent))?;
         archive.unpack(draft.path(), progress)?;
+        fs::write(draft.path().join(STAMP_FILE), &stamp).map_err(Error::io("write in", parent))?;
         fs::rename(draft.path(), &target).map_err(Error::io("create", &target))?;
         Ok(Some(target))
     }

@@ -18,7 +18,7 @@ pub(super) struct ReplySize {
     pub page: usize,
 }
 
-/// Some clients cut a result at 8,000 characters. This leaves size for warnings.
+/// Some clients cut a result at 8,000 characters. This leaves room for warnings.
 const LIST_SIZE: ReplySize = ReplySize {
     whole: 7_000,
     page: 7_000,
@@ -26,7 +26,7 @@ const LIST_SIZE: ReplySize = ReplySize {
 
 #[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
 pub struct PageRequest {
-    /// At max 1000. By default, what fits a short reply.
+    /// At most 1000. By default, what fits a short reply.
     pub limit: Option<i64>,
     /// The last page's nextOffset.
     pub offset: Option<i64>,

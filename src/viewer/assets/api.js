@@ -1,11 +1,17 @@
 // Requests to the server that served this page.
 
-import { capital } from "./format.js";
+import { sentence } from "./format.js";
 
 const token = new URLSearchParams(location.search).get("token") ?? "";
 
-/** Someone else changed the memory first. */
-export class Conflict extends Error {}
+/** The server said no. The message is its cause. */
+export class Refusal extends Error {
+  /** @param {number} status @param {string} message */
+  constructor(status, message) {
+    super(sentence(message));
+    this.status = status;
+  }
+}
 
 /** @param {string} path @param {RequestInit} init */
 async function send(path, init) {
@@ -15,7 +21,7 @@ async function send(path, init) {
   });
   const body = await response.json();
   if (response.ok) return body;
-  throw response.status === 409 ? new Conflict(capital(body.error)) : new Error(capital(body.error));
+  throw new Refusal(response.status, body.error);
 }
 
 /**

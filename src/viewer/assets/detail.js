@@ -3,89 +3,89 @@
 import * as actions from "./actions.js";
 import { get, newestOnly } from "./api.js";
 import { decayCurve } from "./curve.js";
-import { button, byId, failure, fill, h, icon, notice, prose, refill } from "./dom.js";
+import { button, byId, failure, fill, h, notice, refill } from "./dom.js";
 import { openEditor } from "./editor.js";
 import { ago, capital, count } from "./format.js";
 import { historyOf } from "./history.js";
-import { openPromotion } from "./promote.js";
-import { link } from "./route.js";
+import { NOTE_URL, noteArticle } from "./note.js";
+import { placeIn, savePlace } from "./place.js";
+import { openPromotion, promotionNotice } from "./promote.js";
+import { frontMatter, properties, prose, withRawView } from "./prose.js";
+import { relationsOf } from "./relations.js";
+import { leaveMemory, link } from "./route.js";
+import { badges } from "./row.js";
+import { confirmLabel, fileChanges, fileNames } from "./staleness.js";
 
 /** @typedef {import("./types.js").Memory} Memory */
-/** @typedef {import("./types.js").Overview} Overview */
+/** @typedef {import("./types.js").Store} Store */
 
 const pane = byId("detail");
 const inTurn = newestOnly();
-const NOTE_ID = /^(bear|obsidian|heptabase):/;
-const NOTE_URL = /^(bear|obsidian|heptabase|https?):/;
+/** A note's id starts with its source. A key can hold a colon too, but only after a slash. */
+const NOTE_ID = /^[a-z]+:/;
+/** What the pane shows, so that it is left alone when nothing in it has changed. */
+let drawn = "";
 
-/** @param {Memory} memory @param {Overview} overview */
-function toolbar(memory, overview) {
+/** @param {Memory} memory @param {Store} store */
+function toolbar(memory, store) {
   if (memory.deleted_at) {
     return [
-      button("Restore", () => actions.restore(memory), { icon: "restore", kind: "primary", shortcut: "r" }),
-      button("Erase", () => actions.erase(memory), { icon: "trash" }),
+      button("Erase", () => actions.erase(memory), { icon: "erase" }),
+      button("Restore", () => actions.undelete(memory), { icon: "restore", kind: "primary", shortcut: "r" }),
     ];
   }
   const pinned = memory.importance === 1;
   return [
-    button("Edit", () => openEditor(memory), { icon: "edit", shortcut: "e" }),
+    button("Edit", () => openEditor(store, memory), { icon: "edit", shortcut: "e" }),
     button(pinned ? "Unpin" : "Pin", () => (pinned ? actions.unpin : actions.pin)(memory), {
       icon: "pin",
       kind: pinned ? "on" : "",
       shortcut: "p",
     }),
-    button("Promote", () => openPromotion(memory, overview.targets), { icon: "promote", shortcut: "o" }),
+    button("Promote", () => openPromotion(memory, store), { icon: "promote", shortcut: "o" }),
     button("Delete", () => actions.remove(memory), { icon: "trash", shortcut: "d" }),
   ];
 }
 
-/** @param {string[]} files */
-export function fileNames(files) {
-  return files.flatMap((file, index) => [index > 0 && ", ", h("code", {}, file)]);
-}
-
-/** @param {Memory} memory @param {boolean} writable */
-function notices(memory, writable) {
+/** @param {Memory} memory @param {Store} store @param {boolean} writable */
+function notices(memory, store, writable) {
   const { deleted_at: deletedAt, superseded_by: successor, stale } = memory;
-  const stillTrue =
-    writable && !deletedAt && button("Still true", () => actions.confirmTrue(memory, memory.present_files));
+  const unfinished = store.promotions.filter(({ id }) => id === memory.id);
   return [
     deletedAt && notice(h("span", {}, "Deleted ", ago(deletedAt), ". Agents no longer see it.")),
     successor &&
       notice(
         h("span", {}, "Retired: ", h("a", { href: link({ id: successor }) }, "a newer memory"), " supersedes it."),
-        writable && !deletedAt && button("Bring back", () => actions.restore(memory)),
+        writable && button("Bring back", () => actions.unretire(memory)),
       ),
+    ...unfinished.map((promotion) => promotionNotice(promotion, store)),
     stale &&
       notice(
-        h("span", {}, h("strong", {}, "May be out of date. "), ...fileNames(stale), " changed since this was written."),
-        stillTrue,
+        h("span", {}, h("strong", {}, "May be out of date. "), "Compare it with what changed, below."),
+        writable && button(confirmLabel(memory), () => actions.confirmTrue(memory), { shortcut: "c" }),
       ),
   ];
 }
 
-/** @param {Memory} memory */
-function relations({ id, relations: all = [] }) {
-  const items = all.map(({ id: other, title, rel, direction }) =>
-    h(
-      "li",
-      {},
-      h("span", { class: "rel" }, direction === "out" ? `${rel} →` : `← ${rel}`),
-      h("a", { href: link({ id: other }) }, title),
-    ),
-  );
-  const inGraph = h("a", { href: link({ view: "graph", id }) }, "Show in the graph");
-  return (
-    all.length > 0 &&
-    h("section", {}, h("header", {}, h("h3", {}, "Relations"), inGraph), h("ul", { class: "relations" }, ...items))
-  );
+/** The memory's files, each with its cited lines if it has any. @param {import("./types.js").Card} memory */
+export function ties({ files = [], cites = [] }) {
+  return files.flatMap((file) => {
+    const cited = cites.filter((range) => range.replace(/:[\d-]+$/, "") === file);
+    return cited.length ? cited : [file];
+  });
+}
+
+/** A link to the note in the viewer, wherever it has been moved. @param {Memory} memory @param {Memory["notes"][0]} note */
+function notePlace(memory, { target, id }) {
+  const recorded = memory.promoted_to?.[target] ?? "";
+  if (id) return h("a", { href: link({ id }) }, target === "obsidian" ? id.slice("obsidian:".length) : "Open the note");
+  return NOTE_URL.test(recorded) ? h("a", { href: recorded }, "Open the note") : `Not found. It was at ${recorded}`;
 }
 
 /** @param {Memory} memory */
 function facts(memory) {
   /** @param {string} name @param {...import("./dom.js").Child} value */
   const fact = (name, ...value) => [h("dt", {}, name), h("dd", {}, ...value)];
-  const notes = Object.entries(memory.promoted_to ?? {});
   return h(
     "dl",
     {},
@@ -93,11 +93,10 @@ function facts(memory) {
     ...fact("Used", memory.use_count ? count(memory.use_count, "time") : "not yet"),
     ...(memory.use_count ? fact("Last use", ago(memory.last_used_at)) : []),
     ...fact("Created", ago(memory.created_at)),
+    ...fact("Confirmed", ago(memory.confirmed_at)),
     ...(memory.key ? fact("Key", h("code", {}, memory.key)) : []),
-    ...(memory.files?.length ? fact("Files", ...fileNames(memory.files)) : []),
-    ...notes.flatMap(([target, place]) =>
-      fact(capital(target), NOTE_URL.test(place) ? h("a", { href: place }, "Open the note") : h("code", {}, place)),
-    ),
+    ...(memory.files?.length ? fact("Files", ...fileNames(ties(memory))) : []),
+    ...memory.notes.flatMap((note) => fact(capital(note.target), notePlace(memory, note))),
     ...fact("Id", h("code", { class: "whole", title: memory.id }, memory.id.slice(0, 8))),
   );
 }
@@ -107,96 +106,98 @@ function tagLinks(tags) {
   return tags.map((tag) => h("a", { class: "tag", href: link({ view: "", tag, id: "" }) }, h("span", {}, tag)));
 }
 
-/** @param {Memory} memory @param {Overview} overview */
-function memoryArticle(memory, overview) {
-  const writable = !overview.read_only;
+/** @param {Memory} memory @param {Store} store */
+function memoryArticle(memory, store) {
+  const writable = !store.read_only && !memory.deleted_at;
   const text = prose(memory.html);
+  const words = text.textContent.trim();
+  const title = memory.shown_title;
+  // A title that follows the first line is that line, or its start: the two are never both shown.
+  const isInText = !memory.has_title && words !== title && words.startsWith(title.replace(/…$/, ""));
+  const isOnlyTitle = words === title && !text.querySelector("a, pre");
+  const { area, toggle } = withRawView(memory.content, properties(frontMatter(memory)), !isOnlyTitle && text);
   const place = h(
     "div",
     { class: "meta" },
     h("a", { class: "scope", href: link({ scope: memory.scope, id: "" }) }, memory.scope),
-    memory.store === "global" && h("span", { class: "badge" }, "global"),
+    ...badges({ store: memory.store, private: memory.private }),
     memory.shared && h("span", { class: "badge", title: "It came from the sync folder" }, "shared"),
   );
   return h(
     "article",
     {},
-    h("header", {}, backLink(), place, writable && h("div", { class: "actions" }, ...toolbar(memory, overview))),
-    h("h2", { dir: "auto" }, memory.title),
+    h("header", {}, backButton(), place, !store.read_only && h("div", { class: "actions" }, ...toolbar(memory, store))),
+    h("h2", { dir: "auto", class: isInText && "unseen" }, title),
     h(
       "div",
       { class: "meta tags" },
       h("span", { class: "badge kind" }, memory.kind),
       ...tagLinks(memory.tags),
       h("span", {}, "Updated ", ago(memory.updated_at)),
+      toggle,
     ),
-    ...notices(memory, writable),
-    text.textContent.trim() !== memory.title && text,
+    ...notices(memory, store, writable),
+    area,
     memory.data
       ? h("details", { class: "data" }, h("summary", {}, "Data"), h("pre", { tabindex: 0 }, memory.data))
       : null,
+    memory.file_changes.length > 0 && h("section", {}, h("h3", {}, "What changed"), ...fileChanges(memory)),
     h(
       "div",
       { class: "cards" },
       h("section", {}, h("h3", {}, "Strength"), decayCurve(memory)),
       h("section", {}, h("h3", {}, "About"), facts(memory)),
     ),
-    relations(memory),
+    relationsOf(memory, writable),
     memory.revision > 1 && historyOf(memory, writable),
   );
 }
 
-/** @param {import("./types.js").Note} note */
-function noteArticle({ source, title, url, tags = [], html }) {
-  const open =
-    url &&
-    NOTE_URL.test(url) &&
-    h("a", { class: "button", href: url, rel: "noreferrer" }, icon("open"), `Open in ${capital(source)}`);
-  return h(
-    "article",
-    {},
-    h(
-      "header",
-      {},
-      backLink(),
-      h("div", { class: "meta" }, h("span", { class: "badge source" }, capital(source))),
-      open,
-    ),
-    h("h2", { dir: "auto" }, title),
-    h("div", { class: "meta tags" }, ...tags.map((tag) => h("span", { class: "tag" }, tag))),
-    prose(html),
-  );
-}
-
 /** Shown on narrow screens, where this pane covers the list. */
-function backLink() {
-  return h("a", { class: "button back", href: link({ id: "" }) }, "Back");
+function backButton() {
+  return button("Back", leaveMemory, { kind: "back" });
 }
 
-/** @param {string} id empty for nothing @param {Overview} overview */
-export function showDetail(id, overview) {
-  // Until the answer is here the pane shows another memory, which a shortcut must not act on.
-  pane.ariaBusy = "true";
-  return inTurn(async (isCurrent) => {
-    const article = await load(id, overview).catch((error) =>
-      h("article", {}, h("header", {}, backLink()), failure(error)),
-    );
-    if (!isCurrent()) return;
-    if (pane.dataset.id === id) {
-      refill(pane, article);
-    } else {
-      fill(pane, article);
-      pane.scrollTop = 0;
+/** @param {string} id @param {Store} store @returns {Promise<[unknown, () => Element | null]>} what is shown, and how to draw it */
+async function load(id, store) {
+  try {
+    if (!id) return [id, () => null];
+    if (NOTE_ID.test(id)) {
+      const note = await get("note", { id });
+      return [note, () => noteArticle(note, backButton())];
     }
+    const memory = await get("memory", { id });
+    const promotions = store.promotions.filter((promotion) => promotion.id === id);
+    return [{ ...memory, curve: 0, strength: 0, promotions }, () => memoryArticle(memory, store)];
+  } catch (error) {
+    return [String(error), () => h("article", {}, h("header", {}, backButton()), failure(error))];
+  }
+}
+
+/** @param {string} id empty for nothing @param {Store} store */
+export function showDetail(id, store) {
+  // Until the answer is here the pane shows another memory, which a shortcut must not act on.
+  if (pane.dataset.id !== id) pane.ariaBusy = "true";
+  return inTurn(async (isCurrent) => {
+    const [shown, draw] = await load(id, store);
+    if (!isCurrent()) return;
+    // Its links hold the rest of the route.
+    const state = JSON.stringify([shown, link({ id: "" })]);
+    if (pane.dataset.id !== id) {
+      const { top } = placeIn(`detail ${id}`, { top: 0 });
+      fill(pane, draw());
+      pane.scrollTop = top;
+    } else if (state !== drawn) {
+      const hadDataOpen = pane.querySelector(".data[open]");
+      refill(pane, draw());
+      if (hadDataOpen) pane.querySelector(".data")?.setAttribute("open", "");
+    }
+    drawn = state;
     pane.dataset.id = id;
-    pane.ariaBusy = null;
   });
 }
 
-/** @param {string} id @param {Overview} overview */
-async function load(id, overview) {
-  if (!id) return null;
-  return NOTE_ID.test(id)
-    ? noteArticle(await get("note", { id }))
-    : memoryArticle(await get("memory", { id }), overview);
-}
+pane.addEventListener("scroll", () => {
+  if (pane.checkVisibility())
+    savePlace(`detail ${pane.dataset.id}`, pane.scrollTop ? { top: pane.scrollTop } : undefined);
+});

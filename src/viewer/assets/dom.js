@@ -52,27 +52,13 @@ export function refill(parent, ...children) {
   const key = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
   fill(parent, ...children);
   const again = key && parent.querySelector(`[data-key="${CSS.escape(key)}"]`);
-  if (again instanceof HTMLElement) again.focus({ preventScroll: true });
+  if (again instanceof HTMLElement || again instanceof SVGElement) again.focus({ preventScroll: true });
 }
 
 /** @param {string} id */
 export function byId(id) {
   const element = document.getElementById(id);
   if (!element) throw new Error(`The page has no #${id}.`);
-  return element;
-}
-
-/**
- * The only place where markup enters the page. It comes from the server's Markdown renderer, which
- * escapes raw HTML, and the content security policy stands behind that.
- * @param {string} html
- */
-export function prose(html) {
-  const element = h("div", { class: "prose" });
-  element.innerHTML = html;
-  for (const anchor of element.querySelectorAll("a")) Object.assign(anchor, { target: "_blank", rel: "noreferrer" });
-  // What scrolls sideways must be reachable by keyboard.
-  for (const block of element.querySelectorAll("pre, table")) block.setAttribute("tabindex", "0");
   return element;
 }
 
@@ -99,6 +85,12 @@ const ICONS = {
   close: "M6 6l12 12M18 6L6 18",
   warning: "M12 4l9 16H3zM12 10v4M12 17h.01",
   search: "M11 4a7 7 0 1 0 0 14 7 7 0 0 0 0-14zM16 16l5 5",
+  undo: "M9 14L4 9l5-5M4 9h10a6 6 0 0 1 0 12h-3",
+  erase: "M8 20l-5-5L14 4l7 7-9 9zM8 20h12M8 10l7 7",
+  image: "M4 5h16v14H4zM4 16l5-5 4 4 2-2 5 5M15 9h.01",
+  file: "M6 3h8l4 4v14H6zM14 3v4h4",
+  link: "M10 14a4 4 0 0 0 6 0l3-3a4 4 0 0 0-6-6l-1 1M14 10a4 4 0 0 0-6 0l-3 3a4 4 0 0 0 6 6l1-1",
+  filter: "M4 6h16M7 12h10M10 18h4",
   open: "M14 4h6v6M20 4l-9 9M18 14v6H4V6h6",
 };
 

@@ -1,157 +1,191 @@
 // Writing and editing a memory. A draft is never dropped without a question.
 
-import { Conflict, get, post } from "./api.js";
-import { button, describe, fill, h, notice, prose } from "./dom.js";
-import { capital } from "./format.js";
+import { announce, quoted, send } from "./actions.js";
+import { get, newestOnly, post, Refusal } from "./api.js";
+import { button, describe, fill, h, notice } from "./dom.js";
+import { field, memoryForm } from "./form.js";
 import { changeBody } from "./history.js";
-import { confirmed, openDialog, toast } from "./overlay.js";
+import { confirmed, openDialog } from "./overlay.js";
+import { prose } from "./prose.js";
 import { current, refresh, replace } from "./route.js";
+import { fileChanges } from "./staleness.js";
 
-/** @param {import("./types.js").Memory} [memory] */
-function inputsFor(memory) {
-  const content = h("textarea", {
-    rows: 12,
-    required: true,
-    autofocus: true,
-    dir: "auto",
-    placeholder: "What should be remembered? Markdown works.",
-  });
-  content.value = memory?.content ?? "";
-  return {
-    title: h("input", { value: memory?.title, maxlength: 500, placeholder: "The first line, if left empty" }),
-    content,
-    scope: h("input", { value: memory?.scope ?? current().scope, placeholder: "billing/db" }),
-    kind: h("input", { value: memory?.kind, placeholder: "note" }),
-    importance: h("input", {
-      type: "number",
-      min: 0,
-      max: 1,
-      step: "any",
-      required: true,
-      value: memory?.importance ?? 0.5,
-    }),
-    tags: h("input", { value: memory?.tags.join(", "), placeholder: "Separated by commas" }),
-  };
+/** @typedef {import("./types.js").Memory} Memory */
+
+/** For this long after a conflict is shown, Ctrl+Enter is taken for a repeat of the last press. */
+const READING_MS = 1000;
+
+/** Shows a new memory in the list, without the filters that would hide it. @param {string} id */
+async function showNew(id) {
+  const [{ scope, tag }, memory] = [current(), await get("memory", { id })];
+  const isInScope = `${memory.scope}/`.startsWith(`${scope}/`);
+  replace({ view: "", query: "", id, scope: isInScope ? scope : "", tag: memory.tags.includes(tag) ? tag : "" });
 }
 
-/** @param {string} name @param {string} value */
-function argument(name, value) {
-  if (name === "importance") return Number(value);
-  return name === "tags"
-    ? value
-        .split(",")
-        .map((tag) => tag.trim())
-        .filter(Boolean)
-    : value;
-}
+/** @param {import("./types.js").Store} store @param {Memory} [original] nothing, for a new one */
+export function openEditor(store, original) {
+  const fields = memoryForm(store, original);
+  const inTurn = newestOnly();
+  /** The memory as the person last saw it. Without one, saving makes a new memory. */
+  let seen = original;
+  let [isSaving, wasRefused, refusedAt] = [false, false, -Infinity];
 
-/** @param {import("./types.js").Memory} [memory] nothing, for a new one */
-export function openEditor(memory) {
-  const inputs = inputsFor(memory);
-  const initial = new Map(Object.values(inputs).map((input) => [input, input.value]));
-  const edited = () => Object.entries(inputs).filter(([, input]) => input.value !== initial.get(input));
-  let revision = memory?.revision;
-
-  const problem = h("div", { role: "alert" });
-  const preview = h("div", { class: "preview", hidden: true });
+  const problem = h("div", { role: "alert", tabindex: -1 });
+  const evidence = h("div", { class: "evidence" });
+  const isTrue = h("input", { type: "checkbox" });
   const saveButton = h("button", { class: "button primary", title: "Save (Ctrl+Enter)" }, "Save");
-  const previewButton = button("Preview", () => togglePreview().catch(complain), { kind: "quiet start" });
+  const previewButton = button("Preview", togglePreview, { kind: "quiet start" });
+  const isEdited = () => Object.keys(fields.edited()).length > 0;
 
-  /** @param {unknown} error */
-  function complain(error) {
-    fill(problem, notice(describe(error)));
+  /** @param {...import("./dom.js").Child} explanation */
+  function complain(...explanation) {
+    fill(problem, notice(...explanation));
+    problem.focus();
+    problem.scrollIntoView({ block: "start" });
   }
 
-  async function togglePreview() {
-    if (preview.hidden) fill(preview, prose((await post("preview", { content: inputs.content.value })).html));
-    preview.hidden = !preview.hidden;
-    previewButton.textContent = preview.hidden ? "Preview" : "Hide the preview";
+  function drawEvidence() {
+    const check = field("It is true of the files as they are now", isTrue, "check");
+    fill(evidence, ...(seen?.file_changes.length ? [...fileChanges(seen), check] : []));
   }
 
-  /** Shows what the other writer did; the next save is then a choice made knowingly. @param {import("./types.js").Memory} original */
-  async function showConflict(original) {
-    const theirs = await get("memory", { id: original.id, since: original.revision });
-    revision = theirs.revision;
-    saveButton.textContent = "Save over it";
-    const explanation = h(
-      "p",
-      {},
-      h("strong", {}, "Not saved: this memory changed while you were editing. "),
-      "Your text is still here. Take in what you need of this change, then save again.",
+  function drawPreview() {
+    if (fields.preview.hidden) return;
+    inTurn(async () => {
+      const rendered = post("preview", { content: fields.content.value });
+      fill(fields.preview, await rendered.then(({ html }) => prose(html), describe));
+    });
+  }
+
+  function togglePreview() {
+    fields.preview.hidden = !fields.preview.hidden;
+    previewButton.textContent = fields.preview.hidden ? "Preview" : "Hide the preview";
+    drawPreview();
+  }
+
+  /** Shows what happened meanwhile, so that the next save is a choice made knowingly. @param {Memory} before @param {Refusal} refusal */
+  async function explain(before, refusal) {
+    const now =
+      refusal.status === 404 ? undefined : await get("memory", { id: before.id, since: original?.revision ?? 0 });
+    const kept = (/** @type {string} */ cause, /** @type {string} */ advice) =>
+      h("p", {}, h("strong", {}, `Not saved: ${cause}. `), `Your text is still here. ${advice}`);
+    if (now && now.version === before.version) {
+      complain(refusal.message);
+      if (now.files_version === before.files_version) return;
+    } else if (!now) {
+      saveButton.textContent = "Save as new";
+      complain(kept("this memory was erased while you were editing", ""));
+    } else {
+      const changes = now.since ? changeBody(now.since) : [];
+      saveButton.textContent = now.deleted_at ? "Restore and save" : "Save over it";
+      const advice = changes.some(Boolean) ? "Take in what you need of this change, then save again." : refusal.message;
+      if (now.deleted_at) complain(kept("this memory was deleted while you were editing", ""), ...changes);
+      else complain(kept("this memory changed while you were editing", advice), ...changes);
+    }
+    seen = now;
+    refusedAt = performance.now();
+    drawEvidence();
+  }
+
+  async function create() {
+    const done = await send({ action: "create", fields: fields.filled() });
+    if (done.already_saved && Object.keys(fields.edited()).some((name) => !["content", "scope"].includes(name))) {
+      // More than the text was typed, and that must not be dropped unasked.
+      seen = await get("memory", { id: done.id });
+      refusedAt = performance.now();
+      saveButton.textContent = "Change that memory";
+      return complain(
+        `This text is already saved, as ${quoted(seen)}. Saving again gives it the fields that you filled in.`,
+      );
+    }
+    finish(
+      done,
+      done.already_saved ? "This text is already saved. Nothing was changed." : "Saved.",
+      "The new memory is in the trash.",
     );
-    fill(problem, notice(explanation, ...(theirs.since ? changeBody(theirs.since) : [])));
+    await showNew(done.id).catch(() => undefined);
+  }
+
+  /** @param {Memory} memory */
+  async function update(memory) {
+    if (memory.deleted_at) {
+      announce(await send({ action: "undelete" }, memory), "Restored.", `${quoted(memory)} is in the trash again.`);
+      const restored = await get("memory", { id: memory.id });
+      // A revision that came in since has not been seen, and the save must be refused for it.
+      seen = memory = restored.revision === memory.revision ? restored : memory;
+    }
+    const confirm = isTrue.checked && memory.file_changes.length > 0;
+    const edited = fields.edited();
+    const done = await send({ action: "edit", fields: edited, confirm, files_version: memory.files_version }, memory);
+    const staleness = confirm ? " It is no longer stale." : " It is still marked as stale.";
+    const message = `Saved.${memory.file_changes.length && !("files" in edited) ? staleness : ""}`;
+    finish(done, message, `${quoted(memory)} is as it was.`);
+  }
+
+  /** @param {import("./types.js").Done} done @param {string} message @param {string} undone */
+  function finish(done, message, undone) {
+    dialog.close();
+    const close = done.similar.slice(0, 1).map(({ title }) => `It is close to “${title}”.`);
+    announce(done, [message, ...close].join(" "), undone);
+    refresh();
   }
 
   async function save() {
-    // Only edited fields are sent, so that another writer's changes to the rest survive.
-    const fields = memory ? edited() : Object.entries(inputs).filter(([, input]) => input.value);
-    if (fields.length === 0) return dialog.close();
-    saveButton.disabled = true;
+    if (isSaving) return;
+    if (original && seen && !isEdited() && !isTrue.checked) return dialog.close();
+    // A disabled button would lose the focus, and with it the keys.
+    isSaving = true;
+    saveButton.ariaDisabled = "true";
     try {
-      const given = Object.fromEntries(fields.map(([name, input]) => [name, argument(name, input.value)]));
-      const {
-        id,
-        warnings = [],
-        similar = [],
-      } = await post("write", { id: memory?.id, if_revision: revision, ...given });
-      dialog.close();
-      toast(
-        [
-          "Saved.",
-          ...warnings.map(capital),
-          ...similar.slice(0, 1).map(({ title }) => `It is close to “${title}”.`),
-        ].join(" "),
-      );
-      if (!memory) replace({ view: "", query: "", id });
-      refresh();
+      await (seen ? update(seen) : create());
     } catch (error) {
-      if (error instanceof Conflict && memory) await showConflict(memory).catch(complain);
-      else complain(error);
+      wasRefused = true;
+      const fail = (/** @type {unknown} */ cause) => complain(describe(cause));
+      if (seen && error instanceof Refusal && [404, 409].includes(error.status)) await explain(seen, error).catch(fail);
+      else fail(error);
     }
-    saveButton.disabled = false;
+    isSaving = false;
+    saveButton.ariaDisabled = null;
   }
 
   async function cancel() {
-    if (
-      edited().length === 0 ||
-      (await confirmed("Discard your changes?", "What you typed has not been saved.", "Discard"))
-    )
-      dialog.close();
+    if (isEdited() && !(await confirmed("Discard your changes?", "What you typed has not been saved.", "Discard")))
+      return;
+    dialog.close();
+    if (wasRefused) refresh();
   }
 
   /** @param {KeyboardEvent} event */
   function onKey(event) {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) form.requestSubmit(saveButton);
-    else if (event.key === "Escape") cancel();
-    else return;
+    const isSave = event.key === "Enter" && (event.ctrlKey || event.metaKey);
+    if (!isSave && event.key !== "Escape") return;
     event.preventDefault();
+    if (!isSave) cancel();
+    else if (!event.repeat && performance.now() - refusedAt > READING_MS) form.requestSubmit(saveButton);
   }
 
   /** @param {BeforeUnloadEvent} event */
   function guardDraft(event) {
-    if (edited().length > 0) event.preventDefault();
+    if (isEdited()) event.preventDefault();
   }
 
-  const field = (/** @type {string} */ label, /** @type {HTMLElement} */ input) =>
-    h("label", {}, h("span", {}, label), input);
+  // Correcting the text beside the change is how a stale memory is settled, unless the person says no.
+  fields.content.addEventListener("input", () => (isTrue.checked = true), { once: true });
+  fields.content.addEventListener("input", drawPreview);
+  drawEvidence();
+  const [title, content, preview, ...rest] = fields.elements;
   const form = h(
     "form",
-    { onsubmit: (/** @type {Event} */ event) => (event.preventDefault(), saveButton.disabled || save()) },
+    { onsubmit: (/** @type {Event} */ event) => (event.preventDefault(), save()) },
     problem,
-    field("Title", inputs.title),
-    field("Content", inputs.content),
+    title,
+    content,
     preview,
-    h(
-      "div",
-      { class: "fields" },
-      field("Namespace", inputs.scope),
-      field("Tags", inputs.tags),
-      field("Kind", inputs.kind),
-      field("Importance", inputs.importance),
-    ),
+    evidence,
+    ...rest,
     h("footer", {}, previewButton, button("Cancel", cancel), saveButton),
   );
-  const dialog = openDialog(memory ? "Edit memory" : "New memory", "editor", form);
+  const dialog = openDialog(original ? "Edit memory" : "New memory", "editor", form);
   dialog.addEventListener("keydown", onKey);
   dialog.addEventListener("cancel", (event) => (event.preventDefault(), cancel()));
   addEventListener("beforeunload", guardDraft);

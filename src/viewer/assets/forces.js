@@ -4,8 +4,8 @@
 
 const LINK_LENGTH = 135;
 const STEPS = 400;
-/** Labels are wide and low, so the picture is stretched sideways and nodes keep a box clear. */
-const [STRETCH, BOX_WIDTH, BOX_HEIGHT] = [1.35, 165, 76];
+/** Each node keeps a box clear for its label. */
+const [BOX_WIDTH, BOX_HEIGHT] = [165, 76];
 
 /** @param {Point[]} points @param {(a: Point, b: Point) => void} visit */
 function eachPair(points, visit) {
@@ -28,8 +28,14 @@ function distance(a, b) {
   return Math.max(1, Math.sqrt((a.x - b.x) ** 2 + (a.y - b.y) ** 2));
 }
 
-/** @param {Point[]} points moved in place @param {[Point, Point][]} links */
-export function arrange(points, links) {
+/**
+ * @param {(Point & {held?: Point})[]} points moved in place. One that was drawn before is `held` where it was
+ * @param {[Point, Point][]} links
+ * @param {number} stretch how much wider than high the picture should be
+ */
+export function arrange(points, links, stretch) {
+  const hold = (/** @type {number} */ shrink) =>
+    points.forEach((point) => point.held && Object.assign(point, { x: point.held.x / shrink, y: point.held.y }));
   const goldenAngle = Math.PI * (3 - Math.sqrt(5));
   points.forEach((point, index) => {
     point.x = 40 * Math.sqrt(index + 0.5) * Math.cos(index * goldenAngle);
@@ -43,8 +49,9 @@ export function arrange(points, links) {
       point.x *= 1 - 0.045 * heat;
       point.y *= 1 - 0.045 * heat;
     }
+    hold(stretch);
   }
-  for (const point of points) point.x *= STRETCH;
+  for (const point of points) point.x *= stretch;
   for (let step = 0; step < 40; step++) {
     eachPair(points, (a, b) => {
       const overlap = BOX_HEIGHT - Math.abs(a.y - b.y);
@@ -53,5 +60,6 @@ export function arrange(points, links) {
       a.y += shift;
       b.y -= shift;
     });
+    hold(1);
   }
 }

@@ -37,3 +37,21 @@ export function ago(timestamp) {
 export function capital(word) {
   return word.charAt(0).toUpperCase() + word.slice(1);
 }
+
+/** The label of one note of a source. @param {string} source */
+export function sourceName(source) {
+  return { files: "File", conversations: "Conversation", projects: "Other project" }[source] ?? capital(source);
+}
+
+/** @param {string} client such as `claude-code` */
+export function clientName(client) {
+  return client
+    .split("-")
+    .map((word) => (word === "cli" ? "CLI" : capital(word)))
+    .join(" ");
+}
+
+/** A message from the server as a sentence. @param {string} message */
+export function sentence(message) {
+  return capital(message).replace(/(?<![.?!])$/, ".");
+}

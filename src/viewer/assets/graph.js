@@ -1,8 +1,11 @@
 // The graph of relations. Every node is a link, so it works by keyboard too.
 
+import { camera } from "./camera.js";
 import { button, emptyState, h, svg } from "./dom.js";
 import { arrange } from "./forces.js";
 import { count } from "./format.js";
+import { placeIn, savePlace } from "./place.js";
+import { openRelate } from "./relations.js";
 import { filterChip } from "./results.js";
 import { current, linkToMemory } from "./route.js";
 
@@ -39,55 +42,32 @@ function family(scope) {
   return scope.split("/")[0] ?? "";
 }
 
-/** Drag to move, wheel or buttons to zoom. @param {SVGSVGElement} canvas @param {import("./forces.js").Point[]} points */
-function camera(canvas, points) {
-  const box = canvas.viewBox.baseVal;
-  function fit() {
-    const [xs, ys] = [points.map(({ x }) => x), points.map(({ y }) => y)];
-    const [left, right, top, bottom] = [Math.min(...xs), Math.max(...xs), Math.min(...ys), Math.max(...ys)];
-    const [width, height] = [Math.max(900, right - left + 220), Math.max(560, bottom - top + 120)];
-    Object.assign(box, { x: (left + right - width) / 2, y: (top + bottom - height) / 2 + 18, width, height });
-  }
-  /** @param {number} factor @param {import("./forces.js").Point} around */
-  function zoom(factor, around = { x: box.x + box.width / 2, y: box.y + box.height / 2 }) {
-    if (box.width * factor < 200 || box.width * factor > 20_000) return;
-    Object.assign(box, {
-      x: around.x - (around.x - box.x) * factor,
-      y: around.y - (around.y - box.y) * factor,
-      width: box.width * factor,
-      height: box.height * factor,
-    });
-  }
-  canvas.addEventListener(
-    "wheel",
-    (event) => {
-      event.preventDefault();
-      zoom(
-        1.002 ** event.deltaY,
-        new DOMPoint(event.clientX, event.clientY).matrixTransform(canvas.getScreenCTM()?.inverse()),
-      );
-    },
-    { passive: false },
-  );
-  canvas.addEventListener("pointermove", (event) => {
-    if (event.buttons !== 1) return;
-    const scale = canvas.getScreenCTM()?.a ?? 1;
-    box.x -= event.movementX / scale;
-    box.y -= event.movementY / scale;
-  });
-  fit();
-  return [
-    button("Zoom in", () => zoom(0.8), { icon: "plus", iconOnly: true, shortcut: "+" }),
-    button("Zoom out", () => zoom(1.25), { icon: "minus", iconOnly: true, shortcut: "-" }),
-    button("Fit", fit),
-  ];
+/** @typedef {import("./forces.js").Point} Point */
+
+/**
+ * An arrow that stops short of its end. Several between one pair are bowed apart.
+ * @param {Point} a @param {Point} b @param {number} gap @param {number} bow how far its middle lies off the straight line
+ */
+function arc(a, b, gap, bow) {
+  const length = Math.max(1, Math.hypot(b.x - a.x, b.y - a.y));
+  const control = {
+    x: (a.x + b.x) / 2 - (2 * bow * (b.y - a.y)) / length,
+    y: (a.y + b.y) / 2 + (2 * bow * (b.x - a.x)) / length,
+  };
+  const share = gap / Math.max(1, Math.hypot(b.x - control.x, b.y - control.y));
+  return `M${a.x} ${a.y}Q${control.x} ${control.y} ${b.x + (control.x - b.x) * share} ${b.y + (control.y - b.y) * share}`;
 }
 
 /** @param {import("./types.js").Graph} graph @param {string} centre */
 function drawing({ nodes, edges }, centre) {
   const families = [...new Set(nodes.map(({ scope }) => family(scope)))].sort();
   const colour = (/** @type {string} */ name) => `colour-${Math.min(families.indexOf(name), COLOURS)}`;
-  const placed = new Map(nodes.map((node) => [node.id, { ...node, x: 0, y: 0, degree: 0 }]));
+  const name = `graph ${centre} ${current().scope}`;
+  /** @type {{points: Record<string, Point>, view?: import("./camera.js").View}} */
+  const place = placeIn(name, { points: {} });
+  const placed = new Map(
+    nodes.map((node) => [node.id, { ...node, x: 0, y: 0, degree: 0, held: place.points[node.id] }]),
+  );
   const links = edges.flatMap(({ from, to, rel }) => {
     const [a, b] = [placed.get(from), placed.get(to)];
     return a && b ? [{ a, b, rel }] : [];
@@ -97,28 +77,24 @@ function drawing({ nodes, edges }, centre) {
   arrange(
     points,
     links.map(({ a, b }) => [a, b]),
+    // A tall window gets a tall picture, unless it is too large to fit anyway.
+    innerWidth < innerHeight && points.length <= 12 ? 0.5 : 1.35,
   );
+  place.points = Object.fromEntries(points.map(({ id, x, y }) => [id, { x, y }]));
+  savePlace(name, place);
   const radius = (/** @type {{degree: number}} */ { degree }) => Math.min(16, 5 + 2.5 * Math.sqrt(degree));
 
-  const lines = links.map(({ a, b, rel }) => {
-    const reach = 1 - (radius(b) + 4) / Math.max(1, Math.hypot(b.x - a.x, b.y - a.y));
-    const line = svg("line", {
-      x1: a.x,
-      y1: a.y,
-      x2: a.x + (b.x - a.x) * reach,
-      y2: a.y + (b.y - a.y) * reach,
+  const lines = links.map((own) => {
+    const { a, b, rel } = own;
+    const alongside = links.filter((other) => [a, b].includes(other.a) && [a, b].includes(other.b));
+    const offset = alongside.indexOf(own) - (alongside.length - 1) / 2;
+    const line = svg("path", {
+      d: arc(a, b, radius(b) + 4, offset * (a.id < b.id ? 16 : -16)),
       "marker-end": "url(#arrow)",
     });
-    return {
-      a,
-      b,
-      element: svg(
-        "g",
-        { class: "edge" },
-        line,
-        rel !== "related" && svg("text", { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 + 3 }, rel),
-      ),
-    };
+    // Their labels are stacked, since side by side they would overlap.
+    const label = svg("text", { x: (a.x + b.x) / 2, y: (a.y + b.y) / 2 + 3 + offset * 15 }, rel);
+    return { a, b, element: svg("g", { class: "edge" }, line, (rel !== "related" || alongside.length > 1) && label) };
   });
   const dots = points.map((point) => {
     const light = (/** @type {boolean} */ on) => () =>
@@ -129,6 +105,7 @@ function drawing({ nodes, edges }, centre) {
         class: `node ${colour(family(point.scope))}`,
         href: linkToMemory(point.id),
         "aria-label": point.title,
+        "data-key": point.id,
         "aria-current": point.id === centre && "true",
         onpointerenter: light(true),
         onpointerleave: light(false),
@@ -158,7 +135,7 @@ function drawing({ nodes, edges }, centre) {
   );
   const canvas = svg(
     "svg",
-    { class: "canvas", viewBox: "0 0 1 1", role: "group", "aria-label": "Relations between memories" },
+    { class: "canvas", tabindex: 0, "data-key": "canvas", role: "group", "aria-label": "Relations between memories" },
     svg("defs", {}, arrow),
     ...lines.map(({ element }) => element),
     ...dots,
@@ -166,18 +143,21 @@ function drawing({ nodes, edges }, centre) {
   const legend = families
     .slice(0, COLOURS + 1)
     .map((name, index) => h("li", { class: colour(name) }, index < COLOURS ? name : "others"));
-  return [
-    canvas,
-    h("footer", {}, h("ul", { class: "legend" }, ...legend), h("div", { class: "actions" }, ...camera(canvas, points))),
-  ];
+  const start = placed.get(centre) ?? points.reduce((most, point) => (point.degree > most.degree ? point : most));
+  const zooming = camera(canvas, points, {
+    start,
+    view: place.view,
+    onMove: (view) => savePlace(name, { ...place, view }),
+  });
+  return [canvas, h("footer", {}, h("ul", { class: "legend" }, ...legend), h("div", { class: "actions" }, ...zooming))];
 }
 
-/** @param {import("./types.js").Graph} graph */
-export function graphPage(graph) {
+/** @param {import("./types.js").Graph} graph @param {import("./types.js").Store} store */
+export function graphPage(graph, store) {
   const { scope, id } = current();
   const centre = graph.nodes.find((node) => node.id === id);
   const size = `${count(graph.nodes.length, "memory", "memories")}, ${count(graph.edges.length, "relation")}.`;
-  const hint = h("p", {}, "Agents join memories with ", h("code", {}, "memory_relate"), ", and you can too:");
+  const hint = h("p", {}, "Agents join memories with ", h("code", {}, "memory_relate"), ", and you can too.");
   return h(
     "div",
     { class: "graph" },
@@ -190,9 +170,10 @@ export function graphPage(graph) {
         : scope !== "" && filterChip(scope, { scope: "" }),
       graph.edges.length > 0 &&
         h("p", {}, size, graph.has_more && " There are more: choose a namespace, or start from a memory."),
+      !store.read_only &&
+        store.total > 1 &&
+        button("Add a relation", () => openRelate(), { icon: "link", shortcut: "l" }),
     ),
-    ...(graph.edges.length > 0
-      ? drawing(graph, id)
-      : [emptyState("graph", "No relations here", hint, h("pre", {}, "larder relate ID OTHER_ID"))]),
+    ...(graph.edges.length > 0 ? drawing(graph, id) : [emptyState("graph", "No relations here", hint)]),
   );
 }

@@ -7,11 +7,11 @@ import { ago, count } from "./format.js";
 import { toast } from "./overlay.js";
 
 /** @param {import("./types.js").DiffLine[]} lines */
-function diff(lines) {
+export function diff(lines) {
   const rows = lines.map(({ change, parts }) =>
     h("div", { class: change }, ...marked(parts, change === "added" ? "ins" : "del")),
   );
-  return h("div", { class: "diff" }, ...rows);
+  return h("div", { class: "diff", tabindex: 0 }, ...rows);
 }
 
 /** What one revision changed. @param {import("./types.js").Change} change */
@@ -50,15 +50,19 @@ export function historyOf(memory, writable) {
     for (const change of changes) {
       const { revision } = change;
       oldest = revision;
-      const action =
-        revision === memory.revision
-          ? h("span", { class: "badge" }, "current")
-          : writable && button(`Restore revision ${revision}`, () => restore(memory, revision), { kind: "quiet" });
+      /** @param {string} label @param {"text" | "data"} part */
+      const offer = (label, part) =>
+        writable && button(label, () => restore(memory, part, revision), { kind: "quiet" });
+      const buttons = [
+        revision === memory.revision && h("span", { class: "badge" }, "current"),
+        change.has_other_data && change.data.length > 0 && offer(`Restore the data of revision ${revision}`, "data"),
+        change.has_other_text && offer(`Restore revision ${revision}`, "text"),
+      ];
       list.append(
         h(
           "li",
           {},
-          h("header", {}, h("strong", {}, `Revision ${revision}`), ago(change.updated_at), action),
+          h("header", {}, h("strong", {}, `Revision ${revision}`), ago(change.updated_at), ...buttons),
           ...changeBody(change),
         ),
       );
@@ -70,7 +74,12 @@ export function historyOf(memory, writable) {
   return h(
     "section",
     {},
-    h("header", {}, h("h3", {}, "History"), h("small", {}, count(memory.revision, "revision"))),
+    h(
+      "header",
+      {},
+      h("h3", {}, "History"),
+      h("small", {}, `${count(memory.revision, "revision")}. Restoring one brings back its title and text only.`),
+    ),
     list,
     older,
   );

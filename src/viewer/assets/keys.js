@@ -2,21 +2,27 @@
 
 import { button, byId, h } from "./dom.js";
 import { openDialog } from "./overlay.js";
-import { moveSelection } from "./results.js";
+import { focusSelection, moveSelection, narrow } from "./results.js";
+import { current, leaveMemory } from "./route.js";
 
 const HELP = [
   ["/", "Search"],
-  ["j k ↓ ↑", "Next and previous result"],
+  ["j k ↓ ↑", "Next and previous result or review entry"],
   ["Enter", "Move into the selected memory"],
   ["1 2 3 4", "Memories, review, graph, trash"],
+  ["f", "Namespaces and tags, in a narrow window"],
   ["n", "New memory"],
   ["e", "Edit"],
   ["Ctrl+Enter", "Save"],
   ["p", "Pin or unpin"],
+  ["c", "Still true"],
+  ["l", "Add a relation"],
+  ["v", "Raw text"],
   ["o", "Promote"],
   ["d", "Delete"],
   ["r", "Restore"],
   ["u", "Undo"],
+  ["+ - 0", "Zoom the graph, or fit it"],
   ["t", "Light or dark"],
   ["Esc", "Close, or go back to the list"],
 ];
@@ -46,25 +52,35 @@ function press(key) {
   return control !== undefined;
 }
 
+/** Moves the focus through the review queue. @param {number} step */
+function moveInQueue(step) {
+  const entries = [...document.querySelectorAll(".queue > ul > li:not([inert])")];
+  const index = entries.findIndex((entry) => entry.contains(document.activeElement));
+  const next = entries[Math.max(0, Math.min(entries.length - 1, index + step))];
+  next?.querySelector("a")?.focus();
+  next?.scrollIntoView({ block: "nearest" });
+}
+
 /** @param {KeyboardEvent} event @param {HTMLInputElement} search @returns {boolean} whether the key was ours */
 function handle({ key, target, repeat }, search) {
   const listed = !byId("results").hidden;
+  const coversList = listed && narrow.matches && current().id !== "";
   if (target === search) {
     if (key !== "ArrowDown" && key !== "Enter" && (key !== "Escape" || search.value)) return false;
     search.blur();
-    if (listed) moveSelection(0);
+    if (listed) focusSelection();
     return true;
   }
   if (target instanceof HTMLSelectElement) return false;
   const onRow = target instanceof Element && target.classList.contains("row");
-  const inList = onRow || target === document.body;
+  const inList = listed && !coversList && (onRow || target === document.body);
+  const step = { j: 1, k: -1 }[key] ?? (inList ? { ArrowDown: 1, ArrowUp: -1 }[key] : undefined);
   if (key === "/") {
     search.focus();
     search.select();
-  } else if (listed && (key === "j" || (inList && key === "ArrowDown"))) moveSelection(1);
-  else if (listed && (key === "k" || (inList && key === "ArrowUp"))) moveSelection(-1);
-  else if (listed && key === "Escape") moveSelection(0);
-  else if (onRow && key === "Enter" && byId("detail").checkVisibility()) {
+  } else if (step) (listed ? moveSelection : moveInQueue)(step);
+  else if (listed && key === "Escape") (coversList ? leaveMemory : focusSelection)();
+  else if (onRow && key === "Enter" && !narrow.matches) {
     target.dispatchEvent(new MouseEvent("click"));
     byId("detail").focus();
   } else return !repeat && press(key);

@@ -1,32 +1,38 @@
 // Starts the viewer, and redraws the panes that a change of route or store concerns.
 
+import { canUndo, undo } from "./actions.js";
 import { get, newestOnly } from "./api.js";
 import { showDetail } from "./detail.js";
 import { button, byId, emptyState, failure, fill, h, refill } from "./dom.js";
 import { openEditor } from "./editor.js";
+import { count } from "./format.js";
 import { graphPage } from "./graph.js";
 import { listenForKeys, showShortcuts } from "./keys.js";
-import { firstId, markSelected, showResults } from "./results.js";
+import { AT_TOP, placeIn, savePlace, scrollOf, scrollTo } from "./place.js";
+import { focusSelection, listName, narrow, notePlace, returnToPlace, select, showResults } from "./results.js";
 import { reviewPage, totalOf } from "./review.js";
-import { current, refresh, replace } from "./route.js";
+import { current, go, link, refresh, replace } from "./route.js";
 import { drawSidebar } from "./sidebar.js";
 
-/** @typedef {import("./types.js").Overview} Overview */
+/** @typedef {import("./types.js").Store} Store */
 
 /** Above this, the queue is counted only when it is opened, since that reads every memory. */
 const REVIEW_UNASKED_UP_TO = 5000;
+/** How often a visible page asks whether a store or a tied file has changed. */
+const POLL_MS = 2000;
 
 const search = /** @type {HTMLInputElement} */ (byId("query"));
-const page = byId("page");
-const [inTurn, pageInTurn] = [newestOnly(), newestOnly()];
+const [page, detail] = [byId("page"), byId("detail")];
+const [inTurn, pageInTurn, countInTurn, pollInTurn] = [newestOnly(), newestOnly(), newestOnly(), newestOnly()];
 
-/** @type {Overview | undefined} */
-let overview;
+/** @type {Store | undefined} */
+let store;
 /** @type {number | undefined} */
 let toReview;
-let storeChanged = true;
-/** The route of the list on show, without its selection. */
-let listed = "";
+/** How often the store has changed, and how often the page was asked to redraw. */
+let [changes, redraws] = [1, 0];
+/** What each part was last loaded or drawn for, so that it is left alone until that changes. */
+const loaded = { store: "", list: "", status: "", tools: "", page: "" };
 
 function toggleTheme() {
   const { dataset } = document.documentElement;
@@ -35,22 +41,32 @@ function toggleTheme() {
   localStorage.setItem("theme", dataset.theme);
 }
 
-/** @param {Overview} store */
-function drawTop({ project, read_only: readOnly }) {
+/** @param {Store} now */
+function drawTop(now) {
+  const { project, read_only: readOnly, promotions } = now;
+  const failed = promotions.filter(({ state }) => state === "failed").length;
+  const unfinished = failed
+    ? `${count(failed, "promotion")} failed`
+    : `${count(promotions.length, "promotion")} pending`;
+  const state = JSON.stringify([project, unfinished, canUndo()]);
+  if (state === loaded.tools) return;
+  loaded.tools = state;
   document.title = `${project} · Larder`;
   byId("project").textContent = project;
   refill(
     byId("tools"),
+    promotions.length > 0 && h("a", { class: "badge warn", href: "#view=review" }, unfinished),
+    canUndo() && button("Undo the last change", undo, { icon: "undo", kind: "quiet", iconOnly: true, shortcut: "u" }),
     button("Keyboard shortcuts", showShortcuts, { icon: "keys", kind: "quiet", iconOnly: true, shortcut: "?" }),
     button("Light or dark", toggleTheme, { icon: "theme", kind: "quiet", iconOnly: true, shortcut: "t" }),
     readOnly
       ? h("span", { class: "badge" }, "read-only")
-      : button("New memory", () => openEditor(), { icon: "plus", kind: "primary", shortcut: "n" }),
+      : button("New memory", () => openEditor(now), { icon: "plus", kind: "primary", shortcut: "n" }),
   );
 }
 
-/** @param {Overview} store */
-function welcome({ read_only: readOnly }) {
+/** @param {Store} now */
+function welcome(now) {
   const step = (/** @type {string} */ text, /** @type {string} */ command) =>
     h("li", {}, h("span", {}, text), h("code", {}, command));
   return emptyState(
@@ -64,75 +80,171 @@ function welcome({ read_only: readOnly }) {
       step("Save something yourself", 'larder write "We deploy on Tuesdays"'),
       step("Bring memories from another tool", "larder import PATH"),
     ),
-    !readOnly && button("Write the first memory", () => openEditor(), { kind: "primary" }),
+    !now.read_only && button("Write the first memory", () => openEditor(now), { kind: "primary" }),
   );
 }
 
-/** Shows a view that takes the place of the list and the detail. @param {string} name @param {() => Promise<Element> | Element} build */
-function showPage(name, build) {
-  if (page.dataset.name !== name) fill(page, h("p", { class: "loading" }, "Loading…"));
+function notePagePlace() {
+  if (page.dataset.name && loaded.page) savePlace(`page ${page.dataset.name}`, scrollOf(page));
+}
+
+/**
+ * Shows a view that takes the place of the list and the detail. It is left alone while its data stays the same.
+ * @template T @param {string} name @param {() => Promise<T> | T} fetchData @param {(data: T) => Element} build
+ */
+function showPage(name, fetchData, build) {
+  if (page.dataset.name !== name) {
+    notePagePlace();
+    fill(page, h("p", { class: "loading" }, "Loading…"));
+    loaded.page = "";
+  }
   page.dataset.name = name;
   showPanes(false);
   pageInTurn(async (isCurrent) => {
-    const content = await Promise.resolve(build()).catch(failure);
-    if (!isCurrent()) return;
-    refill(page, content);
+    const draw = (/** @type {string} */ state, /** @type {() => Element} */ content) => {
+      if (!isCurrent() || page.dataset.name !== name) return;
+      if (state === loaded.page && !page.querySelector("[inert]")) return;
+      notePagePlace();
+      refill(page, content());
+      loaded.page = state;
+      scrollTo(page, placeIn(`page ${name}`, AT_TOP));
+    };
+    try {
+      const data = await fetchData();
+      // Strength falls by the second, and is not shown here.
+      draw(
+        JSON.stringify([data, store?.promotions], (key, value) => (key === "strength" ? 0 : value)),
+        () => build(data),
+      );
+    } catch (error) {
+      draw(String(error), () => failure(error));
+    }
   });
 }
 
 /** @param {boolean} shown */
 function showPanes(shown) {
+  if (shown) notePagePlace();
+  else notePlace();
   page.hidden = shown;
-  byId("results").hidden = byId("detail").hidden = !shown;
+  byId("results").hidden = detail.hidden = !shown;
   if (shown) page.dataset.name = "";
-  else listed = "";
+  else returnToPlace();
 }
 
-/** @param {string} scope */
-async function fetchReview(scope) {
-  const review = await get("review", { scope });
-  if (!scope && overview) drawSidebar(overview, (toReview = totalOf(review)));
+/** @param {string} scope @param {number} [limit] */
+async function fetchReview(scope, limit = 0) {
+  const review = await get("review", { scope, limit });
+  if (!scope && store) drawSidebar(store, (toReview = totalOf(review)));
   return review;
+}
+
+/** @param {import("./route.js").Route} route */
+async function loadStore({ scope, view }) {
+  const state = `${changes} ${scope}`;
+  if (store && state === loaded.store) return store;
+  // The status comes first, so that a change during the other loads is still noticed.
+  const status = await get("status");
+  store = { ...(await get("overview", { scope })), promotions: status.promotions };
+  Object.assign(loaded, { store: state, status: JSON.stringify(status) });
+  // The count in the sidebar is a nicety: its own page says what went wrong.
+  if ((view !== "review" || scope) && store.total <= REVIEW_UNASKED_UP_TO)
+    countInTurn(async () => void (await fetchReview("", 1).catch(() => undefined)));
+  return store;
+}
+
+/** In a narrow window, gives the focus to the pane that has just come into sight. @param {boolean} isChosen */
+function showChosen(isChosen) {
+  const hasSwitched = document.body.classList.contains("chosen") !== isChosen;
+  notePlace();
+  document.body.classList.toggle("chosen", isChosen);
+  showPanes(true);
+  returnToPlace();
+  if (!narrow.matches || document.activeElement === search || document.querySelector("dialog[open]")) return;
+  if (isChosen && !detail.contains(document.activeElement)) detail.focus();
+  else if (!isChosen && hasSwitched) focusSelection();
 }
 
 /** @param {() => boolean} isCurrent */
 async function draw(isCurrent) {
-  const changed = storeChanged;
-  storeChanged = false;
-  if (changed || !overview) drawTop((overview = await get("overview")));
-  const [store, route] = [overview, current()];
-  if (document.activeElement !== search) search.value = route.query;
-  document.body.classList.toggle("chosen", route.id !== "");
-  drawSidebar(store, toReview);
-  // The count in the sidebar is a nicety: its own page says what went wrong.
-  if (changed && route.view !== "review" && store.total <= REVIEW_UNASKED_UP_TO) fetchReview("").catch(() => undefined);
-
-  if (route.view === "review") return showPage("review", async () => reviewPage(await fetchReview(route.scope), store));
-  if (route.view === "graph")
-    return showPage("graph", async () => graphPage(await get("graph", { id: route.id, scope: route.scope })));
-  if (store.total === 0 && !route.view && !route.query && !route.id) return showPage("welcome", () => welcome(store));
-
-  const list = JSON.stringify({ ...route, id: "" });
-  if (changed || list !== listed) await showResults(route, list === listed);
-  listed = list;
-  showPanes(true);
+  const at = changes;
+  const now = await loadStore(current());
   if (!isCurrent()) return;
-  const id = route.id || firstId();
-  markSelected(id);
-  showDetail(id, store);
+  const route = current();
+  if (document.activeElement !== search) search.value = route.query;
+  search.placeholder = search.ariaLabel = route.view === "trash" ? "Search the trash" : "Search memories and notes";
+  drawTop(now);
+  drawSidebar(now, toReview);
+
+  const { scope, id } = route;
+  if (route.view === "review")
+    return showPage(
+      link({}),
+      () => fetchReview(scope),
+      (review) => reviewPage(review, now),
+    );
+  if (route.view === "graph")
+    return showPage(
+      link({}),
+      () => get("graph", { id, scope }),
+      (graph) => graphPage(graph, now),
+    );
+  if (now.total === 0 && !route.view && !route.query && !id)
+    return showPage(
+      "welcome",
+      () => 0,
+      () => welcome(now),
+    );
+
+  const list = `${at} ${listName(route)}`;
+  if (list !== loaded.list) await showResults(route);
+  loaded.list = list;
+  if (!isCurrent()) return;
+  const selected = select(id);
+  showChosen(id !== "");
+  const turn = redraws;
+  showDetail(selected, now).then(() => turn === redraws && (detail.ariaBusy = null));
 }
 
 function redraw() {
-  byId("detail").ariaBusy = "true";
-  inTurn((isCurrent) => draw(isCurrent).catch((error) => showPage("failure", () => failure(error))));
+  redraws++;
+  const fail = (/** @type {unknown} */ error) =>
+    showPage(
+      "failure",
+      () => String(error),
+      () => failure(error),
+    );
+  inTurn((isCurrent) => draw(isCurrent).catch(fail));
 }
+
+/** Agents go on writing, and files go on changing, while the page is open. */
+function poll() {
+  if (document.hidden) return;
+  pollInTurn(async () => {
+    const status = await get("status").catch(() => undefined);
+    if (status && JSON.stringify(status) !== loaded.status) refresh();
+  });
+}
+
+search.addEventListener("input", () => {
+  const { view, query } = current();
+  const next = { view: view === "trash" ? view : "", query: search.value, id: "" };
+  // A search is one step in the history, however many keys it takes, and starts at its best match.
+  if (next.query) savePlace(listName({ ...current(), ...next }), undefined);
+  (query ? replace : go)(next);
+});
+addEventListener("route", (event) => {
+  if (event instanceof CustomEvent) search.value = current().query;
+  detail.ariaBusy = "true";
+  redraw();
+});
+addEventListener("refresh", () => (changes++, redraw()));
+addEventListener("leaving", notePagePlace);
+addEventListener("focus", poll);
+document.addEventListener("visibilitychange", () => document.hidden || refresh());
+setInterval(poll, POLL_MS);
 
 const theme = localStorage.getItem("theme");
 if (theme) document.documentElement.dataset.theme = theme;
-search.addEventListener("input", () => replace({ view: "", query: search.value, id: "" }));
 listenForKeys(search);
-addEventListener("hashchange", redraw);
-addEventListener("refresh", () => ((storeChanged = true), redraw()));
-// Agents go on writing while the tab is hidden.
-document.addEventListener("visibilitychange", () => document.hidden || refresh());
 redraw();

@@ -9,7 +9,7 @@ let toastTimer = 0;
 export function toast(message, undo) {
   const area = byId("toast");
   const clear = () => fill(area);
-  fill(area, h("div", {}, h("span", {}, message), undo && button("Undo", () => (clear(), undo()), { shortcut: "u" })));
+  fill(area, h("div", {}, h("span", {}, message), undo && button("Undo", () => (clear(), undo()))));
   clearTimeout(toastTimer);
   toastTimer = window.setTimeout(clear, TOAST_MS);
 }

@@ -1,78 +1,55 @@
-// The middle pane: a list or a search, a page at a time.
+// The middle pane: a list or a search. It keeps its rows, scroll and selection while the store changes.
 
-import { get, newestOnly } from "./api.js";
-import { button, byId, describe, emptyState, failure, h, icon, marked, notice, refill } from "./dom.js";
-import { ago, capital } from "./format.js";
+import { get } from "./api.js";
+import { button, byId, describe, emptyState, failure, h, icon, notice, refill } from "./dom.js";
 import { toast } from "./overlay.js";
+import { AT_TOP, inShownOrder, placeIn, savePlace, scrollOf, scrollTo } from "./place.js";
 import { current, link, replace } from "./route.js";
+import { row } from "./row.js";
 
 /** @typedef {import("./route.js").Route} Route */
+/** @typedef {import("./types.js").Row} Row */
 
 const PAGE = 40;
 const SORTS = { recent: "Newest", importance: "Most important", strength: "Strongest" };
+const NO_PLACE = { count: 0, chosen: "", scroll: AT_TOP };
 const pane = byId("results");
-const inTurn = newestOnly();
 
-/** @param {Route} route @param {number} offset */
-function fetchPage({ view, query, scope, tag, sort }, offset) {
-  const filters = { scope, tag, offset, limit: PAGE };
-  return query.trim()
-    ? get("search", { ...filters, query })
-    : get("list", { ...filters, sort: sort || "recent", deleted: view === "trash" });
+/** Below this width the list and the memory take turns. */
+export const narrow = matchMedia("(width < 960px)");
+
+/** The list on show. `index` is where the selected row is, or was until it left the list. */
+let list = { name: "", place: NO_PLACE, selected: "", index: 0, drawn: "", ids: /** @type {string[]} */ ([]) };
+let needsScroll = false;
+let loading = Promise.resolve();
+
+/** @param {Route} route */
+export function listName(route) {
+  return JSON.stringify({ ...route, id: "" });
 }
 
-/** Without the Markdown that is only noise in a line of plain text. @param {string[]} parts */
-function unformatted(parts) {
-  return parts.map((part, index) => (index ? part : part.replace(/^#+ /, "")).replace(/`+|\*\*/g, ""));
-}
-
-/** A row's two texts. Most titles are the content's first line, which is shown once. @param {import("./types.js").Row} hit */
-function wording(hit) {
-  const [title, excerpt] = [unformatted(hit.marked.title), unformatted(hit.marked.excerpt)];
-  const [heading, text] = [title.join(""), excerpt.join("")];
-  if (heading.endsWith("…") && text.startsWith(heading.slice(0, -1))) return { title: excerpt, excerpt: [] };
-  let repeated = `${text} `.startsWith(`${heading} `) ? heading.length : 0;
-  const rest = excerpt.map((part) => {
-    const kept = part.slice(repeated);
-    repeated -= part.length - kept.length;
-    return kept;
-  });
-  return { title, excerpt: rest };
-}
-
-/** @param {import("./types.js").Row} hit */
-function row(hit) {
-  const { title, excerpt } = wording(hit);
-  return h(
-    "li",
-    {},
-    h(
-      "a",
-      { class: "row", href: link({ id: hit.id }), tabindex: -1, "data-key": hit.id },
-      h(
-        "div",
-        { class: "row-title" },
-        h("strong", { dir: "auto" }, ...marked(title)),
-        hit.importance === 1 && h("span", { class: "pinned", role: "img", "aria-label": "Pinned" }, icon("pin")),
-      ),
-      excerpt.join("") !== "" && h("p", { dir: "auto" }, ...marked(excerpt)),
-      h(
-        "div",
-        { class: "meta" },
-        hit.source && hit.source !== "memory" && h("span", { class: "badge source" }, capital(hit.source)),
-        hit.stale && h("span", { class: "badge warn" }, "stale"),
-        hit.superseded_by && h("span", { class: "badge" }, "retired"),
-        hit.store === "global" && h("span", { class: "badge" }, "global"),
-        hit.scope && h("span", { class: "scope" }, hit.scope),
-        hit.updated_at && ago(hit.updated_at),
-      ),
-    ),
-  );
+/**
+ * Fetches a list from its start. Fetching only the next page would repeat or skip rows once agents
+ * have written or deleted.
+ * @param {Route} route @param {number} wanted
+ */
+async function fetchRows({ view, query, scope, tag, sort }, wanted) {
+  /** @type {Map<string, Row>} */
+  const hits = new Map();
+  for (let offset = 0; ;) {
+    const filters = { query, scope, tag, sort: sort || "recent", deleted: view === "trash" };
+    const page = await get(query.trim() ? "search" : "list", { ...filters, offset, limit: wanted - offset });
+    for (const hit of page.results) hits.set(hit.id, hit);
+    offset += page.results.length;
+    if (!page.has_more || offset >= wanted || page.results.length === 0)
+      return { ...page, results: [...hits.values()] };
+  }
 }
 
 /** @param {Route} route */
 function header({ view, query, scope, tag, sort }) {
-  const options = Object.entries(SORTS).map(([value, label]) =>
+  const inTrash = view === "trash";
+  const options = Object.entries(inTrash ? { ...SORTS, recent: "Last deleted" } : SORTS).map(([value, label]) =>
     h("option", { value, selected: value === sort }, label),
   );
   /** @type {HTMLSelectElement} */
@@ -81,10 +58,11 @@ function header({ view, query, scope, tag, sort }) {
     { "aria-label": "Order", "data-key": "sort", onchange: () => replace({ sort: order.value }) },
     ...options,
   );
+  const titles = inTrash ? ["Trash", "Matches in the trash"] : ["Memories", "Best matches"];
   return h(
     "header",
     {},
-    h("h2", {}, query.trim() ? "Best matches" : view === "trash" ? "Trash" : "Memories"),
+    h("h2", {}, titles[query.trim() ? 1 : 0]),
     !query.trim() && order,
     (scope || tag) !== "" &&
       h(
@@ -111,35 +89,27 @@ function nothing({ view, query, scope, tag }) {
   const unfilter =
     (scope || tag) !== "" && h("a", { class: "button", href: link({ scope: "", tag: "" }) }, "Remove the filters");
   if (query.trim()) return emptyState("search", "No matches", h("p", {}, "Try fewer or other words."), unfilter);
-  if (view === "trash")
-    return emptyState(
-      "trash",
-      "The trash is empty",
-      h("p", {}, "Deleted memories wait here until you restore or erase them."),
-      unfilter,
-    );
-  return emptyState("memories", "No memories here", unfilter);
+  if (view !== "trash") return emptyState("memories", "No memories here", unfilter);
+  if (unfilter) return emptyState("trash", "No deleted memories here", unfilter);
+  return emptyState(
+    "trash",
+    "The trash is empty",
+    h("p", {}, "Deleted memories wait here until you restore or erase them."),
+  );
 }
 
-/** A button that appends the next page, and presses itself when it scrolls into sight. @param {Route} route @param {HTMLElement} list */
-function moreButton(route, list) {
+/** A button that lengthens the list, and presses itself when it scrolls into sight. @param {Route} route */
+function moreButton(route) {
   const watcher = new IntersectionObserver((entries) => entries.some((entry) => entry.isIntersecting) && more.click(), {
     root: pane,
     rootMargin: "400px",
   });
   const more = button(
     "Show more",
-    async () => {
+    () => {
       watcher.disconnect();
-      more.disabled = true;
-      try {
-        const page = await fetchPage(route, list.children.length);
-        list.append(...page.results.map(row));
-        more.replaceWith(page.has_more ? moreButton(route, list) : "");
-      } catch (error) {
-        toast(describe(error));
-        more.disabled = false;
-      }
+      // A long list grows by larger steps, since each fetches all of it.
+      if (list.name === listName(route)) showResults(route, Math.max(PAGE, Math.floor(list.ids.length / 4)));
     },
     { kind: "more" },
   );
@@ -147,57 +117,113 @@ function moreButton(route, list) {
   return more;
 }
 
+/** Notes the scroll of the list on show. Call it before the list is hidden or replaced. */
+export function notePlace() {
+  if (list.drawn && !needsScroll && pane.checkVisibility()) list.place = { ...list.place, scroll: scrollOf(pane) };
+  if (list.name) savePlace(list.name, { ...list.place, count: list.ids.length || list.place.count });
+}
+
+/** Scrolls to where the person was, once the list can be seen again. */
+export function returnToPlace() {
+  if (!pane.checkVisibility()) return void (needsScroll = true);
+  if (!needsScroll) return;
+  needsScroll = false;
+  scrollTo(pane, list.place.scroll);
+}
+
+/** @param {Route} route @param {number} more how many rows to add */
+async function load(route, more) {
+  const name = listName(route);
+  const isSame = name === list.name;
+  if (more && !isSame) return;
+  const place = isSame ? list.place : placeIn(name, NO_PLACE);
+  const count = Math.max(PAGE, isSame ? list.ids.length : place.count) + more;
+  // A page to spare keeps the last rows in the list when new ones have come in above them.
+  const page = await fetchRows(route, count + (isSame ? PAGE : 0));
+  notePlace();
+  if (!isSame) list = { name, place, selected: "", index: 0, drawn: "", ids: [] };
+  const known = new Set(list.ids);
+  const end = Math.max(count, page.results.findLastIndex(({ id }) => known.has(id)) + 1 + more);
+  const hits = inShownOrder(list.ids, page.results.slice(0, end), ({ id }) => id);
+  const hasMore = page.has_more || page.results.length > end;
+  const drawn = JSON.stringify([hits.map((hit) => ({ ...hit, score: 0, strength: 0 })), hasMore, page.warnings]);
+  if (drawn === list.drawn) return;
+  const ids = hits.map(({ id }) => id);
+  const followers = list.ids.slice(list.index).filter((id) => ids.includes(id));
+  Object.assign(list, { drawn, ids, index: list.ids.length ? ids.indexOf(followers[0] ?? "") : 0 });
+  if (list.index < 0) list.index = ids.length;
+  refill(
+    pane,
+    header(route),
+    ...(page.warnings ?? []).map((warning) => notice(warning)),
+    hits.length ? h("ul", {}, ...hits.map((hit) => h("li", { "data-anchor": hit.id }, row(hit)))) : nothing(route),
+    hasMore && moreButton(route),
+  );
+  markSelected();
+  needsScroll = true;
+  returnToPlace();
+}
+
+/** Shows a list, or brings the one on show up to date. @param {Route} route @param {number} [more] */
+export function showResults(route, more = 0) {
+  const fail = (/** @type {unknown} */ error) => {
+    if (more) return toast(describe(error));
+    notePlace();
+    list = { name: "", place: NO_PLACE, selected: "", index: 0, drawn: "", ids: [] };
+    refill(pane, header(route), failure(error));
+  };
+  return (loading = loading.then(() => load(route, more)).catch(fail));
+}
+
 function rows() {
   return [...pane.querySelectorAll("a")].filter((anchor) => anchor.classList.contains("row"));
 }
 
-/** The id of the first row, which the detail pane shows until another is chosen. */
-export function firstId() {
-  return rows()[0]?.dataset.key ?? "";
-}
-
-/** Marks the row on show, and makes it the list's one tab stop. @param {string} id */
-export function markSelected(id) {
+/** Marks the selected row, and makes it the list's one tab stop. */
+function markSelected() {
   const all = rows();
-  const stop = all.find((anchor) => anchor.dataset.key === id) ?? all[0];
+  if (list.ids.includes(list.selected)) list.index = list.ids.indexOf(list.selected);
+  const stop = all[Math.min(list.index, all.length - 1)];
   for (const anchor of all) {
-    anchor.ariaCurrent = anchor.dataset.key === id ? "true" : null;
+    anchor.ariaCurrent = anchor.dataset.key === list.selected ? "true" : null;
     anchor.tabIndex = anchor === stop ? 0 : -1;
   }
 }
 
-/** Selects the row `step` away from the selected one. @param {number} step */
-export function moveSelection(step) {
-  const all = rows();
-  const selected = all.findIndex((anchor) => anchor.dataset.key === (current().id || firstId()));
-  const next = all[Math.max(0, Math.min(all.length - 1, selected + step))];
-  if (!next) return;
-  next.focus();
-  replace({ id: next.dataset.key });
+/**
+ * Selects a row and returns its id. Without `id` the selection stays, even when its row has left
+ * the list, so that a second press never falls on another memory.
+ * @param {string} id
+ */
+export function select(id) {
+  if (id && list.ids.includes(id)) list.place = { ...list.place, chosen: id };
+  const earlier = list.ids.includes(list.place.chosen) && list.place.chosen;
+  list.selected = id || list.selected || earlier || (list.ids[Math.min(list.index, list.ids.length - 1)] ?? "");
+  markSelected();
+  return list.selected;
 }
 
-/** @param {Route} route @param {boolean} keepPlace whether this is the same list, after a change to the store */
-export function showResults(route, keepPlace) {
-  const [wanted, top] = keepPlace ? [rows().length, pane.scrollTop] : [0, 0];
-  return inTurn(async (isCurrent) => {
-    try {
-      let page = await fetchPage(route, 0);
-      const hits = page.results;
-      while (page.has_more && hits.length < wanted && isCurrent()) {
-        page = await fetchPage(route, hits.length);
-        hits.push(...page.results);
-      }
-      const list = h("ul", {}, ...hits.map(row));
-      refill(
-        pane,
-        header(route),
-        ...(page.warnings ?? []).map((warning) => notice(warning)),
-        hits.length ? list : nothing(route),
-        page.has_more && moreButton(route, list),
-      );
-      pane.scrollTop = top;
-    } catch (error) {
-      refill(pane, header(route), failure(error));
-    }
-  });
+/** Lets go of a memory that no longer exists, so that the next row takes its place. */
+export function dropSelection() {
+  list.selected = "";
+  list.place = { ...list.place, chosen: "" };
 }
+
+/** Selects the row `step` away from the selected one. @param {number} step */
+export function moveSelection(step) {
+  // The row after one that has left the list is now at its index.
+  const hasLeft = !list.ids.includes(list.selected);
+  const index = Math.max(0, Math.min(list.ids.length - 1, list.index + step - Number(hasLeft && step > 0)));
+  const id = list.ids[index];
+  if (!id) return;
+  select(id);
+  rows()[index]?.focus();
+  if (!narrow.matches || current().id) replace({ id });
+}
+
+/** Gives the focus to the selected row. */
+export function focusSelection() {
+  rows()[Math.min(list.index, list.ids.length - 1)]?.focus();
+}
+
+addEventListener("leaving", notePlace);

@@ -1,8 +1,8 @@
 // The views, the tree of namespaces and the tags.
 
-import { byId, h, icon, refill } from "./dom.js";
+import { button, byId, h, icon, refill } from "./dom.js";
 import { number } from "./format.js";
-import { current, link } from "./route.js";
+import { current, link, refresh } from "./route.js";
 
 /** @typedef {{name: string, path: string, count: number, children: Map<string, Branch>}} Branch */
 
@@ -13,6 +13,9 @@ const BRANCHES = 40;
 const opened = new Map();
 /** @type {Map<string, number>} */
 const shown = new Map();
+/** In a narrow window the namespaces and tags are behind a button. */
+let hasFiltersOpen = false;
+let drawn = "";
 
 /** @param {import("./types.js").Overview["scopes"]} scopes */
 function grow(scopes) {
@@ -89,6 +92,17 @@ function tree(parent, redraw) {
 /** @param {import("./types.js").Overview} overview @param {number | undefined} toReview */
 export function drawSidebar(overview, toReview) {
   const route = current();
+  const state = JSON.stringify([overview, toReview, { ...route, id: "" }, [...opened], [...shown], hasFiltersOpen]);
+  if (state === drawn) return;
+  drawn = state;
+  const redraw = () => drawSidebar(overview, toReview);
+  const filters = button("Namespaces and tags", () => ((hasFiltersOpen = !hasFiltersOpen), redraw()), {
+    icon: "filter",
+    kind: "quiet filter",
+    iconOnly: true,
+    shortcut: "f",
+  });
+  filters.ariaExpanded = String(hasFiltersOpen);
   /** @param {string} view @param {import("./dom.js").IconName} name @param {string} label @param {string} shortcut @param {number} [total] */
   const entry = (view, name, label, shortcut, total) =>
     h(
@@ -99,6 +113,7 @@ export function drawSidebar(overview, toReview) {
         "aria-current": route.view === view && "page",
         "aria-keyshortcuts": shortcut,
         "data-key": name,
+        onclick: () => route.view === view && refresh(),
       },
       icon(name),
       h("span", {}, label),
@@ -126,14 +141,12 @@ export function drawSidebar(overview, toReview) {
       entry("review", "review", "Review", "2", toReview),
       entry("graph", "graph", "Graph", "3"),
       entry("trash", "trash", "Trash", "4", overview.deleted),
+      filters,
     ),
-    overview.scopes.length > 0 &&
-      h(
-        "section",
-        {},
-        h("h2", {}, "Namespaces"),
-        tree(grow(overview.scopes), () => drawSidebar(overview, toReview)),
-      ),
+    overview.scopes.length > 0 && h("section", {}, h("h2", {}, "Namespaces"), tree(grow(overview.scopes), redraw)),
     tags.length > 0 && h("section", {}, h("h2", {}, "Tags"), h("div", { class: "tags" }, ...tags)),
   );
 }
+
+// A choice closes the menu.
+addEventListener("route", () => (hasFiltersOpen = false));

@@ -6,6 +6,7 @@ export type Marked = string[];
 export interface Overview {
   project: string;
   read_only: boolean;
+  stores: string[];
   targets: string[];
   total: number;
   deleted: number;
@@ -13,9 +14,29 @@ export interface Overview {
   tags: { tag: string; count: number }[];
 }
 
+export interface Unfinished {
+  id: string;
+  title: string;
+  target: string;
+  state: "running" | "pending" | "failed";
+  cause?: string;
+}
+
+/** What every view knows of the stores. */
+export interface Store extends Overview {
+  promotions: Unfinished[];
+}
+
 export interface Row {
+  version?: string;
+  deleted?: boolean;
+  deleted_at?: string;
+  private?: boolean;
   id: string;
   source?: string;
+  project?: string;
+  client?: string;
+  outdated?: string;
   superseded_by?: string;
   title: string;
   marked: { title: Marked; excerpt: Marked };
@@ -46,23 +67,41 @@ export interface Change {
 }
 
 export interface History {
-  changes: Change[];
+  changes: (Change & { has_other_text: boolean; has_other_data: boolean })[];
   has_more: boolean;
 }
 
-export interface Memory {
+export interface FileChange {
+  file: string;
+  status: "lines_changed" | "file_changed" | "moved" | "gone";
+  lines?: string;
+  before?: string;
+  after?: string;
+  moved_to?: string;
+  commits?: string[];
+  diff: DiffLine[];
+}
+
+export interface Card {
   id: string;
+  version: string;
+  files_version: string;
+  shown_title: string;
+  has_title: boolean;
+  has_data?: boolean;
+  private?: boolean;
+  confirmed_at: string;
   store: string;
   scope: string;
   key?: string;
   title: string;
   content: string;
   html: string;
+  properties: [string, string][];
   data?: string;
   tags: string[];
   kind: string;
   importance: number;
-  unpinned_importance: number;
   revision: number;
   created_at: string;
   updated_at: string;
@@ -75,16 +114,37 @@ export interface Memory {
   promoted_to?: Record<string, string>;
   files?: string[];
   stale?: string[];
-  present_files: string[];
-  relations?: { id: string; title: string; rel: string; direction: string }[];
+  cites?: string[];
+  file_changes: FileChange[];
+  lost_ties: string[];
+  relations: { id: string; title: string; rel: string; direction: string }[];
+  linked: Record<string, { version: string; is_retired: boolean }>;
+}
+
+export interface Memory extends Card {
+  unpinned_importance: number;
+  notes: { target: string; id: string | null }[];
   curve: { points: [number, number][]; faded_below: number; half_life_days: number };
   changes: History;
   since?: Change;
 }
 
 export interface Note {
+  id: string;
   source: string;
-  title: string;
+  shown_title: string;
+  content: string;
+  updated_at?: string;
+  /** Names, and values as HTML. */
+  properties: [string, string][];
+  project?: string;
+  client?: string;
+  branch?: string;
+  resume?: string;
+  shared?: boolean;
+  outdated?: string;
+  memory_id?: string;
+  exchanges: { id: string; at?: string; prompt: string; html: string; files?: string[]; is_hit: boolean }[];
   url?: string;
   tags?: string[];
   html: string;
@@ -96,32 +156,22 @@ export interface Graph {
   has_more: boolean;
 }
 
-export interface Entry {
-  id: string;
-  title: string;
-  scope: string;
-  revision: number;
-  use_count: number;
-  updated_at: string;
-  last_used_at: string;
-}
-
-export interface Twin extends Entry {
-  excerpt: string;
-  can_supersede: boolean;
-}
-
 export interface Review {
   counts: { stale: number; duplicates: number; faded: number; promotable: number };
-  stale: (Entry & { stale: string[]; present_files: string[] })[];
-  duplicates: { newer: Twin; older: Twin }[];
-  faded: Entry[];
-  promotable: Entry[];
+  stale: { id: string }[];
+  duplicates: { newer: { id: string }; older: { id: string } }[];
+  faded: { id: string }[];
+  promotable: { id: string }[];
+  outdated_notes?: { id: string; title: string; target: string; reason: string; can_restore: boolean }[];
+  memories: Record<string, Card>;
+  note_ids: Record<string, string>;
+  differences: Record<string, Change>;
   warnings?: string[];
 }
 
 export interface Reads {
   overview: Overview;
+  status: { stamp: string; promotions: Unfinished[] };
   search: Rows;
   list: Rows;
   memory: Memory;
@@ -131,16 +181,25 @@ export interface Reads {
   review: Review;
 }
 
-interface Done {
-  warnings?: string[];
+export interface Done {
+  id: string;
+  already_saved: boolean;
+  undo: string | null;
+  similar: { title: string }[];
+  warnings: string[];
+}
+
+export interface Promoted {
+  status: string;
+  note_id: string | null;
+  markdown?: string;
+  error: string | null;
 }
 
 export interface Writes {
-  write: { id: string; warnings?: string[]; similar?: { title: string }[] };
+  act: Done;
+  undo: Done;
   preview: { html: string };
-  promote: { results: { status: string; markdown?: string; error?: string }[] };
-  delete: Done;
-  restore: Done;
-  relate: Done;
-  touch: Done;
+  promote: { results: Promoted[] };
+  promotion: { results: Promoted[] };
 }

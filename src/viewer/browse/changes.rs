@@ -33,7 +33,7 @@ struct FieldChange {
 }
 
 #[derive(Debug, Serialize)]
-struct DiffLine {
+pub(super) struct DiffLine {
     change: LineChange,
     parts: Marked,
 }
@@ -65,10 +65,15 @@ impl RevisionDiff {
             revision: after.revision,
             updated_at: after.updated_at,
             fields: fields.collect(),
-            content: diff(before.map_or("", |old| &old.content), &new.content),
+            content: diff(
+                before.map_or("", |old| &old.content),
+                &new.content,
+                CONTEXT_LINES,
+            ),
             data: diff(
                 old_data.unwrap_or_default(),
                 new.data.as_deref().unwrap_or_default(),
+                CONTEXT_LINES,
             ),
         }
     }
@@ -85,14 +90,15 @@ fn short_fields(fields: &Fields) -> [(&'static str, String); 6] {
     ]
 }
 
-fn diff(old: &str, new: &str) -> Vec<DiffLine> {
+/// Compares two texts, and keeps `context` lines around each difference.
+pub(super) fn diff(old: &str, new: &str, context: usize) -> Vec<DiffLine> {
     let deadline = Some(Instant::now() + TIMEOUT);
     let (old, new): (Vec<_>, Vec<_>) = (old.lines().collect(), new.lines().collect());
     let operations = capture_diff_slices_deadline(Algorithm::Patience, &old, &new, deadline);
     let line = |change, parts| DiffLine { change, parts };
     let plain = |text: &str| Marked::new(text, []);
     let mut lines = Vec::new();
-    for hunk in group_diff_ops(operations, CONTEXT_LINES) {
+    for hunk in group_diff_ops(operations, context) {
         if !lines.is_empty() {
             lines.push(line(LineChange::Gap, plain("⋯")));
         }
@@ -123,7 +129,7 @@ fn diff(old: &str, new: &str) -> Vec<DiffLine> {
     }
     if lines.len() > MAX_LINES {
         let rest = format!(
-            "⋯ {} more lines; `larder get --include-history` prints every revision",
+            "⋯ {} more lines. `larder get --include-data --include-history` prints every text whole",
             lines.len() - MAX_LINES
         );
         lines.truncate(MAX_LINES);

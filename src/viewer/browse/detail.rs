@@ -2,12 +2,13 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::card::MemoryCard;
 use super::changes::RevisionDiff;
-use crate::app::get::MemoryView;
 use crate::app::review::FADED_BELOW;
 use crate::app::{Larder, Located};
 use crate::error::Result;
 use crate::model::{Memory, Revision, Timestamp, fields};
+use crate::notes::SourceKind;
 
 const CHANGES_PER_PAGE: u32 = 10;
 const CURVE_STEPS: u32 = 48;
@@ -29,10 +30,8 @@ pub struct HistoryRequest {
 #[derive(Debug, Serialize)]
 pub struct Detail {
     #[serde(flatten)]
-    pub memory: MemoryView,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    deleted_at: Option<Timestamp>,
-    present_files: Vec<String>,
+    card: MemoryCard,
+    notes: Vec<PromotedNote>,
     unpinned_importance: f64,
     curve: Curve,
     changes: History,
@@ -51,19 +50,41 @@ struct Curve {
 #[derive(Debug, Serialize)]
 pub struct History {
     /// The changes, newest first.
-    changes: Vec<RevisionDiff>,
+    changes: Vec<HistoryEntry>,
     has_more: bool,
 }
 
+#[derive(Debug, Serialize)]
+struct HistoryEntry {
+    #[serde(flatten)]
+    diff: RevisionDiff,
+    /// Whether restoring its title and content would change the memory.
+    has_other_text: bool,
+    has_other_data: bool,
+}
+
+/// A note that the memory was promoted to, where it is now.
+#[derive(Debug, Serialize)]
+struct PromotedNote {
+    target: String,
+    /// Its id in the viewer, unless it cannot be found.
+    id: Option<String>,
+}
+
+pub(super) fn as_revision(memory: &Memory) -> Revision {
+    Revision {
+        revision: memory.revision,
+        fields: memory.fields.clone(),
+        updated_at: memory.updated_at,
+    }
+}
+
 impl Larder {
+    /// Returns all that a memory's page shows.
     pub fn detail(&self, request: DetailRequest) -> Result<Detail> {
         let located = self.locate(&request.id)?;
         let Located { store, memory, .. } = &located;
-        let current = Revision {
-            revision: memory.revision,
-            fields: memory.fields.clone(),
-            updated_at: memory.updated_at,
-        };
+        let current = as_revision(memory);
         let earlier =
             |before, limit| store.read(|db| db.revisions_before(memory.number, before, limit));
         let since = request
@@ -76,21 +97,34 @@ impl Larder {
         let newest = [vec![current], earlier(memory.revision, CHANGES_PER_PAGE)?].concat();
         let unpinned = store.read(|db| db.importance_before_pinning(memory.number))?;
         Ok(Detail {
-            deleted_at: memory.deleted_at,
-            present_files: self.present_files(memory),
+            notes: (memory.promoted_to.keys())
+                .map(|target| PromotedNote {
+                    id: self.note_promoted_from(&memory.id, target),
+                    target: target.clone(),
+                })
+                .collect(),
             unpinned_importance: unpinned.unwrap_or(fields::DEFAULT_IMPORTANCE),
             curve: self.curve(memory),
-            changes: History::of(&newest),
+            changes: History::of(&newest, memory),
             since,
-            memory: self.view(located, true, false)?,
+            card: self.card(located, true)?,
         })
     }
 
+    /// Returns the next page of a memory's history.
     pub fn older_changes(&self, request: HistoryRequest) -> Result<History> {
         let Located { store, memory, .. } = self.locate(&request.id)?;
         let revisions = store
             .read(|db| db.revisions_before(memory.number, request.before, CHANGES_PER_PAGE + 1))?;
-        Ok(History::of(&revisions))
+        Ok(History::of(&revisions, &memory))
+    }
+
+    /// Finds a note by the memory's id in it, so that one which was moved is still found.
+    pub(super) fn note_promoted_from(&self, memory_id: &str, target: &str) -> Option<String> {
+        let kind = SourceKind::all().find(|kind| kind.name() == target)?;
+        let cache = self.note_cache(kind, &mut Vec::new())?;
+        let id = cache.read(|db| db.note_of(memory_id)).ok()??;
+        Some(format!("{target}:{id}"))
     }
 
     fn curve(&self, memory: &Memory) -> Curve {
@@ -114,15 +148,16 @@ impl Larder {
 
 impl History {
     /// `revisions` are newest first, with one more than a page where there is one to compare with.
-    fn of(revisions: &[Revision]) -> Self {
+    fn of(revisions: &[Revision], now: &Memory) -> Self {
         let page = revisions.iter().enumerate().take(CHANGES_PER_PAGE as usize);
-        let change = |(index, revision)| {
-            RevisionDiff::between(
-                revisions
-                    .get(index + 1usize)
-                    .map(|before: &Revision| &before.fields),
-                revision,
-            )
+        let change = |(index, revision): (usize, &Revision)| {
+            let (then, now) = (&revision.fields, &now.fields);
+            let before = revisions.get(index + 1).map(|before| &before.fields);
+            HistoryEntry {
+                has_other_text: (&then.title, &then.content) != (&now.title, &now.content),
+                has_other_data: then.data.is_some() && then.data != now.data,
+                diff: RevisionDiff::between(before, revision),
+            }
         };
         Self {
             changes: page.map(change).collect(),

@@ -42,6 +42,7 @@ struct GraphEdge {
 }
 
 impl Larder {
+    /// Returns the newest relations, or those around one memory.
     pub fn graph(&self, request: GraphRequest) -> Result<Graph> {
         let stores = self.stores.all()?;
         let readers = stores.iter().map(|(_, store)| store.reader());
@@ -51,6 +52,7 @@ impl Larder {
         };
         match &request.id {
             Some(id) => drawing.spread_from(self.locate(id)?.memory.id)?,
+
             None => {
                 let scope = fields::scope_filter(request.scope.as_deref())?;
                 drawing.add_newest(&Filter {
@@ -68,6 +70,8 @@ struct GraphBuilder {
     readers: Vec<Reader>,
     graph: Graph,
     drawn: HashSet<GraphEdge>,
+    /// The memory that the picture starts from, which is drawn even when it is retired.
+    centre: Option<String>,
 }
 
 impl GraphBuilder {
@@ -80,6 +84,7 @@ impl GraphBuilder {
     }
 
     fn spread_from(&mut self, centre: String) -> Result<()> {
+        self.centre = Some(centre.clone());
         let mut waiting = VecDeque::from([centre]);
         while let Some(id) = waiting.pop_front() {
             let known = self.graph.nodes.len();
@@ -103,12 +108,14 @@ impl GraphBuilder {
         let mut nodes = Vec::new();
         for id in new_ends {
             let found = self.gather(|db| Ok(Vec::from_iter(db.by_id(id)?)))?;
-            let Some(Memory { id, fields, .. }) = found.into_iter().find(Memory::is_current) else {
+            let is_shown =
+                |memory: &Memory| memory.is_current() || self.centre.as_ref() == Some(id);
+            let Some(Memory { id, fields, .. }) = found.into_iter().find(is_shown) else {
                 return Ok(());
             };
             nodes.push(GraphNode {
                 id,
-                title: fields.shown_title(),
+                title: super::rows::shown_title(&fields),
                 scope: fields.scope,
             });
         }

@@ -1,34 +1,43 @@
-//! What only the viewer needs. Nothing here writes or counts a use.
+//! What the viewer reads. Nothing here writes or counts a use.
 
+mod card;
 mod changes;
 mod detail;
 mod graph;
 mod marked;
+mod note;
+mod review;
+mod rows;
 
-pub use detail::{Detail, DetailRequest};
+use std::collections::BTreeMap;
+
 use marked::Marked;
 use serde::{Deserialize, Serialize};
 
-use crate::app::list::Sort;
-use crate::app::search::{Results, SearchRequest, UnifiedRequest};
-use crate::app::summary::Summary;
-use crate::app::{Larder, Paging};
+use crate::app::Larder;
 use crate::config::notes::Target;
 use crate::error::Result;
-use crate::model::fields;
+use crate::model::{StoreKind, digest, fields};
+use crate::platform;
 use crate::store::{Filter, ScopeCount, Status, TagCount};
-use crate::text::{Query, excerpt};
 
-const DEFAULT_LIMIT: usize = 20;
-/// About what two lines of a row show.
-const EXCERPT_CHARS: usize = 110;
 const MAX_TAGS: usize = 30;
+/// How many tied files are watched. A change to another shows with the next change to a store.
+const MAX_WATCHED_FILES: usize = 5000;
+
+#[derive(Debug, Default, Deserialize)]
+pub struct OverviewRequest {
+    /// Count only the tags in this namespace.
+    scope: Option<String>,
+}
 
 #[derive(Debug, Serialize)]
 pub struct Overview {
     project: String,
     read_only: bool,
-    /// Where memories can be promoted to, the usual place first.
+    /// The stores that a memory can be in, the default first.
+    stores: Vec<StoreKind>,
+    /// Where memories can be promoted to, the default first.
     targets: Vec<Target>,
     total: u64,
     deleted: u64,
@@ -36,42 +45,9 @@ pub struct Overview {
     tags: Vec<TagCount>,
 }
 
-/// A search, or without a query a list.
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub struct RowsRequest {
-    query: String,
-    scope: Option<String>,
-    tag: Option<String>,
-    sort: Sort,
-    deleted: bool,
-    limit: Option<i64>,
-    offset: Option<i64>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Rows {
-    results: Vec<MarkedRow>,
-    has_more: bool,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    warnings: Vec<String>,
-}
-
-#[derive(Debug, Serialize)]
-struct MarkedRow {
-    #[serde(flatten)]
-    summary: Summary,
-    marked: Marks,
-}
-
-#[derive(Debug, Serialize)]
-struct Marks {
-    title: Marked,
-    excerpt: Marked,
-}
-
 impl Larder {
-    pub fn overview(&self) -> Result<Overview> {
+    /// Returns what the top bar and the sidebar show.
+    pub fn overview(&self, request: OverviewRequest) -> Result<Overview> {
         let notes = &self.settings.notes;
         let set_up = [
             (Target::Bear, notes.has_bear()),
@@ -93,107 +69,60 @@ impl Larder {
             .as_ref()
             .filter(|_| self.settings.project_store.is_some());
         let name = project.and_then(|project| project.main_root.file_name());
+        let mut tags = match fields::scope_filter(request.scope.as_deref())? {
+            Some(scope) => self.tag_counts_in(scope)?,
+            None => self.tag_counts()?,
+        };
+        tags.truncate(MAX_TAGS);
+        let stores = [StoreKind::Project, StoreKind::Global].into_iter();
         Ok(Overview {
             project: name.map_or("global".into(), |name| name.to_string_lossy().into_owned()),
             read_only: self.settings.read_only,
+            stores: stores
+                .filter(|kind| self.stores.path(*kind).is_some())
+                .collect(),
             targets,
             total: scopes.iter().map(|scope| scope.count).sum(),
             deleted,
             scopes,
-            tags: self.tag_counts()?.into_iter().take(MAX_TAGS).collect(),
+            tags,
         })
     }
 
-    /// Lists or searches as the tools do, with the matches marked.
-    pub fn rows(&self, request: RowsRequest) -> Result<Rows> {
-        let RowsRequest {
-            query,
-            scope,
-            tag,
-            sort,
-            deleted,
-            limit,
-            offset,
-        } = request;
-        let (scope, tags) = (
-            fields::scope_filter(scope.as_deref())?,
-            fields::tags(tag.as_slice())?,
-        );
-        if query.trim().is_empty() {
-            let status = if deleted {
-                Status::Deleted
-            } else {
-                Status::NotDeleted
+    /// Returns a value that changes whenever a store or a tied file does. It reads no memory.
+    pub fn change_stamp(&self) -> Result<String> {
+        let mut stamp = String::new();
+        for (_, store) in self.stores.all()? {
+            let (changes, paths) =
+                store.read(|db| Ok((db.changes()?, db.first_tied_paths(MAX_WATCHED_FILES)?)))?;
+            stamp += &format!("{changes}\n");
+            let Some(project) = &self.settings.project else {
+                continue;
             };
-            let filter = Filter {
-                scope,
-                tags,
-                status,
-                ..Filter::default()
-            };
-            let (paging, query) = (Paging::new(limit, offset, DEFAULT_LIMIT)?, Query::default());
-            let show = |store, memory| {
-                MarkedRow::new(
-                    self.summarise(store, &memory, &query, EXCERPT_CHARS),
-                    &query,
-                )
-            };
-            let (results, has_more) = self.in_order(None, &filter, sort, paging, show)?;
-            return Ok(Rows {
-                results,
-                has_more,
-                warnings: self.standing_warnings()?,
-            });
+            for path in paths.iter().filter(|path| !path.ends_with('/')) {
+                let file = project.root.join(path).metadata().ok();
+                stamp += &format!("{:?}\n", file.as_ref().map(platform::change_stamp));
+            }
         }
-        // Notes are in no namespace.
-        let Results {
-            results,
-            parsed,
-            has_more,
-            warnings,
-            ..
-        } = match scope {
-            Some(_) => self.search(SearchRequest {
-                query,
-                scope,
-                tags,
-                limit,
-                offset,
-                ..Default::default()
-            })?,
-            None => self.search_unified(UnifiedRequest {
-                query,
-                tags,
-                limit,
-                offset,
-                ..Default::default()
-            })?,
-        };
-        let results = results
-            .into_iter()
-            .map(|hit| MarkedRow::new(hit, &parsed))
-            .collect();
-        Ok(Rows {
-            results,
-            has_more,
-            warnings,
-        })
+        Ok(digest(stamp))
     }
-}
 
-impl MarkedRow {
-    fn new(summary: Summary, query: &Query) -> Self {
-        let mark = |text: &str| {
-            Marked::new(
-                text,
-                query.matches_in(text).into_iter().map(|(span, _)| span),
-            )
+    fn tag_counts_in(&self, scope: String) -> Result<Vec<TagCount>> {
+        let filter = Filter {
+            scope: Some(scope),
+            ..Filter::with_status(Status::NotDeleted)
         };
-        let shown = excerpt(&summary.excerpt, query, EXCERPT_CHARS);
-        let marked = Marks {
-            title: mark(&summary.title),
-            excerpt: mark(&shown),
-        };
-        Self { summary, marked }
+        let mut merged = BTreeMap::<String, u64>::new();
+        for (_, store) in self.stores.all()? {
+            for (tag, count) in store.read(|db| db.tag_counts_of(&filter))? {
+                *merged.entry(tag).or_default() += u64::from(count);
+            }
+        }
+        let mut tags: Vec<_> = merged
+            .into_iter()
+            .map(|(tag, count)| TagCount { tag, count })
+            .collect();
+        tags.sort_by_key(|tag| std::cmp::Reverse(tag.count));
+        Ok(tags)
     }
 }

@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, test } from "node:test";
-import { launch, press, Project, showing, toast, visit } from "./harness.js";
+import { launch, press, Project, rowCount, showing, titles, toast, visit } from "./harness.js";
 import { idOf } from "./sample.js";
 
 const browser = await launch();
@@ -15,9 +15,6 @@ async function sample(t, options) {
   return { project, page: await visit(t, browser, project, options) };
 }
 
-const titles = (page) => page.locator(".row strong").allTextContents();
-const rowCount = (page, count) => page.locator(`#results ul:has(> li:nth-child(${count}):last-child)`).waitFor();
-
 test("an empty project says what to do, and takes a first memory", async (t) => {
   const project = new Project();
   const page = await visit(t, browser, project);
@@ -25,7 +22,7 @@ test("an empty project says what to do, and takes a first memory", async (t) => 
   assert.deepEqual(readdirSync(project.folder), [".git"]);
   await press(page, "Write the first memory");
   await page.getByLabel("Content").fill("We deploy on **Tuesdays**");
-  await page.getByLabel("Tags").fill("Deploy, #team");
+  await page.getByLabel("Tags", { exact: true }).fill("Deploy, #team");
   await press(page, "Preview");
   await page.locator(".preview strong", { hasText: "Tuesdays" }).waitFor();
   await press(page, "Save");
@@ -118,12 +115,15 @@ test("search, edit, pin, delete and restore need no mouse", async (t) => {
   await keyboard.type(" Ask first.");
   await keyboard.press("Control+Enter");
   await page.locator(".prose", { hasText: "there. Ask first." }).waitFor();
+  await showing(page, "Reports read");
 
   await keyboard.press("p");
   await page.getByRole("button", { name: "Unpin" }).waitFor();
+  await showing(page, "Reports read");
   assert.equal(stored().importance, 1);
   await keyboard.press("p");
   await page.getByRole("button", { name: "Pin", exact: true }).waitFor();
+  await showing(page, "Reports read");
   assert.equal(stored().importance, 0.5);
 
   await keyboard.press("d");
@@ -135,6 +135,7 @@ test("search, edit, pin, delete and restore need no mouse", async (t) => {
 
   await keyboard.press("1");
   await rowCount(page, 19);
+  await showing(page, "");
   await keyboard.press("j");
   await keyboard.press("j");
   await keyboard.press("k");
@@ -170,11 +171,11 @@ test("promotion shows the note before it writes it", async (t) => {
 test("the review queue empties as each entry is settled", async (t) => {
   const { project, page } = await sample(t, { hash: "#view=review" });
   const queue = (name) => page.getByRole("region", { name });
-  await queue("Stale").getByText("config/sessions.yml").waitFor();
+  await queue("Stale").getByText("config/sessions.yml:1-2").waitFor();
   await press(queue("Stale"), "Still true");
   await queue("Stale").waitFor({ state: "detached" });
-  assert.deepEqual(await queue("Near-duplicates").locator("mark").allTextContents(), ["9103", "9102"]);
-  await press(page.locator(".entry").filter({ hasText: "9103" }), "Keep this one");
+  assert.deepEqual(await queue("Near-duplicates").locator(".diff :is(ins, del)").allTextContents(), ["9102", "9103"]);
+  await press(page.locator(".entry.added"), "Keep this one");
   await queue("Near-duplicates").waitFor({ state: "detached" });
   assert.equal(project.larder("get", idOf("port")).superseded_by, idOf("port2"));
   await press(page.locator(".entry", { hasText: "Review apps" }), "Keep");

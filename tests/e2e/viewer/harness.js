@@ -2,7 +2,7 @@
 
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
@@ -38,24 +38,70 @@ export class Project {
     );
   }
 
+  git(...args) {
+    const identity = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid"];
+    execFileSync("git", [...identity, ...args], { cwd: this.folder, env: this.env, stdio: "ignore" });
+  }
+
+  commit(subject) {
+    this.git("add", "config");
+    this.git("commit", "-m", subject);
+  }
+
+  /** Sets up an Obsidian vault with these notes. */
+  withVault(notes) {
+    mkdirSync(join(this.root, "vault"));
+    for (const [path, text] of Object.entries(notes)) this.file(`vault/${path}`, text);
+    this.env.LARDER_OBSIDIAN_VAULT = join(this.root, "vault");
+    return this;
+  }
+
+  /** Sets up a Bear database with these texts, by id. */
+  withBear(notes = {}) {
+    const schema = readFileSync(new URL("../../../examples/stand_in_bear/schema.sql", import.meta.url), "utf8");
+    const quote = (text) => `'${text.replaceAll("'", "''")}'`;
+    const rows = Object.entries(notes).map(([id, text]) => {
+      const values = [id, text.split("\n")[0].replace("# ", ""), text].map(quote);
+      return `INSERT INTO ZSFNOTE (Z_ENT, Z_OPT, ZUNIQUEIDENTIFIER, ZTITLE, ZTEXT) VALUES (5, 1, ${values});`;
+    });
+    const database = join(this.root, "bear.sqlite");
+    execFileSync("sqlite3", [database], { input: schema + rows.join("\n") });
+    Object.assign(this.env, { LARDER_BEAR_ENABLED: "true", LARDER_BEAR_DB_PATH: database });
+    return this;
+  }
+
+  /** Sets up a past conversation in Claude Code, from prompts and their answers. */
+  withConversation(exchanges) {
+    const records = exchanges.flat().map((text, index) => {
+      const role = index % 2 ? "assistant" : "user";
+      const timestamp = new Date(Date.now() - 86_400_000 * 3 + index * 60_000).toISOString();
+      const message = { role, content: [{ type: "text", text }] };
+      return JSON.stringify({ type: role, uuid: `${index}`, cwd: this.folder, gitBranch: "main", timestamp, message });
+    });
+    this.file(`home/.claude/projects/${this.folder.replace(/[^a-z\d]/gi, "-")}/talk.jsonl`, `${records.join("\n")}\n`);
+    this.env.LARDER_SOURCES = "conversations";
+    return this;
+  }
+
   import(memories) {
     this.larder("import", this.file("import.json", JSON.stringify({ memories })));
   }
 
   withSample() {
     this.import(sampleExport().memories);
-    for (const [path, text] of Object.entries(VAULT)) this.file(`vault/${path}`, text);
-    this.env.LARDER_OBSIDIAN_VAULT = join(this.root, "vault");
-    this.file("ledger/config/sessions.yml", "idle_hours: 12\n");
-    this.larder("write", "--id", idOf("sessions"), "--files", "config/sessions.yml");
-    this.file("ledger/config/sessions.yml", "idle_hours: 8\n");
+    this.withVault(VAULT).git("init");
+    this.file("ledger/config/sessions.yml", "store: redis\nidle_hours: 12\n");
+    this.commit("Keep sessions in Redis");
+    this.larder("write", "--id", idOf("sessions"), "--files", "config/sessions.yml:1-2");
+    this.file("ledger/config/sessions.yml", "store: redis\nidle_hours: 8\n");
+    this.commit("Shorten idle sessions");
     return this;
   }
 
   /** Starts the viewer and returns its address. */
-  async serve(...flags) {
+  async serve(flags = [], port = "0") {
     const options = { cwd: this.folder, env: this.env, stdio: ["ignore", "pipe", "ignore"] };
-    this.server = spawn(process.env.LARDER, ["ui", "--port", "0", "--no-open", ...flags], options);
+    this.server = spawn(process.env.LARDER, ["ui", "--port", port, "--no-open", ...flags], options);
     for await (const line of createInterface(this.server.stdout)) return line;
     throw new Error("larder ui printed no address");
   }
@@ -70,11 +116,13 @@ export class Project {
  * Opens the viewer on `project` for one test. The test fails on a script error, a breach of the
  * content security policy or a request to any other address.
  */
-export async function visit(t, browser, project, { hash = "", flags = [], ...options } = {}) {
-  const url = await project.serve(...flags);
+export async function visit(t, browser, project, { hash = "", flags = [], isLive = true, ...options } = {}) {
+  const url = await project.serve(flags);
   const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
   const page = await context.newPage();
-  page.setDefaultTimeout(15_000);
+  page.setDefaultTimeout(30_000);
+  // Without its timer the page stays as it is, so that a test can act on what is out of date.
+  if (!isLive) await page.addInitScript(() => (window.setInterval = () => 0));
   const faults = [];
   page.on("pageerror", (error) => faults.push(error.message));
   page.on("console", (message) => /Content Security Policy/i.test(message.text()) && faults.push(message.text()));
@@ -93,8 +141,33 @@ export function showing(page, title) {
   return page.locator("#detail:not([aria-busy]) article > h2", { hasText: title }).waitFor();
 }
 
-export function press(scope, name) {
-  return scope.getByRole("button", { name, exact: true }).click();
+/** Presses a button by its key, so that it is never taken for half of a double click. */
+export async function press(scope, name) {
+  const control = scope.getByRole("button", { name, exact: true });
+  await control.and(control.page().locator(":enabled:not([inert] *, [aria-busy] *)")).press("Enter");
+}
+
+/** Clicks a spot twice, with the page's answer to the first click in between, as a slow double click does. */
+export async function clickTwice(control, between) {
+  const page = control.page();
+  const { x, y, width, height } = await control.boundingBox();
+  const session = await page.context().newCDPSession(page);
+  const start = Date.now() / 1000;
+  // The events carry their own times, so a busy machine does not pull them apart.
+  for (const delay of [0, 0.35]) {
+    const event = { x: x + width / 2, y: y + height / 2, button: "left", clickCount: 1, timestamp: start + delay };
+    for (const type of ["mousePressed", "mouseReleased"])
+      await session.send("Input.dispatchMouseEvent", { ...event, type });
+    if (delay === 0) await between();
+  }
+}
+
+export function rowCount(page, count) {
+  return page.locator(`#results ul:has(> li:nth-child(${count}):last-child)`).waitFor();
+}
+
+export function titles(page) {
+  return page.locator(".row strong").allTextContents();
 }
 
 export function toast(page, text) {

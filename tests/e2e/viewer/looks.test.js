@@ -37,7 +37,10 @@ test("the empty state", async (t) => {
 });
 
 test("each view of a project in use", async (t) => {
-  const project = new Project().withSample();
+  const project = new Project().withSample().withConversation([
+    ["Why does checkout fail near midnight?", "The invoice date comes from the **wall clock**."],
+    ["Freeze it, then", "Done, with `travel_to`."],
+  ]);
   const page = await visit(t, browser, project, { hash: `#id=${idOf("sessions")}` });
   await showing(page, "Sessions expire");
   await page.locator(".view.review small").waitFor();
@@ -55,7 +58,7 @@ test("each view of a project in use", async (t) => {
   await press(page, "Cancel");
 
   await press(page, "Edit");
-  await page.getByLabel("Tags").fill("webhooks");
+  await page.getByLabel("Tags", { exact: true }).fill("webhooks");
   project.larder("write", "--id", idOf("retries"), project.larder("get", idOf("retries")).content.replace("24", "48"));
   await press(page, "Save");
   await page.locator("dialog .diff").waitFor();
@@ -68,7 +71,17 @@ test("each view of a project in use", async (t) => {
     await look(page, view);
   }
 
+  await go(page, "id=obsidian:Incidents/Webhook storm.md");
+  await showing(page, "Webhook storm");
+  await look(page, "note");
+  await go(page, "query=midnight clock&id=conversation:claude-code/talk%231");
+  await showing(page, "Why does checkout");
+  await look(page, "conversation");
+
   await page.setViewportSize({ width: 420, height: 800 });
+  await go(page, "view=review");
+  await page.locator(".queue").first().waitFor();
+  await look(page, "narrow-review");
   await go(page, `id=${idOf("retries")}`);
   await showing(page, "back off");
   await look(page, "narrow");

@@ -183,6 +183,24 @@ fn extracts_only_when_asked() {
 }
 
 #[test]
+fn a_replaced_zip_is_extracted_again_beside_the_old_one() {
+    let (sandbox, mut client) = serving(&json!({}));
+    let mut extract = || {
+        let loaded = client.call("loadBackup", json!({"extract": true}));
+        std::path::Path::new(loaded["extractedTo"].as_str().unwrap()).join("a.md")
+    };
+    let zip = |text: &[u8]| zip_of(&[("All-Data.json", br#"{"cardList": []}"#), ("a.md", text)]);
+    save(&sandbox, 1, zip(b"old"));
+    let old = extract();
+    assert_eq!(extract(), old);
+    save(&sandbox, 1, zip(b"the new one"));
+    let new = extract();
+    assert_eq!(extract(), new);
+    assert_eq!(fs::read(new).unwrap(), b"the new one");
+    assert_eq!(fs::read(old).unwrap(), b"old");
+}
+
+#[test]
 fn a_backup_is_parsed_once_and_again_if_its_snapshot_is_damaged() {
     let sandbox = library(&garden());
     let search = || {

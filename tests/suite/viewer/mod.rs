@@ -1,5 +1,8 @@
 //! The viewer's server, over plain HTTP. The page is tested in a browser, in `tests/e2e/viewer`.
 
+mod actions;
+mod markup;
+
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Stdio};
@@ -257,7 +260,9 @@ fn a_late_edit_is_a_conflict_and_history_shows_the_words_that_changed() {
         409
     );
     let memory = viewer.get(&format!("memory?id={id}&since=1"));
-    assert_eq!(memory["since"], memory["changes"]["changes"][0]);
+    for part in ["revision", "fields", "content", "data"] {
+        assert_eq!(memory["since"][part], memory["changes"]["changes"][0][part]);
+    }
     assert_eq!(
         memory["since"]["content"][2],
         json!({"change": "added", "parts": ["listens on port ", "8081", ""]})

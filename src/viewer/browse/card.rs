@@ -1,0 +1,121 @@
+//! What a person needs to judge a memory, on its own page and in the review queue.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::changes::{DiffLine, diff};
+use super::rows::shown_title;
+use crate::app::get::MemoryView;
+use crate::app::staleness::FileChange;
+use crate::app::{Larder, Located};
+use crate::error::Result;
+use crate::model::{Fields, Timestamp};
+use crate::viewer::markup::{self, Dialect, properties};
+use crate::viewer::version;
+
+/// The core has cut these texts down already, so nearly all of them is shown.
+const CONTEXT_LINES: usize = 20;
+
+#[derive(Debug, Serialize)]
+pub struct MemoryCard {
+    #[serde(flatten)]
+    memory: MemoryView,
+    version: String,
+    files_version: String,
+    html: String,
+    /// The front matter of a text that was saved with one, with each value as HTML.
+    properties: Vec<(String, String)>,
+    shown_title: String,
+    /// Whether the title was given, and does not follow the first line.
+    has_title: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    deleted_at: Option<Timestamp>,
+    present_files: Vec<String>,
+    /// What the tools call `changes`. In a memory's page that name is its history's.
+    file_changes: Vec<FileDiff>,
+    /// Why confirming the memory would drop each tie that it would.
+    lost_ties: Vec<String>,
+    /// The memories at the other end of its relations, by id.
+    linked: BTreeMap<String, Linked>,
+}
+
+#[derive(Debug, Serialize)]
+struct Linked {
+    version: String,
+    is_retired: bool,
+}
+
+#[derive(Debug, Serialize)]
+struct FileDiff {
+    #[serde(flatten)]
+    change: FileChange,
+    /// It is empty unless the text before and the text now are both known.
+    diff: Vec<DiffLine>,
+}
+
+impl FileDiff {
+    fn of(change: FileChange) -> Self {
+        let texts = change.before.as_deref().zip(change.after.as_deref());
+        let diff = texts.map(|(before, after)| diff(before, after, CONTEXT_LINES));
+        Self {
+            diff: diff.unwrap_or_default(),
+            change,
+        }
+    }
+}
+
+/// Returns the title that a text has when none is given.
+fn first_line(body: &str) -> String {
+    Fields {
+        content: body.to_owned(),
+        ..Fields::default()
+    }
+    .shown_title()
+}
+
+impl Larder {
+    pub(super) fn card(&self, located: Located, with_data: bool) -> Result<MemoryCard> {
+        let memory = &located.memory;
+        // This comes before the changes are read, so that it never stands for a later file.
+        let (files_version, lost_ties) = version::of_files(self, memory);
+        let (front, body) = properties::split(&memory.fields.content);
+        let title = shown_title(&memory.fields);
+        let mut card = MemoryCard {
+            version: version::of(located.kind, memory),
+            files_version,
+            html: markup::memory_html(
+                body,
+                memory.fields.title.as_ref().unwrap_or(&first_line(body)),
+            ),
+            properties: properties::as_html(front, &title, Dialect::Memory, &|_| None),
+            shown_title: title,
+            has_title: memory.fields.title.is_some(),
+            deleted_at: memory.deleted_at,
+            present_files: self.present_files(memory),
+            linked: BTreeMap::new(),
+            file_changes: Vec::new(),
+            lost_ties,
+            memory: self.view(located, with_data, false)?,
+        };
+        card.file_changes = card.memory.changes.drain(..).map(FileDiff::of).collect();
+        if card.memory.more_relations.take().is_some() {
+            card.memory.relations = self.links_of(&card.memory.id)?;
+            card.memory.warnings.clear();
+        }
+        for link in &card.memory.relations {
+            if let Ok(Located { kind, memory, .. }) = self.locate(&link.id) {
+                let is_retired = memory.superseded_by.is_some();
+                let version = version::of(kind, &memory);
+                card.linked.insert(
+                    memory.id,
+                    Linked {
+                        version,
+                        is_retired,
+                    },
+                );
+            }
+        }
+        Ok(card)
+    }
+}

@@ -1,0 +1,176 @@
+// The review shows enough to decide, and promotion shows what became of it.
+
+import assert from "node:assert/strict";
+import { chmodSync, existsSync, readdirSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { after, test } from "node:test";
+import { launch, press, Project, showing, toast, visit } from "./harness.js";
+import { idOf } from "./sample.js";
+
+const browser = await launch();
+after(() => browser.close());
+
+const queue = (page, name) => page.getByRole("region", { name });
+const review = (t, project, options) => visit(t, browser, project, { hash: "#view=review", ...options });
+
+test("a stale memory comes with its text, its lines and the commits, and only what was seen is confirmed", async (t) => {
+  const project = new Project().withSample();
+  const page = await review(t, project, { isLive: false });
+  const stale = queue(page, "Stale");
+  await stale.getByText("Shorten idle sessions").waitFor();
+  assert.ok((await stale.locator(".prose").textContent()).length > 20);
+  assert.deepEqual(await stale.locator(".diff :is(del, ins)").allTextContents(), ["12", "8"]);
+
+  project.file("ledger/config/sessions.yml", "store: redis\nidle_hours: 100\n");
+  await press(stale, "Still true");
+  await toast(page, "changed again meanwhile");
+  await stale.locator(".diff ins", { hasText: "100" }).waitFor();
+  await press(stale, "Edit");
+  await page.getByLabel("Content").fill("Sessions expire after 100 idle hours.");
+  await press(page, "Save");
+  await toast(page, "no longer stale");
+  await stale.waitFor({ state: "detached" });
+  assert.deepEqual(project.larder("get", idOf("sessions")).cites, ["config/sessions.yml:1-2"]);
+});
+
+test("the review follows the files while it is open, and says what confirming would untie", async (t) => {
+  const project = new Project();
+  const file = project.file("ledger/config/old.yml", "retries: 3\n");
+  const { id } = project.larder("write", "--files", "config/old.yml", "Jobs are retried three times");
+  const page = await review(t, project);
+  await page.getByText("Nothing to review").waitFor();
+  rmSync(file);
+  await page.getByText("Confirming it unties").waitFor();
+  await press(page, "Still true, and untie");
+  await page.getByText("Nothing to review").waitFor();
+  await page.keyboard.press("u");
+  await queue(page, "Stale").waitFor();
+  assert.deepEqual(project.larder("get", id).files, ["config/old.yml"]);
+});
+
+test("a file that was renamed is called moved, and confirming follows it", async (t) => {
+  const project = new Project();
+  project.file("ledger/config/old.yml", "retries: 3\n");
+  project.git("init");
+  project.commit("Retry jobs");
+  const { id } = project.larder("write", "--files", "config/old.yml", "Jobs are retried three times");
+  project.git("mv", "config/old.yml", "config/new.yml");
+  const page = await review(t, project);
+  await page.getByText("config/old.yml was moved to config/new.yml.").waitFor();
+  await press(page, "Still true");
+  await page.getByText("Nothing to review").waitFor();
+  assert.deepEqual(project.larder("get", id).files, ["config/new.yml"]);
+});
+
+test("near-duplicates show every difference, and the kept one takes over what the other had", async (t) => {
+  const project = new Project();
+  project.file("ledger/deploy.sh", "run\n");
+  const steps = Array.from({ length: 40 }, (_, index) => `step${index}`).join(" ");
+  const flags = ["--importance", "1", "--tags", "ops", "--files", "deploy.sh", "--data", "gzip on;"];
+  const older = project.larder("write", ...flags, `First ${steps} NEVER skip.`).id;
+  const newer = project.larder("write", "--data", "gzip off;", `Then ${steps}`).id;
+  const neighbour = project.larder("write", "Backups run nightly").id;
+  project.larder("relate", neighbour, older);
+  const page = await review(t, project);
+  await page.locator(".pair").waitFor();
+  assert.deepEqual(await page.locator(".diff del").allTextContents(), ["First", " NEVER skip.", "on"]);
+  assert.match(await page.locator(".entry.removed").textContent(), /tags ops.*deploy\.sh.*Backups run nightly/);
+  await press(page.locator(".entry.added"), "Keep this one");
+  await toast(page, "retired");
+  const { importance, tags, files, relations } = project.larder("get", newer);
+  assert.deepEqual([importance, tags, files, relations[0].id], [1, ["ops"], ["deploy.sh"], neighbour]);
+  await page.evaluate((id) => (location.hash = `id=${id}`), neighbour);
+  await page.locator(".relations .badge", { hasText: "retired" }).waitFor();
+  await page.evaluate((id) => (location.hash = `view=graph&id=${id}`), older);
+  await page.locator(".node[aria-current]").waitFor();
+});
+
+test("a global near-duplicate is marked, and one that was deleted meanwhile is named", async (t) => {
+  const project = new Project();
+  const text = "The metrics exporter listens on port 9102 behind the internal load balancer";
+  const { id } = project.larder("write", "--store", "global", text);
+  project.larder("write", `${text} now`);
+  const page = await review(t, project, { isLive: false });
+  await page.locator(".entry.removed .badge", { hasText: "global" }).waitFor();
+  await page.locator(".entry.added").getByText("cannot retire the global one").waitFor();
+  project.larder("delete", id);
+  await press(page, "Keep this one");
+  await toast(page, /“The metrics exporter.*” was deleted meanwhile/);
+});
+
+test("promotion writes only what was previewed, and follows its note", async (t) => {
+  const project = new Project().withSample();
+  const id = idOf("sessions");
+  const page = await visit(t, browser, project, { hash: `#id=${id}` });
+  const dialog = page.getByRole("dialog");
+  const folder = () =>
+    join(
+      project.root,
+      "vault",
+      readdirSync(join(project.root, "vault")).find((name) => /larder/i.test(name)),
+    );
+  await press(page, "Promote");
+  await dialog.getByText("may be out of date").waitFor();
+  project.larder("write", "--id", id, "Something else entirely.");
+  await press(dialog, "Promote");
+  await dialog.getByText("was changed meanwhile").waitFor();
+  await dialog.locator("pre", { hasText: "Something else" }).waitFor();
+  await press(dialog, "Promote");
+  await toast(page, "Promoted");
+
+  const moved = join(project.root, "vault", "Moved.md");
+  renameSync(join(folder(), readdirSync(folder())[0]), moved);
+  project.larder("write", "--id", id, "A third text.");
+  await page.getByRole("link", { name: "Moved.md" }).waitFor();
+  await press(page.locator("#detail"), "Promote");
+  await dialog.getByText("will be updated").waitFor();
+  await press(dialog, "Cancel");
+  writeFileSync(moved, "Mine.\n", { flag: "a" });
+  await press(page.locator("#detail"), "Promote");
+  await dialog.getByText("was edited or locked").waitFor();
+  await dialog.getByRole("link", { name: "Its note" }).click();
+  await page.locator("#detail .prose", { hasText: "Mine." }).waitFor();
+});
+
+test("a promotion that fails or is pending shows after its dialog has closed", async (t) => {
+  const project = new Project().withBear();
+  const gate = join(project.root, "gate");
+  // It waits for the test, and then exits as the file says. It never writes a note.
+  const opener = project.file(
+    "opener",
+    `#!/bin/sh\nuntil [ -s "${gate}" ]; do sleep 0.1; done\nexit "$(cat "${gate}")"\n`,
+  );
+  chmodSync(opener, 0o755);
+  Object.assign(project.env, { LARDER_BEAR_OPENER: opener, LARDER_BEAR_TIMEOUT_MS: "60000" });
+  const { id } = project.larder("write", "Deploy on Tuesdays");
+  const page = await visit(t, browser, project, { hash: `#id=${id}` });
+  t.after(() => existsSync(project.root) && writeFileSync(gate, "1"));
+  await press(page, "Promote");
+  await press(page.getByRole("dialog"), "Promote");
+  await press(page, "Close");
+  await page.getByText("is being written to Bear").waitFor();
+  // An opener that cannot be started again spares the test the retries.
+  chmodSync(opener, 0o644);
+  writeFileSync(gate, "1");
+  await toast(page, "was not promoted");
+  await page.reload();
+  await page.locator("#detail .notice", { hasText: "could not be written to Bear" }).waitFor();
+  await page.getByRole("link", { name: "1 promotion failed" }).waitFor();
+
+  chmodSync(opener, 0o755);
+  writeFileSync(gate, "0");
+  project.env.LARDER_BEAR_TIMEOUT_MS = "300";
+  await new Promise((stopped) => project.server.on("exit", stopped).kill());
+  await page.goto(`${await project.serve([], new URL(page.url()).port)}#id=${id}`);
+  for (const [button, said] of [
+    ["Try again", "Sent, but not seen yet"],
+    ["Check again", "still not been seen"],
+  ]) {
+    await showing(page, "Deploy");
+    await press(page, button);
+    await press(page.getByRole("dialog"), "Promote");
+    await toast(page, said);
+  }
+  await page.keyboard.press("2");
+  await queue(page, "Unfinished promotions").getByText("has not been seen there yet").waitFor();
+});

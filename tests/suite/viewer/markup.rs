@@ -1,0 +1,116 @@
+//! Text reads as its author meant.
+
+use rstest::rstest;
+use serde_json::{Value, json};
+
+use super::Viewer;
+use crate::bear::with_bear;
+use crate::harness::Sandbox;
+
+#[rstest]
+#[case("pkg/__init__.py and __main__")]
+#[case(r"C:\Users\me\.config and \\host\share")]
+#[case(r"match \d+\.\d+ or \[a\*\]")]
+#[case("2**10 and 3**4, or 2*3*4")]
+#[case("src/**/*.rs and **/*.md and tests/*/a/*")]
+#[case("f(*args, **kwargs)")]
+#[case("about ~5 or ~10, in ~/a~")]
+fn code_without_backticks_stays_as_typed(#[case] text: &str) {
+    let sandbox = Sandbox::new();
+    let viewer = Viewer::start(&sandbox, &[]);
+    let id = viewer.write(json!({"content": text}));
+    assert_eq!(
+        viewer.get(&format!("memory?id={id}"))["html"],
+        format!("<p>{text}</p>\n")
+    );
+    assert_eq!(
+        viewer.get("list")["results"][0]["marked"]["title"],
+        json!([text])
+    );
+}
+
+#[rstest]
+#[case(
+    "Use `2**10` for **all** of `**kwargs`",
+    "Use 2**10 for all of **kwargs"
+)]
+#[case("```rust\nlet pool = **a;\n```", "let pool = **a;")]
+#[case("# Plan\n\n- *one*\n- ~~two~~", "Plan one two")]
+fn a_row_has_no_markup_and_all_of_the_code(#[case] content: &str, #[case] shown: &str) {
+    let sandbox = Sandbox::new();
+    let viewer = Viewer::start(&sandbox, &[]);
+    viewer.write(json!({"content": content}));
+    assert_eq!(
+        viewer.get("list")["results"][0]["marked"]["excerpt"],
+        json!([shown])
+    );
+}
+
+#[test]
+fn a_memory_that_was_saved_with_front_matter_shows_it_as_properties() {
+    let sandbox = Sandbox::new();
+    let viewer = Viewer::start(&sandbox, &[]);
+    let id = viewer.write(json!({"content": "---\nmodule: db\n---\n# Pools\nKeep them small."}));
+    let memory = viewer.get(&format!("memory?id={id}"));
+    assert_eq!(memory["properties"], json!([["module", "<p>db</p>\n"]]));
+    assert_eq!(memory["shown_title"], "Pools");
+    assert_eq!(memory["html"], "<p>Keep them small.</p>\n");
+    let row = &viewer.get("list")["results"][0];
+    assert_eq!(row["marked"]["excerpt"], json!(["Pools Keep them small."]));
+}
+
+fn in_vault(text: &str) -> Value {
+    let mut sandbox = Sandbox::new();
+    sandbox.file("vault/a/Note.md", text);
+    sandbox.file("vault/b/Other one.md", "other");
+    sandbox.set("LARDER_OBSIDIAN_VAULT", sandbox.root.join("vault"));
+    Viewer::start(&sandbox, &[]).get("note?id=obsidian:a/Note.md")
+}
+
+const TO_OTHER: &str = r##"<a href="#id=obsidian%3Ab%2FOther%20one%2Emd">"##;
+
+#[rstest]
+#[case("[[other one]]", format!("{TO_OTHER}other one</a>"))]
+#[case("[[b/Other one#Part|see]]", format!("{TO_OTHER}see</a>"))]
+#[case("![[Other one#^a1b2]]", format!("{TO_OTHER}Other one</a>"))]
+#[case("[x](../b/Other%20one.md)", format!("{TO_OTHER}x</a>"))]
+#[case("[[Nowhere]]", r#"<a href="" title="Not among the notes">Nowhere</a>"#.into())]
+#[case("![[My pic.png|300]]", r#"<a href="" title="Image">My pic.png</a>"#.into())]
+#[case("a ==**b** c== `==d==` x==y==z", "a <mark><strong>b</strong> c</mark> <code>==d==</code> x==y==z".into())]
+#[case("a%%hidden\n\nstill%% `%%b%%` ^id-1", "a <code>%%b%%</code>".into())]
+#[case("<u onclick=x>a <u>b</u>", "&lt;u onclick=x&gt;a <u>b</u>".into())]
+#[case("[go](javascript:x)", r#"<a href="" title="Not among the notes">go</a>"#.into())]
+fn obsidian_markup_is_rendered(#[case] text: &str, #[case] html: String) {
+    assert_eq!(in_vault(text)["html"], format!("<p>{html}</p>\n"));
+}
+
+#[rstest]
+#[case::lf("", "\n")]
+#[case::bom_and_crlf("\u{feff}", "\r\n")]
+fn front_matter_becomes_properties(#[case] start: &str, #[case] line_end: &str) {
+    let text = "---\ntitle: Plan\ntags: [a]\nowners: [x, y]\n---\n# Plan\n> [!warning]- Careful\n> Hot[^toast]\n\n[^toast]: very\n";
+    let note = in_vault(&format!("{start}{}", text.replace('\n', line_end)));
+    assert_eq!(note["properties"], json!([["owners", "<p>x, y</p>\n"]]));
+    let html = note["html"].as_str().unwrap();
+    let callout = "<blockquote class=\"markdown-alert-warning\">\n<p><strong>Careful</strong></p>\n<p>Hot<sup";
+    assert!(
+        html.starts_with(callout) && html.contains("id=\"footnote-toast\""),
+        "{html}"
+    );
+}
+
+#[test]
+fn bear_underlines_and_links_by_title() {
+    let (sandbox, bear) = with_bear();
+    let other = bear.add("# Lease\nSigned.");
+    let id = bear.add("# Flat\n~Must~ ~~not~~ ==🟢renew== [[lease/Terms|it]] ![](A%20b.png)<!-- {\"width\":3} -->");
+    let note = Viewer::start(&sandbox, &[]).get(&format!("note?id=bear:{id}"));
+    let link = format!(
+        "<a href=\"#id=bear%3A{}\">it</a>",
+        other.replace('-', "%2D")
+    );
+    let html = format!(
+        "<p><u>Must</u> <del>not</del> <mark>renew</mark> {link} <a href=\"\" title=\"Image\">A b.png</a></p>\n"
+    );
+    assert_eq!(note["html"], html);
+}
