@@ -209,7 +209,8 @@ impl Larder {
         let lists = near::read_widened(corpora, &mut query, search.widen)?;
         let by_words = words::find(search, corpora, &query, hints, lists, depth)?;
         let (mut hits, mut mode) = (by_words.best, SearchMode::Fts);
-        if search.by_meaning && !query.needs_exact {
+        // Fusing lists every memory that passes the filter, which a search by words never needs.
+        if search.by_meaning && !query.needs_exact && self.settings.model.folder.is_some() {
             let fused = by_meaning::fuse(self, &query, corpora, hits)?;
             hits = fused.hits;
             if fused.used_model {
