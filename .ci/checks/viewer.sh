@@ -31,7 +31,7 @@ cd "$work"
 npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts
 export PATH="$work/node_modules/.bin:$PATH"
 
-prettier --check src/viewer tests/e2e/viewer
+prettier --check src/viewer src/install/opencode-plugin.js tests/e2e/viewer
 eslint --max-warnings 0 .
 tsc
 node --test --test-concurrency=1 --test-reporter=spec tests/e2e/viewer/*.test.js

@@ -16,9 +16,7 @@ function recall(event, payload) {
   return new Promise((resolve) => {
     const args = [...ARGS, "hook", event, "--client", "opencode"];
     const options = { cwd: payload.cwd, timeout: TIMEOUT_MS };
-    const child = execFile(PROGRAM, args, options, (error, stdout) =>
-      resolve(error ? "" : stdout.trim()),
-    );
+    const child = execFile(PROGRAM, args, options, (error, stdout) => resolve(error ? "" : stdout.trim()));
     child.stdin?.on("error", () => {}).end(JSON.stringify(payload));
   }).catch(() => "");
 }

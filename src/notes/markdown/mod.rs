@@ -41,7 +41,8 @@ impl Note<'_> {
         let Memory { fields, .. } = self.memory;
         let mut blocks = vec![heading(self.title)];
         if !fields.content.trim().is_empty() {
-            blocks.push(body(&fields.content));
+            let rest = after_title(&fields.content, self.title).filter(|_| fields.title.is_none());
+            blocks.push(body(rest.unwrap_or(&fields.content)));
         }
         blocks.extend(fields.data.as_deref().map(code::fenced));
         if !self.links.is_empty() {
@@ -133,7 +134,26 @@ pub fn essence(text: &str) -> String {
     let (body, ending) = text.rsplit_once(METADATA).unwrap_or((&text, ""));
     let is_lasting = |line: &&str| !VOLATILE_LINES.iter().any(|label| line.starts_with(label));
     let lasting: Vec<&str> = ending.trim_end().lines().filter(is_lasting).collect();
-    digest(format!("{body}\n{}", lasting.join("\n")))
+    // Earlier releases wrote a first line that is the title once more under the heading.
+    let shortened = split_heading(body)
+        .and_then(|(title, rest)| Some(format!("# {title}\n\n{}", after_title(rest, title)?)));
+    digest(format!(
+        "{}\n{}",
+        shortened.as_deref().unwrap_or(body),
+        lasting.join("\n")
+    ))
+}
+
+/// Returns the rest of a text whose first line is `title`, if it reads the same without that line.
+fn after_title<'a>(text: &'a str, title: &str) -> Option<&'a str> {
+    let (first, rest) = text.trim_start().split_once('\n')?;
+    let first = split_heading(first).map_or(first.trim_end(), |(heading, _)| heading);
+    let stands_alone = first.starts_with(char::is_alphabetic)
+        && !first.contains('|')
+        && !rest.starts_with("==")
+        && !rest.starts_with("--");
+    (first == title && stands_alone && !rest.trim().is_empty())
+        .then(|| rest.trim_start_matches(['\r', '\n']))
 }
 
 /// Returns what is worth searching in a body: not its title, its attachments or our metadata.

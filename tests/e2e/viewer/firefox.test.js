@@ -33,7 +33,8 @@ async function visit(t, hash) {
       );
       if (handle.asElement()) return handle.asElement();
     }
-    throw new Error(`there is no ${selector} with "${text}"`);
+    const shown = await page.evaluate(() => (document.querySelector("dialog") ?? document.body).innerText);
+    throw new Error(`there is no ${selector} with "${text}" in:\n${shown}`);
   };
   const look = async (name) =>
     process.env.SCREENSHOTS && page.screenshot({ path: join(process.env.SCREENSHOTS, `firefox-${name}.png`) });
@@ -80,9 +81,9 @@ test("review, promotion, a note, the graph and the trash", async (t) => {
   await look("review");
   await (await find(".entry button", "Still true")).click();
   await find("#toast", "still true");
-  await find(".review:not(:has([aria-label=Stale]))");
+  await find("#page .review:not(:has([aria-label=Stale]))");
   await press(".entry.added", "Keep this one");
-  await find(".review:not(:has(.pair))");
+  await find("#page .review:not(:has(.pair))");
   await press(".entry", "Promote");
   await press("dialog", "Promote");
   await find("#toast", "Promoted");

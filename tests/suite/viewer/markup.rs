@@ -114,3 +114,24 @@ fn bear_underlines_and_links_by_title() {
     );
     assert_eq!(note["html"], html);
 }
+
+#[test]
+fn a_promoted_note_has_its_first_line_once_and_an_older_one_is_left_as_it_is() {
+    let mut sandbox = Sandbox::new();
+    sandbox.file("vault/.obsidian/app.json", "{}");
+    sandbox.set("LARDER_OBSIDIAN_VAULT", sandbox.root.join("vault"));
+    let viewer = Viewer::start(&sandbox, &[]);
+    let id = viewer.write(json!({"content": "Pool size\nIt holds 20."}));
+    let promote = |dry_run: bool| {
+        let request = json!({"memory_id": id, "force": true, "dry_run": dry_run});
+        viewer.post("promote", request).1["results"][0].take()
+    };
+    let note = promote(true)["markdown"].to_string();
+    assert!(note.contains(r"# Pool size\n\nIt holds 20."), "{note}");
+
+    // With a title of its own, the note is written as it once was for every memory.
+    viewer.write(json!({"id": id, "title": "Pool size"}));
+    assert_eq!(promote(false)["status"], "confirmed");
+    viewer.write(json!({"id": id, "title": ""}));
+    assert_eq!(promote(false)["status"], "unchanged");
+}
