@@ -18,13 +18,12 @@ const MAX_CITED_FILE_BYTES: usize = 4 << 20;
 /// A file this new may change again within one tick of its file system's clock.
 const SETTLING_TIME: Duration = Duration::from_secs(2);
 
-/// What is known of each file, for as long as its change stamp stays the same.
+/// What is known of each file, by its name, for as long as its change stamp stays the same.
 #[derive(Default)]
-pub struct FileCache(Mutex<HashMap<PathBuf, KnownFile>>);
+pub struct FileCache(Mutex<HashMap<String, KnownFile>>);
 
 struct KnownFile {
-    stamp: String,
-    hash: String,
+    file: ProjectFile,
     /// Maps a citation's fingerprint and old first line to where it is now.
     spans: HashMap<(String, u32), Option<Span>>,
 }
@@ -42,35 +41,31 @@ pub struct ProjectFile {
 impl Larder {
     /// Hashes the file with this path from the project's root.
     pub(super) fn project_file(&self, name: &str) -> Result<ProjectFile> {
+        let cache = &self.staleness.files.0;
+        let metadata = fs::metadata(self.project_root()?.join(name));
+        let stamp = metadata.as_ref().ok().map(platform::change_stamp);
+        if let Some(known) = lock(cache).get(name)
+            && stamp.as_ref() == Some(&known.file.stamp)
+        {
+            return Ok(known.file.clone());
+        }
         let (_, path) = self.resolve_in_project(name)?;
         let metadata = fs::metadata(&path).map_err(Error::io("read", &path))?;
-        let stamp = platform::change_stamp(&metadata);
-        let cache = &self.staleness.files.0;
-        let known = lock(cache)
-            .get(&path)
-            .filter(|known| known.stamp == stamp)
-            .map(|known| known.hash.clone());
-        let hash = match known {
-            Some(hash) => hash,
-            None => {
-                let hash = hash_of(self.read_file(&path, MAX_FILE_BYTES)?);
-                let age = metadata
-                    .modified()
-                    .ok()
-                    .and_then(|time| time.elapsed().ok());
-                if age.is_some_and(|age| age > SETTLING_TIME) {
-                    let (stamp, hash, spans) = (stamp.clone(), hash.clone(), HashMap::new());
-                    lock(cache).insert(path.clone(), KnownFile { stamp, hash, spans });
-                }
-                hash
-            }
-        };
-        Ok(ProjectFile {
+        let file = ProjectFile {
             name: name.to_owned(),
-            hash,
+            hash: hash_of(self.read_file(&path, MAX_FILE_BYTES)?),
+            stamp: platform::change_stamp(&metadata),
             path,
-            stamp,
-        })
+        };
+        let modified = metadata.modified().ok();
+        if modified.and_then(|time| time.elapsed().ok()) > Some(SETTLING_TIME) {
+            let known = KnownFile {
+                file: file.clone(),
+                spans: HashMap::new(),
+            };
+            lock(cache).insert(name.to_owned(), known);
+        }
+        Ok(file)
     }
 
     /// Reads a file as lines and tokens.
@@ -87,8 +82,8 @@ impl Larder {
         let mut find = |cite: &Citation| {
             let key = (cite.hash.clone(), cite.start);
             if let Some(known) = lock(cache)
-                .get(&file.path)
-                .filter(|known| known.stamp == file.stamp)
+                .get(&file.name)
+                .filter(|known| known.file.stamp == file.stamp)
                 && let Some(span) = known.spans.get(&key)
             {
                 return *span;
@@ -98,8 +93,8 @@ impl Larder {
                 .as_ref()?;
             let span = code.find(&Fingerprint::parse(&cite.hash)?, cite.start);
             if let Some(known) = lock(cache)
-                .get_mut(&file.path)
-                .filter(|known| known.stamp == file.stamp)
+                .get_mut(&file.name)
+                .filter(|known| known.file.stamp == file.stamp)
             {
                 known.spans.insert(key, span);
             }

@@ -350,6 +350,8 @@ mod tests {
     #[case::margins("a\n\nb\n\nc", (2, 4), "z\na\n\nb\n\n\nc", Some((3, 5)))]
     #[case::condition("if(a && b) {", (1, 1), "if (\n  a &&\n  b\n) {", Some((1, 4)))]
     #[case::tuples("x = [(1, 2)]", (1, 1), "x = [\n  (\n    1,\n    2,\n  ),\n]", Some((1, 6)))]
+    #[case::arm_above_in_braces("A => a,\n(b, c) => d", (2, 2), "A => {\n  a\n}\n(b, c) => d", Some((4, 4)))]
+    #[case::closure("f(|a| (a, b))", (1, 1), "f(|a| {\n  (a, b)\n})", Some((1, 3)))]
     #[case::markup("a && <B />", (1, 1), "a && (\n  <B />\n)", Some((1, 3)))]
     #[case::no_longer_called("x = f()", (1, 1), "x = f", None)]
     #[case::emptied("limit = 5", (1, 1), "", None)]

@@ -8,8 +8,8 @@ use std::ops::Range;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 /// Each longer sign stands before those that it starts with.
 const COMMENT_SIGNS: [&str; 4] = ["///", "//!", "//", "# "];
-/// A parenthesis after one of these starts no call, and follows no operator.
-const BEFORE_WRAPPER: [&str; 8] = ["=", ":", ",", "(", "[", "{", "=>", "->"];
+/// A parenthesis after one of these starts an expression, and is no call.
+const BEFORE_WRAPPER: [&str; 11] = ["=", ":", ",", ";", "(", "[", "{", "}", "|", "=>", "->"];
 const KEYWORDS: [&str; 16] = [
     "as", "assert", "async", "await", "const", "elif", "else", "except", "for", "if", "import",
     "in", "return", "var", "while", "with",
