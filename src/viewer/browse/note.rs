@@ -10,7 +10,7 @@ use crate::app::get::{GetReply, GetRequest, NoteView};
 use crate::error::Result;
 use crate::heptabase::format::Kind;
 use crate::model::Exchange;
-use crate::notes::{SourceKind, fold_case};
+use crate::notes::{SourceKind, fold_case, markdown};
 use crate::viewer::markup::{self, Dialect, properties};
 
 #[derive(Debug, Serialize)]
@@ -79,9 +79,12 @@ impl Larder {
             _ => properties::split(&note.content),
         };
         front.retain(|(name, _)| !["title", "tags", "stm_id"].contains(&&*name.to_lowercase()));
+        // A promoted note ends in its memory's id. The page has a link in its place.
+        let id_line = markdown::memory_id(body).map(|id| format!("\n- {}", markdown::mark(id)));
+        let body = id_line.map_or_else(|| body.to_owned(), |line| body.replace(&line, ""));
         Ok(NotePage {
             properties: properties::as_html(front, &note.title, dialect, &resolve),
-            html: markup::to_html(body, &note.title, dialect, &resolve),
+            html: markup::to_html(&body, &note.title, dialect, &resolve),
             shown_title: markup::line_to_plain(&note.title, Dialect::Memory),
             exchanges: note
                 .details

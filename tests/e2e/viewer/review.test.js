@@ -130,6 +130,9 @@ test("promotion writes only what was previewed, and follows its note", async (t)
   await dialog.getByText("was edited or locked").waitFor();
   await dialog.getByRole("link", { name: "Its note" }).click();
   await page.locator("#detail .prose", { hasText: "Mine." }).waitFor();
+  assert.ok(!(await page.locator("#detail").textContent()).includes(id));
+  await page.getByRole("link", { name: "Show the memory behind it" }).click();
+  await showing(page, "Sessions expire");
 });
 
 test("a promotion that fails or is pending shows after its dialog has closed", async (t) => {
