@@ -17,8 +17,13 @@ const MIN_RESCORED: usize = 30;
 const MAX_WORDS_READ: usize = 60_000;
 /// So many more get it for having most of the query's words, or for perhaps having them.
 const MAX_RESERVED: usize = 30;
+const MAX_UNSURE: usize = 20;
 /// In a longer query, which words a memory has says enough without knowing which it repeats.
 const MAX_TERMS_FOR_EMPHASIS: usize = 16;
+/// Reading one memory's tokens takes as long as reading this many entries of a list.
+const ENTRIES_A_MEMORY: f64 = 40.0;
+/// A word in more memories than this is too common to make an old one a candidate by itself.
+const LONG_LIST: f64 = 3000.0;
 
 /// The index of a corpus, and the number of a memory in it.
 pub(super) type EntryKey = (usize, i64);
@@ -88,8 +93,7 @@ pub(super) fn find<'a>(
     }
     // A deep page needs the older memories too. They go last, so that earlier pages stay the same.
     if best.len() + rough.len() < depth {
-        let cut = (0..query.terms.len()).filter(|term| ranker.lists.is_cut(*term));
-        for term in cut.collect::<Vec<_>>() {
+        for term in 0..query.terms.len() {
             ranker.read_to_the_end(term)?;
         }
         for key in best.iter().map(|hit| (hit.corpus, hit.number)) {
@@ -172,21 +176,70 @@ impl Ranker<'_> {
                         unsure.push(key);
                     }
                 }
-                if unsure.len() <= MAX_RESERVED * 2 / 3 {
+                let next_list = cut.last().map_or(0.0, |term| self.lists.holders(*term));
+                if self.lists.part == Part::Text
+                    && unsure.len() > MAX_UNSURE
+                    && unsure.len() as f64 * ENTRIES_A_MEMORY < next_list
+                {
+                    for key in unsure.drain(..) {
+                        let had =
+                            (self.read_terms_of(key, &cut)? & typed_bits).count_ones() as usize;
+                        sure.extend((had >= majority).then_some((had, key)));
+                    }
+                }
+                if unsure.len() <= MAX_UNSURE {
                     sure.sort_unstable_by(|a, b| b.cmp(a));
-                    unsure.extend(sure.iter().take(MAX_RESERVED / 3).map(|(_, key)| *key));
+                    unsure.extend(
+                        sure.iter()
+                            .take(MAX_RESERVED - MAX_UNSURE)
+                            .map(|(_, key)| *key),
+                    );
                     return Ok(unsure);
                 }
             }
             let Some(rarest) = cut.pop() else {
                 return Ok(Vec::new());
             };
-            self.read_to_the_end(rarest)?;
+            // A memory that is in none of the whole lists can no longer have most of the terms.
+            if cut.len() + 1 < majority && self.lists.holders(rarest) > LONG_LIST {
+                self.add_to_the_listed(rarest)?;
+            } else {
+                self.read_to_the_end(rarest)?;
+            }
         }
+    }
+
+    /// Notes which of the `wanted` terms one memory has, and returns the bits of all that it has.
+    fn read_terms_of(&mut self, key: EntryKey, wanted: &[usize]) -> Result<u64> {
+        let tokens = self.corpora[key.0].db.tokens(key.1)?.unwrap_or_default();
+        let listed = self.listed.entry(key).or_default();
+        for &index in wanted {
+            let term = &self.query.terms[index];
+            if tokens.distinct.split(' ').any(|token| term.matches(token)) {
+                listed.terms |= 1 << index;
+            }
+        }
+        Ok(listed.terms)
+    }
+
+    /// Reads the rest of a term's lists, and notes it only for the memories that are listed already.
+    fn add_to_the_listed(&mut self, term: usize) -> Result<()> {
+        self.lists.read_to_the_end(self.query, term)?;
+        for (corpus, postings) in self.lists.by_term[term].iter().enumerate() {
+            for number in postings.numbers() {
+                if let Some(listed) = self.listed.get_mut(&(corpus, number)) {
+                    listed.terms |= 1 << term;
+                }
+            }
+        }
+        Ok(())
     }
 
     fn read_to_the_end(&mut self, term: usize) -> Result<()> {
         self.lists.read_to_the_end(self.query, term)?;
+        let lists = self.lists.by_term[term].iter();
+        let entries: usize = lists.map(|postings| postings.numbers().len()).sum();
+        self.listed.reserve(entries);
         note(&mut self.listed, &self.lists.by_term[term], |listed| {
             listed.terms |= 1 << term
         });

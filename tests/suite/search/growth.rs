@@ -27,6 +27,22 @@ fn an_old_memory_with_most_of_the_words_is_found_however_common_they_are() {
 }
 
 #[test]
+fn an_old_memory_is_told_from_others_that_may_have_most_of_the_words() {
+    let sandbox = Sandbox::new();
+    let old =
+        json!({"title": "old", "content": format!("heron otter deploy {}", "pad ".repeat(99))});
+    let many = |words: &'static str, count: usize| {
+        (0..count).map(move |n| json!({"content": format!("{words} n{n}")}))
+    };
+    let newer = many("heron otter", 70).chain(many("heron", 150));
+    let common = many("deploy", 3100).chain(many("billing", 3100));
+    sandbox.seed([old].into_iter().chain(newer).chain(common));
+    for query in ["heron otter deploy billing", "otter deploy billing"] {
+        assert!(titles(&sandbox, query).contains(&"old".into()), "{query}");
+    }
+}
+
+#[test]
 fn deep_pages_and_broad_filters_lose_nothing() {
     let sandbox = Sandbox::new();
     let memory = |n: usize| {
