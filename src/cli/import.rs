@@ -9,7 +9,7 @@ use crate::features;
 use crate::import::ImportReport;
 pub use crate::import::ImportRequest as Args;
 
-/// Of each kind of remark. `--json` has them all.
+/// The most remarks of each kind that are printed. `--json` has them all.
 const MAX_SHOWN: usize = 50;
 
 pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
@@ -57,6 +57,13 @@ fn summary(report: &ImportReport) -> String {
     );
     for remark in first_few(&report.left_out) {
         let _ = writeln!(text, "Skipped {remark}");
+    }
+    if !report.hidden.is_empty() {
+        let (count, names) = (report.hidden.len(), first_few(&report.hidden).join(", "));
+        let _ = writeln!(
+            text,
+            "Hidden or packages, and not looked into ({count}): {names}"
+        );
     }
     if report.dry_run {
         text.push_str("Nothing was written.");

@@ -5,9 +5,14 @@ use std::path::{Component, Path};
 
 use super::ImportReport;
 use super::formats::{Entry, Format, Ids, Issue, Link, ParsedSource};
+use super::texts::{TextIndex, text_key};
 use crate::app::Larder;
 use crate::error::{Error, Result};
-use crate::model::{Memory, OnDifference, RecordRelation, Revision, Timestamp, digest};
+use crate::model::{Fields, Memory, OnDifference, RecordRelation, Revision, Timestamp, digest};
+use crate::store::Db;
+
+/// With more records than this that say the same, the store is asked about their text only once.
+const COMMON_TEXT_RECORDS: usize = 16;
 
 /// A checked record. No two drafts of one import have the same id, key or origin.
 pub struct Draft {
@@ -34,6 +39,10 @@ pub struct Drafts {
     /// The UUIDs that the source gave.
     pub uuids: HashSet<String>,
     pub now: Timestamp,
+    /// How many drafts have each text.
+    text_counts: HashMap<u64, usize>,
+    /// The ids of the memories that had a common text before the import.
+    stored: TextIndex<String>,
 }
 
 /// Where among the drafts each name has been seen.
@@ -41,7 +50,7 @@ pub struct Drafts {
 struct Seen {
     ids: HashMap<String, usize>,
     keys: HashMap<(String, String), usize>,
-    texts: HashMap<(String, String), Vec<usize>>,
+    texts: TextIndex<usize>,
 }
 
 impl Drafts {
@@ -53,6 +62,12 @@ impl Drafts {
         report: &mut ImportReport,
     ) -> Self {
         let format = parsed.format;
+        for link in &mut parsed.links {
+            let found = larder.redact_text("rel", &mut link.rel);
+            report
+                .warnings
+                .extend(found.map(|warning| format!("{}: {warning}", link.place)));
+        }
         let mut drafts = Self {
             format,
             items: Vec::with_capacity(parsed.entries.len()),
@@ -60,6 +75,8 @@ impl Drafts {
             last_number: parsed.last_number,
             uuids: HashSet::new(),
             now,
+            text_counts: HashMap::new(),
+            stored: TextIndex::default(),
         };
         // A live record must not be taken for a repeat of a deleted one.
         let is_deleted = |entry: &Entry| entry.record.deleted || entry.record.deleted_at.is_some();
@@ -76,6 +93,37 @@ impl Drafts {
         drafts
     }
 
+    /// Looks up the common texts in the store, for `stored_repeat`.
+    pub fn index_common_texts(&mut self, db: &Db) -> Result<()> {
+        let mut asked = HashSet::new();
+        for draft in &self.items {
+            let fields = &draft.memory.fields;
+            if self.is_common(fields) && asked.insert(text_key(fields)) {
+                for id in db.ids_saying(fields)? {
+                    if let Some(memory) = db.by_id(&id)? {
+                        self.stored.insert(&memory.fields, &id);
+                    }
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Returns the stored memory that a draft without a key may repeat.
+    pub fn stored_repeat(&self, db: &Db, fields: &Fields) -> Result<Option<Memory>> {
+        if !self.is_common(fields) {
+            return db.same_as(fields);
+        }
+        self.stored
+            .candidates(fields)
+            .first()
+            .map_or(Ok(None), |id| db.by_id(id))
+    }
+
+    fn is_common(&self, fields: &Fields) -> bool {
+        self.text_counts.get(&text_key(fields)) > Some(&COMMON_TEXT_RECORDS)
+    }
+
     fn add(&mut self, mut draft: Draft, seen: &mut Seen, report: &mut ImportReport) -> Result<()> {
         let index = self.items.len();
         let id = if draft.has_uuid {
@@ -84,19 +132,17 @@ impl Drafts {
             draft.origin.clone()
         };
         let fields = &draft.memory.fields;
-        let text = (fields.scope.clone(), fields.content_hash());
         let same_id = id.as_ref().and_then(|id| seen.ids.get(id)).copied();
         // A store can hold two memories of one text, and its export must give both back.
         let is_distinct = draft.has_uuid && self.format == Format::Larder;
         let candidates = match &fields.key {
-            _ if is_distinct => same_id.as_slice(),
-            Some(key) => seen
-                .keys
-                .get(&(fields.scope.clone(), key.clone()))
-                .map_or(&[][..], std::slice::from_ref),
-            None => seen.texts.get(&text).map_or(&[][..], Vec::as_slice),
+            _ if is_distinct => Vec::from_iter(same_id),
+            Some(key) => {
+                Vec::from_iter(seen.keys.get(&(fields.scope.clone(), key.clone())).copied())
+            }
+            None => seen.texts.candidates(fields),
         };
-        let mut candidates = candidates.iter().copied();
+        let mut candidates = candidates.into_iter();
         let repeated = candidates.find(|earlier| {
             fields.repeats(&self.items[*earlier].memory.fields, OnDifference::KeepBoth)
         });
@@ -113,7 +159,11 @@ impl Drafts {
         }
         self.claim_key(&mut draft, seen, report)?;
         seen.ids.extend(id.map(|id| (id, index)));
-        seen.texts.entry(text).or_default().push(index);
+        seen.texts.insert(&draft.memory.fields, &index);
+        *self
+            .text_counts
+            .entry(text_key(&draft.memory.fields))
+            .or_default() += 1;
         if draft.has_uuid {
             self.uuids.insert(draft.memory.id.clone());
         }
@@ -191,11 +241,16 @@ impl Draft {
                 pair[0].revision
             )));
         }
+        let mut found = larder.redact_cites(&mut memory.cites);
         let versions = record.history.iter_mut().map(|old| &mut old.fields);
-        for fields in versions.chain([&mut memory.fields]) {
-            let found = larder.redact(fields).into_iter();
-            warnings.extend(found.map(|warning| format!("{place}: {warning}")));
-        }
+        found.extend(
+            versions
+                .chain([&mut memory.fields])
+                .flat_map(|fields| larder.redact(fields)),
+        );
+        let relations = record.relations.iter_mut();
+        found.extend(relations.filter_map(|relation| larder.redact_text("rel", &mut relation.rel)));
+        warnings.extend(found.iter().map(|warning| format!("{place}: {warning}")));
 
         let has_uuid = record
             .id
@@ -238,6 +293,11 @@ impl Draft {
         self.aliases
             .extend(is_other_uuid.then_some(repeat.memory.id));
         self.relations.extend(repeat.relations);
+        self.memory.private |= repeat.memory.private;
+        // A long history is split over the pages of an export.
+        if repeat.has_uuid && !is_other_uuid {
+            self.history.extend(repeat.history);
+        }
         Ok(())
     }
 }

@@ -3,7 +3,7 @@
 use rusqlite::params;
 
 use crate::error::Result;
-use crate::model::Relation;
+use crate::model::{Fields, Relation};
 use crate::store::{Db, Tx};
 
 /// What became of one record of another tool, and a digest of what it said then.
@@ -44,6 +44,13 @@ impl Db {
                 })
             },
         )
+    }
+
+    /// Returns the ids of the memories with this scope and content, the likeliest repeat first.
+    pub(super) fn ids_saying(&self, fields: &Fields) -> Result<Vec<String>> {
+        let sql = "SELECT id FROM memories WHERE content_hash = ? AND +scope = ?
+                   ORDER BY key IS NOT NULL, deleted_at IS NOT NULL, number";
+        self.column(sql, [&fields.content_hash(), &fields.scope])
     }
 
     pub fn has_relation(&self, relation: &Relation) -> Result<bool> {

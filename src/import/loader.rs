@@ -131,6 +131,15 @@ impl<'a> Loader<'a> {
                 if stored != next {
                     update(tx, draft, stored, next, self.drafts.now)?;
                 }
+                // This may be a later page of an export that split the memory's history.
+                let theirs = &draft.memory;
+                if (&stored.id, stored.revision, &stored.fields)
+                    == (&theirs.id, theirs.revision, &theirs.fields)
+                {
+                    for old in &draft.history {
+                        tx.add_revision(stored.number, old)?;
+                    }
+                }
                 note_origin(tx, draft, stored)?;
             }
             Verdict::LeaveOut { .. } | Verdict::KeyTaken { .. } => {}
@@ -231,6 +240,11 @@ fn update(tx: &Tx, draft: &Draft, stored: &Memory, next: &Memory, now: Timestamp
     let mut next = Memory {
         revision: memory.revision,
         updated_at: memory.updated_at,
+        confirmed_at: if next.confirmed_at == stored.confirmed_at {
+            memory.confirmed_at
+        } else {
+            next.confirmed_at
+        },
         ..next.clone()
     };
     let changed_at = Some(draft.memory.updated_at).filter(|at| *at > stored.updated_at);

@@ -7,6 +7,8 @@ pub mod ledger;
 mod loader;
 pub mod other_stores;
 mod relations;
+mod scopes;
+mod texts;
 mod verdict;
 
 use std::path::{Path, PathBuf};
@@ -26,7 +28,7 @@ use loader::Loader;
 
 #[derive(Debug, Default, clap::Args)]
 pub struct ImportRequest {
-    /// An export, another memory tool's database or JSONL file, or a folder of Markdown
+    /// An export, another memory tool's database, folder or JSONL file, or Markdown
     pub path: PathBuf,
     /// Say what would happen, and write nothing
     #[arg(long)]
@@ -34,6 +36,9 @@ pub struct ImportRequest {
     /// Import the good records of a Larder export that also has bad ones
     #[arg(long)]
     pub keep_going: bool,
+    /// Import only this scope and those below it. In engram, a project is a scope
+    #[arg(long, alias = "ns")]
+    pub scope: Option<String>,
     /// The store to import into
     #[arg(long)]
     pub store: Option<StoreKind>,
@@ -57,6 +62,8 @@ pub struct ImportReport {
     pub problems: Vec<Issue>,
     /// What stayed out by design.
     pub left_out: Vec<Issue>,
+    /// Hidden files and folders, and folders of packages, which were not looked into.
+    pub hidden: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -98,6 +105,10 @@ impl Larder {
     ) -> Result<ImportReport> {
         other_stores::distrust_if_tracked(&self.settings, &request.path, &mut parsed);
         let format = parsed.format;
+        let is_watched =
+            format.is_watched() && formats::format_of_database(&request.path).is_some();
+        let fingerprint = is_watched.then(|| parsed.fingerprint());
+        scopes::select(&mut parsed, request.scope.as_deref(), &self.settings.scope)?;
         let mut report = ImportReport {
             format: format.name(),
             store: kind,
@@ -110,15 +121,16 @@ impl Larder {
             relations: 0,
             problems: std::mem::take(&mut parsed.problems),
             left_out: std::mem::take(&mut parsed.left_out),
+            hidden: std::mem::take(&mut parsed.hidden),
             warnings: std::mem::take(&mut parsed.warnings),
         };
         let source = self.source_name(kind, &request.path);
-        let is_watched =
-            format.is_watched() && formats::format_of_database(&request.path).is_some();
-        let fingerprint = is_watched.then(|| parsed.fingerprint());
-        let drafts = Drafts::prepare(self, parsed, &source, Timestamp::now(), &mut report);
+        let mut drafts = Drafts::prepare(self, parsed, &source, Timestamp::now(), &mut report);
 
         let existing = self.stores.existing(kind)?;
+        if let Some(store) = &existing {
+            store.read(|db| drafts.index_common_texts(db))?;
+        }
         let mut loader = Loader::new(self, &drafts, &mut report);
         if format == Format::Larder && !request.keep_going && loader.refuses(existing.as_ref())? {
             report.refused = true;

@@ -6,13 +6,15 @@ use super::drafts::Drafts;
 use super::formats::Format;
 use super::ledger::ImportedRecord;
 use crate::error::Result;
-use crate::model::{Relation, Timestamp, digest, fields};
+use crate::model::{Memory, Relation, Timestamp, digest, fields};
 use crate::store::{Db, Tx};
 
 pub struct Pending {
     relation: Relation,
     /// Set for another tool's relation, which must not come back once it was removed here.
     origin: Option<String>,
+    /// The memory that it leads to is superseded by the one that it leads from.
+    retires: bool,
 }
 
 /// An end as the source names it, or the record that holds the relation.
@@ -29,7 +31,8 @@ struct Claim<'a> {
     created_at: Option<Timestamp>,
 }
 
-/// `ids` has the memory for each draft. `is_stored` says whether a UUID is that of a memory.
+/// Finds the memories at the ends of each relation. `ids` has the memory for each draft, and
+/// `is_stored` says whether a UUID is that of a memory.
 pub fn resolve(
     drafts: &Drafts,
     ids: &[Option<String>],
@@ -87,6 +90,7 @@ pub fn resolve(
             let undated = Timestamp::from_millis(drafts.now.millis() - age);
             let created_at = claim.created_at.unwrap_or(undated);
             pending.push(Pending {
+                retires: drafts.format.retiring_relation() == Some(&rel),
                 relation: Relation {
                     from,
                     to,
@@ -146,11 +150,33 @@ impl Pending {
         Ok(!was_imported && !db.has_relation(&self.relation)?)
     }
 
-    /// Whether it was added.
+    /// Returns whether retiring the target would leave nothing current: the line of successors
+    /// ends in the target itself, or in a deleted memory.
+    fn has_no_live_successor(&self, db: &Db) -> Result<bool> {
+        let (mut id, mut seen) = (self.relation.from.clone(), HashSet::new());
+        while id != self.relation.to && seen.insert(id.clone()) {
+            let Some(memory) = db.by_id(&id)? else { break };
+            match memory.superseded_by {
+                Some(next) => id = next,
+                None => return Ok(memory.deleted_at.is_some()),
+            }
+        }
+        Ok(true)
+    }
+
+    /// Writes the relation, and returns whether it was added.
     pub fn write(&self, tx: &Tx) -> Result<bool> {
         let is_new = self.is_new(tx)?;
         if is_new {
             tx.relate(&self.relation)?;
+        }
+        if is_new
+            && self.retires
+            && let Some(mut old) = tx.by_id(&self.relation.to)?.filter(Memory::is_current)
+            && !self.has_no_live_successor(tx)?
+        {
+            old.superseded_by = Some(self.relation.from.clone());
+            tx.save(&mut old, self.relation.created_at)?;
         }
         if let Some(origin) = &self.origin {
             let record = ImportedRecord {

@@ -54,7 +54,7 @@ pub fn judge(db: &Db, draft: &Draft, drafts: &Drafts) -> Result<Verdict> {
     let is_unclaimed = |stored: &Memory| !drafts.uuids.contains(&stored.id);
     let duplicate = match &theirs.fields.key {
         Some(key) => db.by_key(&theirs.fields.scope, key)?,
-        None => db.same_as(&theirs.fields)?,
+        None => drafts.stored_repeat(db, &theirs.fields)?,
     };
     if let Some(stored) = duplicate.filter(|duplicate| {
         is_unclaimed(duplicate)
@@ -114,9 +114,19 @@ fn catch_up(db: &Db, stored: Memory, draft: &Draft, base: Option<&str>) -> Resul
         next.fields = theirs.fields.clone();
         next.deleted_at = theirs.deleted_at;
         next.shared |= theirs.shared;
-        next.files.extend(theirs.files.clone());
+        take_ties(&mut next, theirs);
         if let Some(verdict) = key_taken(db, &next)? {
             return Ok(verdict);
+        }
+    }
+    if draft.has_uuid && theirs.id == stored.id {
+        next.private |= theirs.private;
+        if next.fields == theirs.fields
+            && theirs.confirmed_at > stored.confirmed_at
+            && theirs.confirmed_at != theirs.updated_at
+        {
+            next.confirmed_at = theirs.confirmed_at;
+            take_ties(&mut next, theirs);
         }
     }
     if theirs.updated_at >= stored.updated_at && next.superseded_by.is_none() {
@@ -137,7 +147,17 @@ fn catch_up(db: &Db, stored: Memory, draft: &Draft, base: Option<&str>) -> Resul
     })
 }
 
-/// Whether the record is a later state of the memory than the stored one.
+/// Ties a memory to the record's files, with the record's citations of them.
+fn take_ties(memory: &mut Memory, theirs: &Memory) {
+    memory.files.extend(theirs.files.clone());
+    memory
+        .cites
+        .retain(|cite| !theirs.files.contains_key(&cite.file));
+    memory.cites.extend(theirs.cites.iter().cloned());
+    memory.cites.sort();
+}
+
+/// Returns whether the record is a later state of the memory than the stored one.
 fn is_later(db: &Db, draft: &Draft, stored: &Memory, both_changed: bool) -> Result<bool> {
     let theirs = &draft.memory;
     if draft.is_dated {

@@ -1,4 +1,5 @@
 use std::fmt;
+use std::ops::Range;
 use std::str::FromStr;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
@@ -9,6 +10,13 @@ use time::{Date, OffsetDateTime, PrimitiveDateTime};
 use crate::error::{Error, Result};
 
 const MILLIS_PER_DAY: f64 = 86_400_000.0;
+/// The numbers that are taken for Unix time, from seconds to nanoseconds, and a unit's milliseconds.
+const UNIX_UNITS: [(Range<f64>, f64); 4] = [
+    (1e8..1e11, 1e3),
+    (3e11..1e13, 1.0),
+    (3e14..1e16, 1e-3),
+    (3e17..1e19, 1e-6),
+];
 
 /// An instant, in milliseconds since 1970, shown as RFC 3339 in UTC.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -27,28 +35,18 @@ impl Timestamp {
     /// Reads a date in a file that another program or a person wrote, where it may be Unix time.
     pub fn parse_imported(text: &str) -> Result<Self> {
         text.parse().or_else(|error| {
-            // `2026`, `202601` and `20260231` are dates that lack a part or do not exist.
-            let digits = compact_digits(text.trim());
-            if digits.is_some_and(|digits| matches!(digits.len(), 4 | 6 | 8 | 14)) {
-                return Err(error);
-            }
-            let number = text
-                .trim()
-                .parse()
-                .ok()
-                .filter(|number: &f64| number.is_finite());
-            number.map(Self::from_unix).ok_or(error)
+            // `2026`, `2026.01`, `20260231` and `202602310930` are dates that lack a part or do not
+            // exist, and not days of the 1970s. Programs write 0 for "never".
+            let number = text.trim().parse().ok();
+            number.and_then(Self::from_unix).ok_or(error)
         })
     }
 
-    /// Reads Unix time in seconds, or in milliseconds when seconds would pass the year 5000.
-    fn from_unix(number: f64) -> Self {
-        let millis = if number.abs() < 1e11 {
-            number * 1e3
-        } else {
-            number
-        };
-        Self::from_millis(millis.round() as i64)
+    fn from_unix(number: f64) -> Option<Self> {
+        let (_, millis) = UNIX_UNITS
+            .iter()
+            .find(|(range, _)| number == 0.0 || range.contains(&number))?;
+        Some(Self::from_millis((number * millis).round() as i64))
     }
 
     pub fn millis(self) -> i64 {
@@ -165,11 +163,14 @@ fn parse_named_month(text: &str) -> Option<OffsetDateTime> {
         format_description!("[month repr:short case_sensitive:false] [day padding:none] [year]"),
     ];
     OffsetDateTime::parse(text, &Rfc2822).ok().or_else(|| {
-        let text = text.replace(',', "").replace('-', " ");
+        let text = text.replace(',', "");
+        // Whatever follows the three parts of the date is a time.
+        let mut parts = text.splitn(4, [' ', '-']);
+        let day = Vec::from_iter(parts.by_ref().take(3)).join(" ");
         let date = formats
             .iter()
-            .find_map(|format| Date::parse(&text, format).ok())?;
-        Some(date.midnight().assume_utc())
+            .find_map(|format| Date::parse(&day, format).ok())?;
+        parse_iso(format!("{date} {}", parts.next().unwrap_or_default()).trim_end())
     })
 }
 
@@ -203,10 +204,13 @@ mod tests {
     #[case("20260131T093000Z", "2026-01-31T09:30:00Z")]
     #[case("2026-1-31", "2026-01-31T00:00:00Z")]
     #[case("January 31, 2026", "2026-01-31T00:00:00Z")]
+    #[case("31 Jan 2026 09:30:00", "2026-01-31T09:30:00Z")]
     #[case("31 JAN 2026", "2026-01-31T00:00:00Z")]
     #[case("Sat, 31 Jan 2026 09:30:00 GMT", "2026-01-31T09:30:00Z")]
     #[case("1769851800", "2026-01-31T09:30:00Z")]
     #[case("1769851800000", "2026-01-31T09:30:00Z")]
+    #[case("1769851800000000", "2026-01-31T09:30:00Z")]
+    #[case("1769851800000000000", "2026-01-31T09:30:00Z")]
     fn reads_the_usual_spellings(#[case] text: &str, #[case] expected: &str) {
         assert_eq!(
             Timestamp::parse_imported(text).unwrap().to_string(),
@@ -217,7 +221,16 @@ mod tests {
     #[test]
     fn refuses_a_date_that_could_be_read_two_ways() {
         assert!("1769851800".parse::<Timestamp>().is_err());
-        for text in ["2026", "202601", "20260231", "31012026"] {
+        for text in [
+            "2026",
+            "202601",
+            "2026.01",
+            "2026013",
+            "46053",
+            "20260231",
+            "31012026",
+            "202602310930",
+        ] {
             assert!(Timestamp::parse_imported(text).is_err(), "{text}");
         }
         assert!("01/02/2026".parse::<Timestamp>().is_err());

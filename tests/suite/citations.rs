@@ -257,7 +257,6 @@ fn from_a_subfolder_a_path_with_two_meanings_is_not_guessed() {
 }
 
 #[test]
-#[ignore = "import does not read citations or same_data yet"]
 fn cited_text_is_screened_survives_an_export_and_goes_with_a_hard_delete() {
     let sandbox = Sandbox::new();
     let key_line = "q7Zk2mWp9rTb".repeat(5);

@@ -146,7 +146,6 @@ fn a_revision_does_not_copy_an_unchanged_payload_and_none_is_lost() {
 }
 
 #[test]
-#[ignore = "import does not read citations or same_data yet"]
 fn export_pages_are_bounded_and_import_whole() {
     let (sandbox, other) = (Sandbox::new(), Sandbox::new());
     let mut server = sandbox.serve(&[]);

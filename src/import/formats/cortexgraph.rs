@@ -21,7 +21,7 @@ pub fn file_in(folder: &Path, name: &str) -> Option<PathBuf> {
 }
 
 /// `lines` are those of `memories`. Its relations are in a file beside it.
-pub fn read(lines: Rows, memories: &Path) -> Result<ParsedSource> {
+pub fn read(lines: impl Rows, memories: &Path) -> Result<ParsedSource> {
     let mut parsed = ParsedSource::new(Format::CortexGraph);
     for (place, record) in replay(lines, memories, &mut parsed, record) {
         match record {
@@ -32,8 +32,8 @@ pub fn read(lines: Rows, memories: &Path) -> Result<ParsedSource> {
         }
     }
     if let Some(relations) = file_in(folder_of(memories), RELATIONS) {
-        let lines = Text::read(&relations)?.lines();
-        let links = replay(lines, &relations, &mut parsed, link).into_iter();
+        let text = Text::read(&relations)?;
+        let links = replay(text.lines(), &relations, &mut parsed, link).into_iter();
         parsed.links = links
             .filter_map(|(place, link)| Some(Link { place, ..link? }))
             .collect();
@@ -43,7 +43,7 @@ pub fn read(lines: Rows, memories: &Path) -> Result<ParsedSource> {
 
 /// The last readable state of each id, in the order of their first lines. `None` is a deletion.
 fn replay<T>(
-    lines: Rows,
+    lines: impl Rows,
     file: &Path,
     parsed: &mut ParsedSource,
     read: fn(String, Row) -> Result<T>,
@@ -53,6 +53,9 @@ fn replay<T>(
     let mut index_of = HashMap::new();
     for (line, row) in lines {
         let place = format!("{name}, {line}");
+        if row.as_ref().is_ok_and(Row::is_marker) {
+            continue;
+        }
         let change = row.and_then(|mut row| {
             let id = row.required("id")?;
             let state = (!row.flag("_deleted")?).then(|| read(id.clone(), row));

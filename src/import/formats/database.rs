@@ -8,7 +8,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{Connection, OpenFlags};
 use serde_json::{Map, Value};
 
-use super::row::{Row, Rows};
+use super::row::Row;
 use super::{Format, ParsedSource, engram, kb, links_enos, unknown_format};
 use crate::error::{Error, Result};
 use crate::files::with_suffix;
@@ -181,9 +181,9 @@ impl Database {
     }
 
     /// Returns every row in the order of its making, and none when there is no such table.
-    pub fn rows(&self, table: &'static str) -> Result<Rows> {
+    pub fn rows(&self, table: &'static str) -> Result<Vec<(String, Result<Row>)>> {
         if !self.has_columns(table, &[])? {
-            return Ok(Rows::new());
+            return Ok(Vec::new());
         }
         let sql = format!("SELECT rowid, * FROM {table} ORDER BY rowid");
         let mut statement = self.0.prepare(&sql)?;

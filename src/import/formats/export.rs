@@ -3,19 +3,17 @@
 use std::collections::BTreeSet;
 
 use super::json::Document;
-use super::row::Row;
+use super::row::{Row, Rows};
 use super::{Format, ParsedSource, links_enos};
 use crate::error::{Error, Result};
-use crate::model::{Record, RecordRelation, Revision, Timestamp, fields};
+use crate::model::{Citation, Record, RecordRelation, Revision, Timestamp, fields};
+use crate::text::scalar;
 
 /// What tools show beside a memory's own fields, and a store works out again.
 const DERIVED_FIELDS: [&str; 3] = ["store", "strength", "stale"];
 
 /// Reads an export. `rows` are the document's memories.
-pub fn read_document(
-    document: &Document,
-    rows: impl Iterator<Item = (String, Result<Row>)>,
-) -> ParsedSource {
+pub fn read_document(document: &Document, rows: impl Rows) -> ParsedSource {
     let mut parsed = read(rows);
     let found = parsed.entries.len() + parsed.problems.len();
     let count = document.value("count").as_u64();
@@ -30,7 +28,7 @@ pub fn read_document(
     parsed
 }
 
-pub fn read(rows: impl IntoIterator<Item = (String, Result<Row>)>) -> ParsedSource {
+pub fn read(rows: impl Rows) -> ParsedSource {
     let mut parsed = ParsedSource::new(Format::Larder);
     let mut unknown = BTreeSet::new();
     for (place, row) in rows {
@@ -61,7 +59,22 @@ fn record(row: &mut Row) -> Result<Record> {
     let written = written_fields(row)?;
     let id = row.label("id")?;
     let relations = row.each("relations", relation)?;
-    let history = row.each("history", |row| revision(row, written.scope.as_deref()))?;
+    let revisions = row.each("history", |mut row| {
+        Ok((
+            row.flag("same_data")?,
+            revision(row, written.scope.as_deref())?,
+        ))
+    })?;
+    let mut history: Vec<Revision> = Vec::new();
+    for (has_same_data, mut old) in revisions {
+        if has_same_data {
+            old.fields.data = history
+                .last()
+                .map_or(&written.data, |before| &before.fields.data)
+                .clone();
+        }
+        history.push(old);
+    }
     Ok(Record {
         id,
         number: row.count("number")?,
@@ -71,12 +84,15 @@ fn record(row: &mut Row) -> Result<Record> {
         revision: row.count("revision")?,
         created_at: row.time("created_at")?,
         updated_at: row.time("updated_at")?,
+        confirmed_at: row.time("confirmed_at")?,
         last_used_at: row.time("last_used_at")?,
         use_count: row.count("use_count")?.unwrap_or(0),
         deleted: row.flag("deleted")?,
         deleted_at: row.time("deleted_at")?,
         superseded_by: row.label("superseded_by")?,
         shared: row.flag("shared")?,
+        private: row.flag("private")?,
+        cites: citations(row)?,
         files: row.list("files")?,
         file_hashes: row.map("file_hashes")?,
         promoted_to: row.map("promoted_to")?,
@@ -116,6 +132,21 @@ fn revision(mut row: Row, scope: Option<&str>) -> Result<Revision> {
             .count("revision")?
             .ok_or_else(|| Error::Invalid("it has no revision".into()))?,
         updated_at: row.time("updated_at")?.unwrap_or_default(),
+    })
+}
+
+/// Reads citations as an export has them, or as a tool shows them: `src/db.rs:40-48`.
+fn citations(row: &mut Row) -> Result<Vec<Citation>> {
+    let read = |value: serde_json::Value| match value.as_str() {
+        Some(range) => Citation::textless(range, ""),
+        None => serde_json::from_value(value).ok(),
+    };
+    let items = row.value("cites").map(scalar::list).unwrap_or_default();
+    let cites = items
+        .into_iter()
+        .map(|item| read(item).filter(|cite| (1..=cite.end).contains(&cite.start)));
+    cites.collect::<Option<_>>().ok_or_else(|| {
+        Error::Invalid("each of its cites needs a file, and a start and an end from 1".into())
     })
 }
 

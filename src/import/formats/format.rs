@@ -28,6 +28,8 @@ struct Traits {
     name: &'static str,
     ids: Ids,
     is_watched: bool,
+    has_projects: bool,
+    retiring_relation: Option<&'static str>,
 }
 
 impl Format {
@@ -45,20 +47,42 @@ impl Format {
         self.traits().is_watched
     }
 
+    /// Returns whether its scopes are projects, of which a project's store wants only one.
+    pub fn has_projects(self) -> bool {
+        self.traits().has_projects
+    }
+
+    /// Returns the name of the relation that retires the memory that it leads to.
+    pub fn retiring_relation(self) -> Option<&'static str> {
+        self.traits().retiring_relation
+    }
+
     fn traits(self) -> Traits {
-        let (name, ids, is_watched) = match self {
-            Self::Larder => ("larder", Ids::Ours, false),
-            Self::Kb => ("mcp-kb-sqlite", Ids::Local, true),
-            Self::LinksEnos => ("links-enos", Ids::Random, true),
-            Self::Engram => ("engram", Ids::Local, false),
-            Self::ServerMemory => ("server-memory", Ids::Local, false),
-            Self::CortexGraph => ("cortexgraph", Ids::Random, false),
-            Self::Markdown => ("markdown", Ids::Paths, false),
-        };
-        Traits {
+        let usual = |name, ids| Traits {
             name,
             ids,
-            is_watched,
+            is_watched: false,
+            has_projects: false,
+            retiring_relation: None,
+        };
+        match self {
+            Self::Larder => usual("larder", Ids::Ours),
+            Self::Kb => Traits {
+                is_watched: true,
+                ..usual("mcp-kb-sqlite", Ids::Local)
+            },
+            Self::LinksEnos => Traits {
+                is_watched: true,
+                ..usual("links-enos", Ids::Random)
+            },
+            Self::Engram => Traits {
+                has_projects: true,
+                retiring_relation: Some("supersedes"),
+                ..usual("engram", Ids::Local)
+            },
+            Self::ServerMemory => usual("server-memory", Ids::Local),
+            Self::CortexGraph => usual("cortexgraph", Ids::Random),
+            Self::Markdown => usual("markdown", Ids::Paths),
         }
     }
 }

@@ -1,15 +1,18 @@
 //! JSON and JSON Lines: cutting a file into rows, and telling whose they are.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use serde_json::Value;
 use serde_json::value::RawValue;
 
+use super::limits::{self, MAX_PROBLEMS, MAX_VALUES_IN_RECORD};
 use super::row::{Row, Rows, is_same_name};
-use super::{ParsedSource, cortexgraph, engram, export, server_memory, unknown_format};
+use super::{Issue, ParsedSource, cortexgraph, engram, export, server_memory, unknown_format};
 use crate::error::{Error, Result};
 use crate::files::decode_text;
+use crate::text::replace_lone_surrogates;
 
 pub struct Text {
     text: String,
@@ -37,12 +40,10 @@ pub fn read(text: Text, path: &Path) -> Result<ParsedSource> {
         Ok(_) => None,
         Err(error) => Some(error),
     };
-    if damage.is_none() || !is_meant_as_document(start) {
-        let lines = text.lines();
-        let mut rows = lines.iter().filter_map(|(_, row)| row.as_ref().ok());
-        if let Some(format) = rows.find_map(RowFormat::of) {
-            return format.read(lines, path);
-        }
+    if (damage.is_none() || !is_meant_as_document(start))
+        && let Some(parsed) = read_lines(&text, path)
+    {
+        return parsed;
     }
     let damaged = |cause| Error::Invalid(format!("cannot import {}: {cause}", path.display()));
     Err(match (damage, text.undecodable.first()) {
@@ -58,11 +59,35 @@ pub fn read(text: Text, path: &Path) -> Result<ParsedSource> {
     })
 }
 
+/// Reads JSON Lines, or returns `None` when no early line is a record of a known format.
+fn read_lines(text: &Text, path: &Path) -> Option<Result<ParsedSource>> {
+    let rows = || text.lines().take(MAX_PROBLEMS).map(|(_, row)| row.ok());
+    let is_only_marked =
+        || rows().all(|row| row.is_some_and(|row| row.is_marker() && row.has("type")));
+    let format = rows().find_map(|row| RowFormat::of(&row?));
+    let format = format.or_else(|| is_only_marked().then_some(RowFormat::ServerMemory))?;
+    let mut markers = Vec::new();
+    let records = text.lines().filter(|(place, row)| {
+        let is_marker = row.as_ref().is_ok_and(Row::is_marker);
+        if is_marker && markers.len() < MAX_PROBLEMS {
+            markers.push(Issue::new(
+                place,
+                "it is another tool's marker, and no record",
+            ));
+        }
+        !is_marker
+    });
+    Some(format.read(records, path).map(|mut parsed| {
+        parsed.left_out.append(&mut markers);
+        parsed
+    }))
+}
+
 fn read_document(document: &Document, path: &Path) -> Option<Result<ParsedSource>> {
     let has = |name| document.field(name).is_some();
     if has("memories") {
         Some(read_memories(document, path))
-    } else if has("observations") && !has("name") {
+    } else if (has("observations") && !has("name")) || (has("mutations") && has("sessions")) {
         Some(engram::read_export(document))
     } else if has("entities") && has("relations") && !has("content") {
         Some(server_memory::read_graph(document))
@@ -74,10 +99,17 @@ fn read_document(document: &Document, path: &Path) -> Option<Result<ParsedSource
 /// An export, or another tool's lines that someone has joined into a list.
 fn read_memories(document: &Document, path: &Path) -> Result<ParsedSource> {
     let mut rows = document.rows("memories")?.peekable();
+    while rows
+        .next_if(|(_, row)| {
+            row.as_ref()
+                .is_ok_and(|row| row.is_marker() && row.has("type"))
+        })
+        .is_some()
+    {}
     let first = rows.peek().and_then(|(_, row)| row.as_ref().ok());
     match first.and_then(RowFormat::of) {
         None | Some(RowFormat::Records) => Ok(export::read_document(document, rows)),
-        Some(format) => format.read(rows.collect(), path),
+        Some(format) => format.read(rows, path),
     }
 }
 
@@ -112,7 +144,7 @@ impl RowFormat {
         }
     }
 
-    fn read(self, rows: Rows, path: &Path) -> Result<ParsedSource> {
+    fn read(self, rows: impl Rows, path: &Path) -> Result<ParsedSource> {
         match self {
             Self::ServerMemory => Ok(server_memory::read(rows)),
             Self::CortexGraph => cortexgraph::read(rows, path),
@@ -123,7 +155,7 @@ impl RowFormat {
 
 impl Text {
     pub fn read(path: &Path) -> Result<Self> {
-        Self::decode(std::fs::read(path).map_err(Error::io("read", path))?, path)
+        Self::decode(limits::read_file(path)?, path)
     }
 
     /// One line that a crash cut within a character must not cost all the others.
@@ -149,21 +181,29 @@ impl Text {
         if !text.contains('\n') && text.contains('\r') {
             text = text.replace('\r', "\n");
         }
+        if let Cow::Owned(mended) = replace_lone_surrogates(&text) {
+            text = mended;
+        }
         Ok(Self { text, undecodable })
     }
 
-    /// Every line that is not blank.
-    pub fn lines(&self) -> Rows {
+    /// Parses the file as one JSON object.
+    pub fn document(&self) -> Result<Document<'_>> {
+        Document::parse(self.text.trim_matches(is_padding))
+            .map_err(|error| Error::Invalid(format!("the JSON is damaged ({error})")))
+    }
+
+    /// Parses each line that is not blank, as it is asked for.
+    pub fn lines(&self) -> impl Iterator<Item = (String, Result<Row>)> {
         let lines = self.text.split('\n').zip(1..);
-        let rows = lines.filter_map(|(line, number)| {
+        lines.filter_map(|(line, number)| {
             let row = match line.trim_matches(is_padding) {
                 "" if self.undecodable.binary_search(&number).is_ok() => Err(not_utf8()),
                 "" => return None,
                 line => parse_row(line),
             };
             Some((format!("line {number}"), row))
-        });
-        rows.collect()
+        })
     }
 }
 
@@ -179,11 +219,11 @@ impl<'a> Document<'a> {
     }
 
     pub fn value(&self, name: &str) -> Value {
-        let parse = |raw: &RawValue| serde_json::from_str(raw.get()).ok();
+        let parse = |raw: &RawValue| parse_value(raw.get()).ok();
         self.field(name).and_then(parse).unwrap_or_default()
     }
 
-    /// The objects of a list, parsed one at a time.
+    /// Parses the objects of a list, one at a time.
     pub fn rows(&self, name: &str) -> Result<impl Iterator<Item = (String, Result<Row>)>> {
         let items: Option<Vec<&RawValue>> =
             serde_json::from_str(self.field(name).map_or("null", RawValue::get))
@@ -205,17 +245,42 @@ impl<'a> Document<'a> {
     }
 }
 
-fn parse_row(json: &str) -> Result<Row> {
-    let value: Value = serde_json::from_str(json).map_err(|error| {
+pub fn parse_row(json: &str) -> Result<Row> {
+    parse_value(json)?.try_into()
+}
+
+fn parse_value(json: &str) -> Result<Value> {
+    if json.len() > MAX_VALUES_IN_RECORD && count_values(json) > MAX_VALUES_IN_RECORD {
+        return Err(Error::Invalid(format!(
+            "it holds more than {MAX_VALUES_IN_RECORD} values, which is too many for one record"
+        )));
+    }
+    serde_json::from_str(json).map_err(|error| {
         // serde counts lines from the start of this record, which would mislead.
         let message = error.to_string();
         let cause = message.split(" at line ").next().unwrap_or_default();
+        if cause == "recursion limit exceeded" {
+            return Error::Invalid("it is nested 128 deep or more. Flatten it".into());
+        }
         let column = error.column();
         Error::Invalid(format!(
             "it is not one whole JSON record ({cause} at column {column}). Mend it and import again"
         ))
-    })?;
-    value.try_into()
+    })
+}
+
+/// Counts about how many values JSON text holds, without parsing it.
+fn count_values(json: &str) -> usize {
+    let (mut count, mut in_string, mut bytes) = (0, false, json.bytes());
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => drop(bytes.next()),
+            b'"' => in_string = !in_string,
+            b',' | b'[' | b'{' if !in_string => count += 1,
+            _ => {}
+        }
+    }
+    count
 }
 
 /// Besides white space, the marks that Windows leaves where files were joined.

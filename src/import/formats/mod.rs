@@ -8,11 +8,13 @@ mod export;
 mod format;
 mod json;
 mod kb;
+mod limits;
 mod links_enos;
 mod notes;
 mod parsed;
 mod row;
 mod server_memory;
+mod wikilinks;
 
 use std::fs::File;
 use std::io::Read;
@@ -28,6 +30,26 @@ const SQLITE_HEADER: &[u8] = b"SQLite format 3\0";
 
 /// Reads a file or a folder, telling its format from what it holds.
 pub fn read(path: &Path) -> Result<ParsedSource> {
+    let parsed = read_any(path)?;
+    match parsed.problems.first() {
+        Some(first) if parsed.problems.len() > limits::MAX_PROBLEMS => {
+            let found = format!(
+                "more than {} of its records are bad, first {first}",
+                limits::MAX_PROBLEMS
+            );
+            Err(unknown_format(path, &found))
+        }
+        _ => Ok(parsed),
+    }
+}
+
+fn read_any(path: &Path) -> Result<ParsedSource> {
+    if path.join(engram::DATABASE).is_file() {
+        return database::read(&path.join(engram::DATABASE));
+    }
+    if let Some(chunks) = engram::chunks_of(path) {
+        return engram::read_chunks(&chunks);
+    }
     if path.is_dir() {
         return match cortexgraph::file_in(path, cortexgraph::MEMORIES) {
             Some(memories) => cortexgraph::read(json::Text::read(&memories)?.lines(), &memories),
@@ -48,8 +70,7 @@ pub fn read(path: &Path) -> Result<ParsedSource> {
         drop(file);
         return database::read(path);
     }
-    file.read_to_end(&mut bytes)
-        .map_err(Error::io("read", path))?;
+    let bytes = limits::read_rest(file, bytes, path)?;
     json::read(json::Text::decode(bytes, path)?, path)
 }
 
@@ -57,7 +78,7 @@ fn unknown_format(path: &Path, found: &str) -> Error {
     Error::Invalid(format!(
         "cannot import {}: {found}. Larder reads its own export, the databases of \
          mcp-kb-sqlite, links-enos and engram, the exports of links-enos and engram, \
-         the JSONL of server-memory and CortexGraph, and Markdown files",
+         an .engram folder, the JSONL of server-memory and CortexGraph, Markdown files and Cursor's rules",
         path.display()
     ))
 }

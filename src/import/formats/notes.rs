@@ -1,23 +1,22 @@
-//! Markdown, a memory a file: basic-memory, Claude Code's memory folder, and plain notes.
+//! Markdown, a memory a file: basic-memory, Claude Code's memory folder, Cursor's rules and
+//! plain notes.
 
-use std::collections::HashMap;
 use std::fs;
 use std::path::Path;
 use std::sync::LazyLock;
 
-use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 use regex::Regex;
 use serde_json::Value;
 use walkdir::WalkDir;
 
-use super::row::Row;
-use super::{Format, Issue, Link, ParsedSource, unknown_format};
+use super::row::{Row, is_same_name};
+use super::{Format, Issue, ParsedSource, unknown_format, wikilinks};
 use crate::error::{Error, Result};
 use crate::files::{decode_text, folder_of};
 use crate::model::fields::{MAX_CONTENT_BYTES, MAX_DATA_BYTES, MAX_TITLE_CHARS};
 use crate::model::{Record, Timestamp};
-use crate::text::fold;
-use crate::text::front_matter::{self, FrontMatter};
+use crate::notes::markdown::is_memory_index;
+use crate::text::front_matter::{self, FrontMatter, Property};
 
 /// Content and front matter at their limits, in UTF-16.
 const MAX_FILE_BYTES: usize = 2 * (MAX_CONTENT_BYTES + MAX_DATA_BYTES);
@@ -25,35 +24,35 @@ const MAX_FILE_BYTES: usize = 2 * (MAX_CONTENT_BYTES + MAX_DATA_BYTES);
 /// basic-memory's `- [category] text #tag`.
 static OBSERVATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*[-*] \[\w[\w -]+\] .*"));
 static HASHTAG: LazyLock<Regex> = LazyLock::new(|| pattern(r"\s#(\pL[\w/-]*)"));
-/// What stands before the link in basic-memory's `- rel_type [[Title]]`.
-static RELATION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^\s*[-*] +(\pL[\w-]{0,40}(?: [\w-]{1,20})?) +$"));
-static INDEX_LINE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)^\s*(#.*|[-*] +\[.*\]\([^)]+\.md\).*)?$"));
 
-fn pattern(source: &str) -> Regex {
+pub(super) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("the pattern is valid")
 }
 
 pub fn is_note(path: &Path) -> bool {
     let extension = path.extension().unwrap_or_default();
-    extension.eq_ignore_ascii_case("md") || extension.eq_ignore_ascii_case("markdown")
+    ["md", "markdown", "mdc"]
+        .iter()
+        .any(|known| extension.eq_ignore_ascii_case(known))
 }
 
 pub fn read_file(path: &Path) -> Result<ParsedSource> {
     fs::metadata(path).map_err(Error::io("read", path))?;
     let mut parsed = ParsedSource::new(Format::Markdown);
     add_note(&mut parsed, path, folder_of(path));
-    resolve_links(&mut parsed);
+    wikilinks::resolve(&mut parsed);
     Ok(parsed)
 }
 
 pub fn read_folder(folder: &Path) -> Result<ParsedSource> {
     let mut parsed = ParsedSource::new(Format::Markdown);
+    let (mut hidden, mut others) = (Vec::new(), Vec::new());
     let walk = WalkDir::new(folder).sort_by_file_name().into_iter();
     let walk = walk.filter_entry(|entry| {
         let name = entry.file_name().to_string_lossy();
-        entry.depth() == 0 || !(name.starts_with('.') || name == "node_modules")
+        let is_hidden = entry.depth() > 0 && (name.starts_with('.') || name == "node_modules");
+        hidden.extend(is_hidden.then(|| relative(entry.path(), folder)));
+        !is_hidden
     });
     for entry in walk {
         match entry {
@@ -63,10 +62,13 @@ pub fn read_folder(folder: &Path) -> Result<ParsedSource> {
             Ok(entry) if entry.depth() > 0 && entry.path_is_symlink() => {
                 let place = relative(entry.path(), folder);
                 let remark = Issue::new(place, "links are not followed. Import it by its own path");
-                let may_hold_notes = is_note(entry.path()) || entry.path().is_dir();
-                parsed.left_out.extend(may_hold_notes.then_some(remark));
+                parsed.left_out.push(remark);
             }
-            Ok(_) => {}
+            Ok(entry) if entry.depth() == 0 || entry.file_type().is_dir() => {}
+            Ok(entry) => {
+                let reason = "it is not a .md, .markdown or .mdc file";
+                others.push(Issue::new(relative(entry.path(), folder), reason));
+            }
             Err(error) => {
                 let place = error.path().unwrap_or(folder).display().to_string();
                 parsed.problems.push(Issue::new(place, error));
@@ -74,10 +76,18 @@ pub fn read_folder(folder: &Path) -> Result<ParsedSource> {
         }
     }
     if parsed.entries.is_empty() && parsed.problems.is_empty() && parsed.left_out.is_empty() {
-        let found = "the folder holds no Markdown file and no memories.jsonl";
-        return Err(unknown_format(folder, found));
+        let mut found = "the folder holds no Markdown file and no memories.jsonl".to_owned();
+        if let Some(name) = [".engram", ".cursor/rules"]
+            .iter()
+            .find(|name| folder.join(name).is_dir())
+        {
+            found += &format!(", but {} can be imported", folder.join(name).display());
+        }
+        return Err(unknown_format(folder, &found));
     }
-    resolve_links(&mut parsed);
+    parsed.left_out.append(&mut others);
+    parsed.hidden = hidden;
+    wikilinks::resolve(&mut parsed);
     Ok(parsed)
 }
 
@@ -99,16 +109,19 @@ fn add_note(parsed: &mut ParsedSource, path: &Path, folder: &Path) {
     else {
         return;
     };
-    let fields = properties.into_iter().map(|property| match property.value {
-        Value::Number(number) => (property.name, number.to_string().into()),
-        value => (property.name, value),
-    });
-    let fields = Row::from(fields.collect::<serde_json::Map<_, _>>());
-    let is_index = place
-        .rsplit('/')
-        .next()
-        .is_some_and(|name| name.eq_ignore_ascii_case("MEMORY.md"))
-        && body.lines().all(|line| INDEX_LINE.is_match(line));
+    let in_properties = properties
+        .iter()
+        .flat_map(|property| wikilinks::in_value(&place, &property.value));
+    let links: Vec<_> = in_properties
+        .chain(wikilinks::in_body(&place, body))
+        .collect();
+    let fields = Row::from(
+        properties
+            .into_iter()
+            .map(field)
+            .collect::<serde_json::Map<_, _>>(),
+    );
+    let is_index = is_memory_index(&place, body);
     if text.trim().is_empty() || is_index {
         let reason = if is_index {
             "it is an index of the other files"
@@ -129,7 +142,7 @@ fn add_note(parsed: &mut ParsedSource, path: &Path, folder: &Path) {
         .iter()
         .map(|warning| format!("{place}: {warning}"));
     parsed.warnings.extend(warnings);
-    parsed.links.extend(links(&place, body));
+    parsed.links.extend(links);
     // By its whole path, a note is the same whether it is imported alone or with its folder.
     let whole_path = dunce::canonicalize(path).unwrap_or_else(|_| path.into());
     parsed.add_with_origin(place, Ok(record), |_| {
@@ -194,7 +207,7 @@ impl Note {
             title: Some(title),
             content,
             tags,
-            kind: self.first(&["kind", "type"], Row::label),
+            kind: self.kind(),
             importance: self.first(&["importance"], importance),
             created_at,
             updated_at: updated_at.or(modified.max(created_at)),
@@ -213,7 +226,21 @@ impl Note {
         record
     }
 
-    /// The first of these fields that can be read. One odd field does not cost the note.
+    /// Takes the kind. A `type` that links to a note is a relation, and stays in the data.
+    fn kind(&mut self) -> Option<String> {
+        ["kind", "type"].into_iter().find_map(|name| {
+            let value = self.fields.value(name)?;
+            let is_link = !wikilinks::in_value("", &value).is_empty();
+            let mut field = serde_json::Map::from_iter([(name.to_owned(), value)]);
+            if is_link {
+                self.unread.append(&mut field);
+                return None;
+            }
+            self.read(field, name, Row::label)
+        })
+    }
+
+    /// Takes the first of these fields that can be read.
     fn first<T>(
         &mut self,
         names: &[&str],
@@ -222,12 +249,22 @@ impl Note {
         names.iter().find_map(|name| {
             let field =
                 serde_json::Map::from_iter([((*name).to_owned(), self.fields.value(name)?)]);
-            read(&mut field.clone().into(), name).unwrap_or_else(|error| {
-                self.warnings
-                    .push(format!("{error}. The value is kept in the memory's data"));
-                self.unread.extend(field);
-                None
-            })
+            self.read(field, name, read)
+        })
+    }
+
+    /// Reads one field. One that is odd does not cost the note, and goes into its data.
+    fn read<T>(
+        &mut self,
+        field: serde_json::Map<String, Value>,
+        name: &str,
+        read: fn(&mut Row, &str) -> Result<Option<T>>,
+    ) -> Option<T> {
+        read(&mut field.clone().into(), name).unwrap_or_else(|error| {
+            self.warnings
+                .push(format!("{error}. The value is kept in the memory's data"));
+            self.unread.extend(field);
+            None
         })
     }
 }
@@ -237,11 +274,22 @@ fn heading(body: &str) -> Option<&str> {
     Some(heading).filter(|heading| (1..=MAX_TITLE_CHARS).contains(&heading.chars().count()))
 }
 
-/// Also reads `#one #two`.
+/// Returns a property as a field of a row, spelt as its name calls for.
+fn field(property: Property) -> (String, Value) {
+    let is_any = |names: &[&str]| names.iter().any(|name| is_same_name(&property.name, name));
+    let value =
+        if is_any(&["tags", "tag"]) && !property.value.is_object() && !property.value.is_null() {
+            property.tags().into()
+        } else if is_any(&["title", "name"]) || property.value.is_number() {
+            property.text().map_or(property.value, Value::from)
+        } else {
+            property.value
+        };
+    (property.name, value)
+}
+
 fn tag_list(row: &mut Row, name: &str) -> Result<Option<Vec<String>>> {
-    let items = row.list(name)?;
-    let tags = items.iter().flat_map(|item| item.split(" #"));
-    Ok(Some(tags.map(str::to_owned).collect()))
+    row.list(name).map(Some)
 }
 
 fn importance(row: &mut Row, name: &str) -> Result<Option<f64>> {
@@ -251,65 +299,4 @@ fn importance(row: &mut Row, name: &str) -> Result<Option<f64>> {
         ))),
         number => Ok(number),
     }
-}
-
-/// The `[[links]]` outside code, with their targets as written.
-fn links(place: &str, body: &str) -> Vec<Link> {
-    let events = Parser::new_ext(body, Options::ENABLE_WIKILINKS).into_offset_iter();
-    let links = events.filter_map(|(event, span)| {
-        let Event::Start(Tag::Link {
-            link_type: LinkType::WikiLink { .. },
-            dest_url,
-            ..
-        }) = event
-        else {
-            return None;
-        };
-        let near = &body[body.floor_char_boundary(span.start.saturating_sub(100))..span.start];
-        let rel = RELATION.captures(near.rsplit('\n').next()?);
-        Some(Link {
-            place: place.into(),
-            from: place.into(),
-            to: Some(dest_url.trim())
-                .filter(|to| !to.starts_with('#'))?
-                .to_owned(),
-            rel: rel.map(|found| found[1].to_owned()).unwrap_or_default(),
-            created_at: None,
-        })
-    });
-    links.collect()
-}
-
-/// A link may name a note by its path, title, permalink or file name, in any letter case.
-fn resolve_links(parsed: &mut ParsedSource) {
-    let mut places = HashMap::new();
-    for rank in 0..3 {
-        for entry in &parsed.entries {
-            let path = entry.place.rsplit_once('.').map_or("", |(path, _)| path);
-            let names = match rank {
-                0 => vec![entry.place.as_str(), path],
-                1 => entry
-                    .record
-                    .title
-                    .iter()
-                    .chain(&entry.record.aliases)
-                    .map(String::as_str)
-                    .collect(),
-                _ => Vec::from_iter(path.rsplit('/').next()),
-            };
-            for name in names {
-                places.entry(fold(name)).or_insert(&entry.place);
-            }
-        }
-    }
-    for link in &mut parsed.links {
-        let without_heading = link.to.split('#').next().unwrap_or_default();
-        let place = places
-            .get(&fold(&link.to))
-            .or_else(|| places.get(&fold(without_heading)));
-        if let Some(place) = place {
-            link.to.clone_from(place);
-        }
-    }
-    parsed.links.retain(|link| link.from != link.to);
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use super::Format;
+use super::limits::MAX_PROBLEMS;
 use crate::error::Result;
 use crate::model::{Record, Timestamp, digest};
 
@@ -21,6 +22,8 @@ pub struct ParsedSource {
     pub problems: Vec<Issue>,
     /// What was read and is not meant to come in.
     pub left_out: Vec<Issue>,
+    /// Hidden files and folders, and folders of packages, which were not looked into.
+    pub hidden: Vec<String>,
     pub warnings: Vec<String>,
 }
 
@@ -73,6 +76,7 @@ impl ParsedSource {
             last_number: 0,
             problems: Vec::new(),
             left_out: Vec::new(),
+            hidden: Vec::new(),
             warnings: Vec::new(),
         }
     }
@@ -97,19 +101,26 @@ impl ParsedSource {
         }
     }
 
-    /// Adds a row of a table. Its creation time tells it from the row of the same number in a
-    /// database that later replaced this one.
+    /// Adds a row of a table.
     pub(super) fn add_row(&mut self, place: String, record: Result<Record>) {
-        self.add_with_origin(place, record, |record| {
-            let created = record.created_at.unwrap_or_default().millis();
-            Some(format!("{}@{created}", record.id.as_ref()?))
-        });
+        self.add_with_origin(place, record, Self::row_origin);
+    }
+
+    /// Identifies a row. Its creation time tells it from the row of the same number in a database
+    /// that later replaced this one.
+    pub(super) fn row_origin(record: &Record) -> Option<String> {
+        let created = record.created_at.unwrap_or_default().millis();
+        Some(format!("{}@{created}", record.id.as_ref()?))
     }
 
     /// Returns what was read, or notes the problem.
     pub(super) fn accept<T>(&mut self, place: &str, read: Result<T>) -> Option<T> {
-        read.map_err(|error| self.problems.push(Issue::new(place, error)))
-            .ok()
+        if let Err(error) = &read
+            && self.problems.len() <= MAX_PROBLEMS
+        {
+            self.problems.push(Issue::new(place, error));
+        }
+        read.ok()
     }
 
     /// Returns a digest that changes when a record or a relation does, and not at a checkpoint.

@@ -9,7 +9,9 @@ use crate::model::Timestamp;
 use crate::text::{scalar, shorten};
 
 /// Rows with their places in the source.
-pub type Rows = Vec<(String, Result<Row>)>;
+pub trait Rows: IntoIterator<Item = (String, Result<Row>)> {}
+
+impl<T: IntoIterator<Item = (String, Result<Row>)>> Rows for T {}
 
 /// Reading a value takes it out, so that what is left is what nobody asked for.
 /// `createdAt`, `created_at` and `Created At` are one name.
@@ -36,6 +38,26 @@ impl TryFrom<Value> for Row {
 impl Row {
     pub fn has(&self, name: &str) -> bool {
         self.position(name).is_some()
+    }
+
+    /// Returns whether this is a line by which a tool marks a file as its own, and no record.
+    pub fn is_marker(&self) -> bool {
+        const RECORD_FIELDS: [&str; 6] =
+            ["content", "id", "from", "to", "observations", "entityType"];
+        const MARKER_TYPES: [&str; 6] =
+            ["meta", "metadata", "header", "marker", "version", "schema"];
+        let is_mark = |word: &str| {
+            word.starts_with(['_', '$']) || MARKER_TYPES.contains(&&*word.to_lowercase())
+        };
+        let has_mark = match self.position("type") {
+            Some(at) => self.0[at].1.as_str().is_some_and(is_mark),
+            None => {
+                !self.has("name")
+                    && !self.has("title")
+                    && self.0.first().is_some_and(|(name, _)| is_mark(name))
+            }
+        };
+        has_mark && !RECORD_FIELDS.iter().any(|name| self.has(name))
     }
 
     /// Takes any value but `null`.

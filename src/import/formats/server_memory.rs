@@ -1,6 +1,6 @@
 //! The knowledge graph of @modelcontextprotocol/server-memory. An entity is one memory.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
@@ -16,13 +16,14 @@ pub fn read_graph(document: &Document) -> Result<ParsedSource> {
     let rows = document
         .rows("entities")?
         .chain(document.rows("relations")?);
-    Ok(read(rows.collect()))
+    Ok(read(rows))
 }
 
-pub fn read(rows: Rows) -> ParsedSource {
+pub fn read(rows: impl Rows) -> ParsedSource {
     let mut graph = Graph {
         parsed: ParsedSource::new(Format::ServerMemory),
         entities: HashMap::new(),
+        observations: HashSet::new(),
     };
     for (place, row) in rows {
         let added = row.and_then(|row| graph.add(&place, row));
@@ -41,6 +42,8 @@ struct Graph {
     parsed: ParsedSource,
     /// Name to index among the entries.
     entities: HashMap<String, usize>,
+    /// What has been said of the entity at each index.
+    observations: HashSet<(usize, String)>,
 }
 
 impl Graph {
@@ -78,7 +81,7 @@ impl Graph {
         let content = &mut entries[index].record.content;
         for observation in observations {
             let item = format!("- {observation}");
-            if is_repeat && content.lines().any(|line| line == item) {
+            if !self.observations.insert((index, observation)) && is_repeat {
                 continue;
             }
             if !content.is_empty() {

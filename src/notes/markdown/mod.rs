@@ -3,6 +3,7 @@
 mod attachments;
 mod code;
 mod hashtags;
+mod index;
 mod layout;
 
 use unicode_segmentation::UnicodeSegmentation;
@@ -10,6 +11,7 @@ use unicode_segmentation::UnicodeSegmentation;
 pub use attachments::without_attachments;
 pub use code::open_fence;
 pub use hashtags::{obsidian_tags, tag_line};
+pub use index::is_memory_index;
 pub use layout::{compose, split_heading};
 
 use crate::model::{Fields, Memory, Timestamp, digest};

@@ -1,9 +1,11 @@
 //! `larder import`, and the taking-in of other tools' databases.
 
 mod databases;
+mod engram;
 mod export;
 mod first_use;
 mod json_lines;
+mod limits;
 mod notes;
 
 use std::path::Path;

@@ -113,3 +113,42 @@ fn an_unreadable_note_is_named_and_the_rest_comes_in() {
     assert_mentions(&finished.stderr, &["latin.md", "UTF-8"]);
     assert_mentions(&finished.stdout, &["1 created", "1 skipped"]);
 }
+
+#[rstest]
+#[case::table("| a |\n| - |\n| [[Queue\\|the queue]] |", "related")]
+#[case::property("---\nup:\n  - \"[[queue#Jobs|q]]\"\n---\nText", "related")]
+#[case::unquoted("---\ntype: [[ops/Queue.md]]\n---\nText", "related")]
+#[case::prose("- In the [[Queue]] jobs wait.", "related")]
+#[case::short_prose("- See [[Queue]]", "related")]
+#[case::verb("- uses [[Queue]] for mail", "related")]
+#[case::named("- part of [[Queue]] (since May)\nMore", "part of")]
+fn a_link_is_found_and_named_only_where_it_is_a_relation(#[case] text: &str, #[case] rel: &str) {
+    let sandbox = Sandbox::new();
+    sandbox.file("notes/Queue.md", "The queue.");
+    sandbox.file("notes/Note.md", text);
+    import(&sandbox, &sandbox.root.join("notes"));
+    assert_eq!(relations(&sandbox), [format!("Note {rel} Queue")]);
+    assert_eq!(get(&sandbox, "Note.md")["kind"], "note");
+}
+
+#[test]
+fn cursors_rules_come_in_and_every_other_file_is_named() {
+    let sandbox = Sandbox::new();
+    sandbox.file(
+        "rules/style.mdc",
+        "---\nglobs: *.ts\nalwaysApply: true\ntags: ops billing\n---\nUse tabs.",
+    );
+    sandbox.file("rules/old.txt", "Use spaces.");
+    sandbox.file("rules/.drafts/new.mdc", "Use both.");
+    let report = import_thoroughly(&sandbox, &sandbox.root.join("rules"));
+    assert_eq!(counts(&report), [1, 0, 0, 1, 0]);
+    assert_eq!(
+        [&report["left_out"][0]["place"], &report["hidden"][0]],
+        ["old.txt", ".drafts"]
+    );
+    let data = r#"{"globs":"*.ts","alwaysApply":true}"#;
+    assert_fields(
+        &exported(&sandbox)[0],
+        json!({"tags": ["ops", "billing"], "data": data}),
+    );
+}
