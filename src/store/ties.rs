@@ -1,6 +1,7 @@
 //! The index from the project's paths to the memories that are tied to them.
 
 use rusqlite::{params, params_from_iter};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Db, Tx};
 use crate::error::Result;
@@ -14,15 +15,23 @@ pub fn condition(path: &str) -> (String, Vec<String>) {
     if path.is_empty() {
         return ("number IN (SELECT number FROM ties)".into(), Vec::new());
     }
-    let above = path.match_indices('/').map(|(slash, _)| &path[..=slash]);
-    let exact: Vec<&str> = above.chain([path]).collect();
+    // Larder 0.1.0 stored a name as the disk gave it, which on a Mac may be decomposed.
+    let decomposed: String = path.nfd().collect();
+    let exact = [path, &decomposed].into_iter().flat_map(|path| {
+        let above = path.match_indices('/').map(|(slash, _)| &path[..=slash]);
+        above.chain([path])
+    });
+    let exact: Vec<&str> = exact.collect();
     let sql = "number IN (SELECT number FROM ties WHERE path IN (SELECT value FROM json_each(?))
+               UNION ALL SELECT number FROM ties WHERE path >= ? AND path < ?
                UNION ALL SELECT number FROM ties WHERE path >= ? AND path < ?)";
     // `0` is the character after `/`.
     let values = [
         serde_json::json!(exact).to_string(),
         format!("{path}/"),
         format!("{path}0"),
+        format!("{decomposed}/"),
+        format!("{decomposed}0"),
     ];
     (sql.into(), values.into())
 }

@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::app::Larder;
 use crate::error::{Error, Result};
 use crate::files::real_path;
+use crate::model::fields::composed;
 use crate::model::split_range;
 
 impl Larder {
@@ -48,7 +51,7 @@ impl Larder {
     /// Returns the stored name of a path from the project's root, and the real file behind it.
     pub(super) fn resolve_in_project(&self, path: &str) -> Result<(String, PathBuf)> {
         let root = self.project_root()?;
-        let joined = root.join(path);
+        let joined = joined_in_any_form(root, path);
         let file = dunce::canonicalize(&joined).map_err(|error| {
             if joined.starts_with(root) && !path.contains("..") {
                 let lines = if path.contains([':', '#']) {
@@ -110,7 +113,7 @@ impl Larder {
         }
         let mut meanings = Vec::new();
         for folder in folders {
-            if let Ok(file) = dunce::canonicalize(folder.join(path))
+            if let Ok(file) = dunce::canonicalize(joined_in_any_form(&folder, path))
                 && file.starts_with(&project.root)
                 && !meanings.contains(&file)
             {
@@ -121,11 +124,31 @@ impl Larder {
     }
 }
 
+/// Joins a path whose parts the disk may have in another Unicode form: a Mac can give a name
+/// decomposed that git checks out composed elsewhere.
+fn joined_in_any_form(folder: &Path, path: &str) -> PathBuf {
+    let joined = folder.join(path);
+    if path.is_ascii() || joined.exists() {
+        return joined;
+    }
+    Path::new(path)
+        .iter()
+        .fold(folder.to_owned(), |above, part| {
+            let name = part.to_string_lossy();
+            let forms = [name.to_string(), composed(&name), name.nfd().collect()];
+            let mut paths = forms.iter().map(|form| above.join(form));
+            paths
+                .find(|path| path.exists())
+                .unwrap_or_else(|| above.join(part))
+        })
+}
+
+/// The name is composed, so that it is the same on every machine.
 fn name_within(root: &Path, file: &Path) -> Option<String> {
     let parts = file.strip_prefix(root).ok()?.iter();
     Some(
         parts
-            .map(|part| part.to_string_lossy())
+            .map(|part| composed(&part.to_string_lossy()))
             .collect::<Vec<_>>()
             .join("/"),
     )
