@@ -48,6 +48,7 @@ impl Planner<'_> {
             Some(Whereabouts::Elsewhere) if self.write_all => Absence::Unwritten,
             Some(Whereabouts::Elsewhere) => Absence::Elsewhere,
             Some(Whereabouts::Abandoned) if self.since.head_moved => Absence::Unwritten,
+            Some(Whereabouts::Untracked) if self.since.worktree_replaced => Absence::Unwritten,
             None if self.write_all && self.since.head_moved => Absence::Unwritten,
             None if was_elsewhere => Absence::Elsewhere,
             None if self.since.head_moved && step.was(Presence::Present) => Absence::Unknown,

@@ -40,6 +40,7 @@ pub struct Listed {
     pub stamp: Option<i64>,
     /// It changed so lately that another change could leave `stamp` as it is.
     pub is_recent: bool,
+    pub modified: Option<SystemTime>,
     refusal: Option<&'static str>,
 }
 
@@ -173,7 +174,9 @@ impl Folder {
     /// Replaces the file whose digest was `seen`, or else makes a new one. Returns its stamp.
     pub fn write(&self, path: &str, bytes: &[u8], seen: Option<&str>) -> Result<Option<i64>> {
         let target = self.unchanged(path, seen)?;
-        StagedFile::new(files::folder_of(&target), bytes, Readers::Usual)
+        // A file that is replaced keeps its mode, which may be narrower than the usual one.
+        let readers = seen.map_or(Readers::Usual, |_| Readers::Owner);
+        StagedFile::new(files::folder_of(&target), bytes, readers)
             .and_then(|file| file.replace(&target))
             .map_err(Error::io("write", &target))?;
         let written = fs::symlink_metadata(&target).ok();
@@ -209,16 +212,15 @@ impl Folder {
 
 impl Listed {
     fn of(path: String, file: Option<Metadata>, now: SystemTime) -> Self {
+        let modified = file.as_ref().and_then(|file| file.modified().ok());
         let is_recent = |file: &Metadata| {
-            let age = file
-                .modified()
-                .ok()
-                .and_then(|modified| now.duration_since(modified).ok());
+            let age = modified.and_then(|modified| now.duration_since(modified).ok());
             age.is_none_or(|age| age < tick(file))
         };
         Self {
             stamp: file.as_ref().map(|file| stamp(&path, file)),
             is_recent: file.as_ref().is_none_or(is_recent),
+            modified,
             refusal: None,
             path,
         }
@@ -229,6 +231,7 @@ impl Listed {
             path,
             stamp: None,
             is_recent: false,
+            modified: None,
             refusal: Some(refusal),
         }
     }

@@ -10,6 +10,8 @@ use super::folder::{Folder, Listed};
 use super::report::Skipped;
 use super::state::{Base, Presence};
 use crate::app::Larder;
+use crate::model::fields::composed;
+use crate::notes::markdown::is_memory_index;
 
 #[derive(Default)]
 pub struct File {
@@ -57,21 +59,23 @@ impl Reader<'_> {
             .bases
             .iter()
             .filter(|(_, base)| base.presence == Presence::Present);
-        let owners: HashMap<&str, &String> = present
-            .filter_map(|(id, base)| Some((base.path.as_deref()?, id)))
+        // A name in another Unicode form, as a Mac may list it, is the same name.
+        let owners: HashMap<String, &String> = present
+            .filter_map(|(id, base)| Some((composed(base.path.as_deref()?), id)))
             .collect();
         let mut incoming = Incoming::default();
         let mut claims = Vec::new();
         for listed in listed {
             let path = listed.path.clone();
             let (text, digest) = self.folder.read(listed);
-            let owner = owners.get(path.as_str()).copied();
+            let owner = owners.get(&composed(&path)).copied();
             let named = || {
                 text.as_deref()
                     .map(shared::ids_named_in)
                     .unwrap_or_default()
             };
-            if owner.is_none() && is_readme(&path) && named().is_empty() {
+            let is_index = || text.as_ref().is_ok_and(|text| is_memory_index(&path, text));
+            if owner.is_none() && (is_readme(&path) || is_index()) && named().is_empty() {
                 continue;
             }
             let known = self.defaults(&path, owner);
@@ -100,7 +104,7 @@ impl Reader<'_> {
                         .extend(named().into_iter().chain(owner.cloned()));
                     if digest.is_empty() {
                         // It may be a link in the place of a whole subfolder.
-                        let inside = format!("{path}/");
+                        let inside = composed(&path) + "/";
                         let below = owners.iter().filter(|(path, _)| path.starts_with(&inside));
                         incoming.held.extend(below.map(|(_, id)| (*id).clone()));
                     }
@@ -110,7 +114,7 @@ impl Reader<'_> {
         }
         // Of several files with one id, it stays with the one that had it.
         claims.sort_by_cached_key(|(id, file)| {
-            let has_moved = owners.get(file.path.as_str()) != Some(&id);
+            let has_moved = owners.get(&composed(&file.path)) != Some(&id);
             (file.needs_rewrite, has_moved, !self.is_as_synced(id, file))
         });
         for (id, file) in claims {
@@ -155,7 +159,7 @@ impl Reader<'_> {
         }
         file.needs_rewrite |= !file.warnings.is_empty();
         let name = shared::file_name(id, &entry.fields);
-        if name != unredacted_name && file.path.ends_with(&unredacted_name) {
+        if name != unredacted_name && composed(&file.path).ends_with(&unredacted_name) {
             file.old_path = Some(std::mem::replace(&mut file.path, name));
         }
     }
@@ -184,7 +188,11 @@ impl Reader<'_> {
 /// Makes an id that is the same in every clone, so that two people who sync a hand-written file
 /// get one memory.
 fn id_for(file: &File) -> String {
-    let name = format!("{}\n{}", file.path, file.entry.fields.content_hash());
+    let name = format!(
+        "{}\n{}",
+        composed(&file.path),
+        file.entry.fields.content_hash()
+    );
     Uuid::new_v5(&Uuid::NAMESPACE_URL, name.as_bytes()).to_string()
 }
 

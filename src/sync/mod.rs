@@ -57,15 +57,17 @@ enum Mode {
     TakeIn,
     /// Only finds out whether there is anything to take in.
     Check,
+    /// Like `Check`, in the time that a hook has.
+    Glance,
 }
 
 impl Mode {
     /// Returns the most changes to look at, and how long git may take.
     fn limits(self) -> (usize, Duration) {
         match self {
-            Self::BothWays => (usize::MAX, Duration::from_secs(60)),
+            Self::BothWays | Self::Check => (usize::MAX, Duration::from_secs(60)),
             Self::TakeIn => (10_000, Duration::from_secs(1)),
-            Self::Check => (500, Duration::from_millis(500)),
+            Self::Glance => (500, Duration::from_millis(500)),
         }
     }
 }
@@ -94,8 +96,11 @@ impl Larder {
     ) -> Result<SyncReport> {
         let kind = self.stores.choose(None)?;
         let folder = self.sync_folder(kind, request.folder.as_deref())?;
-        let dry_run =
-            request.dry_run || mode == Mode::Check || (mode == Mode::TakeIn && folder.is_locked());
+        let dry_run = match mode {
+            Mode::BothWays => request.dry_run,
+            Mode::TakeIn => folder.is_locked(),
+            Mode::Check | Mode::Glance => true,
+        };
         if !dry_run {
             self.refuse_if_read_only()?;
             if self.stores.existing(kind)?.is_some() {
@@ -176,7 +181,7 @@ impl Larder {
         let last = before.clone().unwrap_or_default();
         let scope = match mode {
             Mode::BothWays => request.scope.as_ref().or(self.settings.sync_scope.as_ref()),
-            Mode::TakeIn | Mode::Check => self.settings.sync_scope.as_ref().or(last.scope.as_ref()),
+            _ => self.settings.sync_scope.as_ref().or(last.scope.as_ref()),
         };
         let marked = |key| {
             Ok::<_, Error>(
@@ -194,6 +199,8 @@ impl Larder {
         };
         let since = SinceLastSync {
             head_moved: now.head_stamp != last.head_stamp,
+            worktree_replaced: repository
+                .is_some_and(|found| found.is_newer_than(&last.head_stamp)),
             restored: now.restored_at != last.restored_at,
             rolled_back: marked("rolled_back_at")? > last.restored_at,
         };

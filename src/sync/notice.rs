@@ -24,7 +24,7 @@ impl Larder {
                 let is_clean = report.conflicts.is_empty() && report.skipped.is_empty();
                 return Ok((!is_clean).then_some(NEEDS_A_LOOK));
             }
-            let report = self.sync_default_folder(Mode::Check)?;
+            let report = self.sync_default_folder(Mode::Glance)?;
             Ok(report.filter(has_changes).map(|_| HAS_CHANGES))
         };
         let notice =

@@ -39,6 +39,8 @@ pub struct Planner<'a> {
 #[derive(Default, Clone, Copy)]
 pub struct SinceLastSync {
     pub head_moved: bool,
+    /// The worktree was removed with what it had not committed, and another took its path.
+    pub worktree_replaced: bool,
     /// The store was repaired or replaced by a backup, so its bases no longer fit the folder.
     pub restored: bool,
     /// Someone chose that backup, in order to go back to it.
@@ -283,7 +285,10 @@ impl Planner<'_> {
             && base.fields != ours.entry.fields
             && last_said(&theirs.fields) > last_said(&base.fields);
         Ok(
-            if is_behind || (is_older && (self.since.restored || step.is_private)) {
+            if is_behind
+                || (is_older
+                    && (self.since.restored || self.since.worktree_replaced || step.is_private))
+            {
                 Some(Entry {
                     fields: theirs.fields.clone(),
                     ..base.clone()

@@ -10,12 +10,22 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use crate::files::real_path;
+use crate::model::fields::composed;
 use crate::platform::{self, git};
+
+/// The first of these that exists is taken for the default branch.
+const TRUNKS: [&str; 5] = [
+    "refs/remotes/origin/HEAD",
+    "refs/remotes/origin/main",
+    "refs/remotes/origin/master",
+    "refs/heads/main",
+    "refs/heads/master",
+];
 
 /// Where a file that the folder lacks has gone.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Whereabouts {
-    /// It was deleted on this branch: by hand, or by a commit that was made or pulled here.
+    /// It was deleted by hand, by a commit that was made or pulled here, or on the default branch.
     Removed,
     /// Another branch, worktree or stash has it, or this branch was checked out without it.
     Elsewhere,
@@ -25,7 +35,8 @@ pub enum Whereabouts {
     Untracked,
 }
 
-/// Paths from the sync folder, or `None` when git failed.
+/// Paths from the sync folder, or `None` when git failed. They are composed, since a Mac can list
+/// a name in another Unicode form than git has it in.
 type Paths = OnceCell<Option<HashSet<String>>>;
 
 /// The git worktree that holds a sync folder.
@@ -33,12 +44,13 @@ pub struct Repository {
     root: PathBuf,
     /// The folder's path from `root`, empty or ending in `/`.
     prefix: String,
-    /// Changes whenever git moves `HEAD`.
+    /// Changes whenever git moves `HEAD`. Its first line changes when a linked worktree is made anew.
     pub head_stamp: String,
     time_limit: Duration,
     deadline: OnceCell<Instant>,
     tracked: Paths,
     arrived: Paths,
+    dropped_by_trunk: Paths,
     unmerged: Paths,
     history: Paths,
     abandoned: Paths,
@@ -58,15 +70,21 @@ impl Repository {
                 &fs::metadata(git_dir.join(name)).ok()?,
             ))
         };
+        let stamps = [
+            stamp("commondir").unwrap_or_default(),
+            stamp("HEAD")?,
+            stamp("logs/HEAD").unwrap_or_default(),
+        ];
         let parts = folder.strip_prefix(root).ok()?.iter();
         Some(Self {
             root: root.to_owned(),
             prefix: parts.map(|part| format!("{}/", part.display())).collect(),
-            head_stamp: stamp("HEAD")? + &stamp("logs/HEAD").unwrap_or_default(),
+            head_stamp: stamps.join("\n"),
             time_limit,
             deadline: OnceCell::new(),
             tracked: Paths::new(),
             arrived: Paths::new(),
+            dropped_by_trunk: Paths::new(),
             unmerged: Paths::new(),
             history: Paths::new(),
             abandoned: Paths::new(),
@@ -74,11 +92,22 @@ impl Repository {
         })
     }
 
+    /// Returns whether another worktree stood at this path when `head_stamp` was taken.
+    pub fn is_newer_than(&self, head_stamp: &str) -> bool {
+        let birth = head_stamp.split_once('\n').map(|(birth, _)| birth);
+        birth.is_some_and(|birth| Some(birth) != self.head_stamp.lines().next())
+    }
+
     /// Tells where a missing file is, or returns `None` when git cannot say. A memory that
     /// `was_restored` may have a file on another branch that is newer than its deletion here.
     pub fn locate(&self, path: &str, was_restored: bool) -> Option<Whereabouts> {
         let has = |paths: &Paths, ask: fn(&Self) -> Option<HashSet<String>>| {
-            Some(paths.get_or_init(|| ask(self)).as_ref()?.contains(path))
+            Some(
+                paths
+                    .get_or_init(|| ask(self))
+                    .as_ref()?
+                    .contains(&composed(path)),
+            )
         };
         let is_on_other_branch = || {
             let mut folders = self.other_folders().iter();
@@ -86,7 +115,9 @@ impl Repository {
         };
         Some(if has(&self.tracked, Self::ask_tracked)? {
             Whereabouts::Removed
-        } else if has(&self.arrived, Self::ask_arrived)? {
+        } else if has(&self.arrived, Self::ask_arrived)?
+            || has(&self.dropped_by_trunk, Self::ask_dropped_by_trunk)?
+        {
             if was_restored && is_on_other_branch()? {
                 Whereabouts::Elsewhere
             } else {
@@ -110,8 +141,33 @@ impl Repository {
     }
 
     fn is_unmerged(&self, path: &str) -> Option<bool> {
-        let ask = || self.log(&["--diff-filter=AM", "--all", "--not", "HEAD"]);
-        Some(self.unmerged.get_or_init(ask).as_ref()?.contains(path))
+        let ask = || {
+            // `--all` has only the latest stash.
+            let stashes = self
+                .run(&[
+                    "rev-list",
+                    "--walk-reflogs",
+                    "--max-count=500",
+                    "refs/stash",
+                    "--",
+                ])
+                .unwrap_or_default();
+            let stashes = Vec::from_iter(stashes.lines());
+            self.log(
+                &[
+                    &["--diff-filter=AM", "--all"],
+                    &stashes[..],
+                    &["--not", "HEAD"],
+                ]
+                .concat(),
+            )
+        };
+        Some(
+            self.unmerged
+                .get_or_init(ask)
+                .as_ref()?
+                .contains(&composed(path)),
+        )
     }
 
     /// Returns this folder's counterparts in the other worktrees.
@@ -152,6 +208,23 @@ impl Repository {
         }
     }
 
+    /// Lists what the default branch has deleted. Someone who starts every task on a new branch
+    /// would otherwise never get a deletion.
+    fn ask_dropped_by_trunk(&self) -> Option<HashSet<String>> {
+        let found = self.run(&[&["for-each-ref", "--format=%(refname)"], &TRUNKS[..]].concat())?;
+        let Some(trunk) = TRUNKS
+            .into_iter()
+            .find(|trunk| found.lines().any(|line| line == *trunk))
+        else {
+            return Some(HashSet::new());
+        };
+        let deleted = self.log(&["--diff-filter=D", trunk])?;
+        if deleted.is_empty() {
+            return Some(deleted);
+        }
+        Some(&deleted - &self.paths(&["ls-tree", "-r", "-z", "--name-only", trunk])?)
+    }
+
     /// Lists the files that some commits touched.
     fn log(&self, commits: &[&str]) -> Option<HashSet<String>> {
         let log = [
@@ -168,10 +241,11 @@ impl Repository {
 
     fn paths(&self, arguments: &[&str]) -> Option<HashSet<String>> {
         let folder = format!("./{}", self.prefix);
-        let output = self.run(&[arguments, &["--", &folder]].concat())?;
+        let output = composed(&self.run(&[arguments, &["--", &folder]].concat())?);
+        let prefix = composed(&self.prefix);
         let paths = output
             .split('\0')
-            .filter_map(|path| path.trim_start_matches('\n').strip_prefix(&self.prefix));
+            .filter_map(|path| path.trim_start_matches('\n').strip_prefix(&prefix));
         Some(paths.map(str::to_owned).collect())
     }
 

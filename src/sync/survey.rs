@@ -3,6 +3,7 @@
 //! A memory is settled while it and its file are as the last sync left them. Neither is read,
 //! unless a change elsewhere bears on it, so a sync costs a listing and its changes.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::file::Entry;
@@ -48,6 +49,8 @@ impl Surveyor<'_> {
             ..Survey::default()
         };
         if survey.is_partial {
+            // What a pull has just brought is among the newest files.
+            due.sort_by_key(|file| Reverse(file.modified));
             due.truncate(self.limit);
             wanted.clear();
         }

@@ -60,7 +60,7 @@ fn front_matter_of(text: &str) -> Result<FrontMatter<'_>> {
     let opens_block = text.trim_start().lines().next().map(str::trim_end) == Some("---");
     if file.range.is_none() && opens_block {
         let (block, _) = front_matter::split(text);
-        if block.is_empty() {
+        if block.is_empty() && !ids_named_in(text).is_empty() {
             return Err(Error::Invalid(
                 "the front matter never ends. Close it with a line of ---".into(),
             ));

@@ -133,15 +133,41 @@ fn a_memory_of_a_branch_that_is_never_merged_is_written(
     assert_eq!(machine.live().len(), 3);
 }
 
-#[test]
-fn a_stash_deletes_nothing_and_can_be_popped() {
+#[rstest]
+fn stashes_delete_nothing_and_can_be_popped(#[values(true, false)] is_staged: bool) {
     let mut machine = repository();
-    machine.write(json!({"content": "Stashed"}));
-    machine.sync();
-    machine.git(&["stash", "--quiet", "--include-untracked"]);
-    assert_eq!(machine.sync()["elsewhere"], 1);
+    for content in ["Stashed first", "Stashed second"] {
+        machine.write(json!({"content": content}));
+        machine.sync();
+        if is_staged {
+            machine.git(&["add", "--all"]);
+        }
+        machine.git(&["stash", "--quiet", "--include-untracked"]);
+    }
+    assert_eq!(machine.sync()["elsewhere"], 2);
+    machine.git(&["stash", "pop", "--quiet"]);
     machine.git(&["stash", "pop", "--quiet"]);
     machine.assert_settled();
+}
+
+#[test]
+fn a_new_worktree_at_an_old_path_undoes_nothing() {
+    let mut machine = repository();
+    machine.git(&["worktree", "add", "--quiet", "-b", "side", "../side"]);
+    let id = machine.write(json!({"content": "Base one"}));
+    machine.write(json!({"id": id, "content": "Base one, corrected"}));
+    machine.write(json!({"content": "Never committed"}));
+    machine.sync_side();
+    machine.git(&["worktree", "remove", "--force", "../side"]);
+    machine.git(&["worktree", "add", "--quiet", "-b", "next", "../side"]);
+    assert_eq!(
+        machine.sync_side()["sent"],
+        json!({"created": 1, "updated": 1, "deleted": 0})
+    );
+    assert_eq!(
+        machine.contents(),
+        ["Base one, corrected", "Base two", "Never committed"]
+    );
 }
 
 #[rstest]
@@ -191,4 +217,29 @@ fn without_git_a_missing_file_is_deleted_only_if_head_stayed() {
     for _ in 0..2 {
         assert_eq!(machine.sync_with_skips()["received"]["deleted"], 0);
     }
+}
+
+#[test]
+fn a_deletion_on_the_default_branch_counts_on_a_branch_that_starts_there() {
+    let machine = repository();
+    fs::remove_file(machine.file_with("Base one")).unwrap();
+    machine.commit();
+    machine.switch(&["-b", "task"]);
+    machine.sync();
+    assert_eq!(machine.contents(), ["Base two"]);
+}
+
+#[rstest]
+fn deletions_in_two_worktrees_block_no_merge(#[values(1, 2)] count: usize) {
+    let mut machine = repository();
+    machine.git(&["worktree", "add", "--quiet", "-b", "side", "../side"]);
+    for memory in &machine.live()[..count] {
+        machine.delete(memory["id"].as_str().unwrap());
+    }
+    machine.sync_side();
+    machine.commit_side();
+    machine.sync();
+    machine.git(&["merge", "--quiet", "side"]);
+    machine.assert_settled();
+    assert_eq!(machine.live().len(), 2 - count);
 }

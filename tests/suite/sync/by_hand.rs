@@ -13,6 +13,7 @@ fn a_plain_file_comes_in_and_gets_the_same_id_in_every_clone() {
     for machine in [&first, &second] {
         machine.put("ops/deploys.md", "# Deploys\n\nThey need a tag.\n");
         machine.put("README.md", "What this folder is for");
+        machine.put("MEMORY.md", "- [Deploys](ops/deploys.md)");
         machine.put(".hidden/draft.md", "Not yet");
         machine.put("diagram.svg", "<svg/>");
         assert_eq!(machine.sync()["received"]["created"], 1);

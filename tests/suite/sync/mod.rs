@@ -6,6 +6,7 @@ mod limits;
 mod merging;
 mod teams;
 mod three_clones;
+mod unicode_forms;
 
 use std::collections::BTreeMap;
 use std::fs;

@@ -222,3 +222,110 @@ fn a_name_that_is_not_utf8_is_given_as_the_cause() {
     assert!(text(&machine.sync_with_skips()["skipped"][0]["reason"]).contains("name is not UTF-8"));
     assert_eq!(machine.contents(), ["Fine"]);
 }
+
+#[test]
+fn a_citation_travels_without_its_text() {
+    let (mut first, mut second) = (Machine::new(), Machine::new());
+    first
+        .sandbox
+        .file("project/db.rs", "// Pool\nconst POOL: u32 = 20;\n");
+    second
+        .sandbox
+        .file("project/db.rs", "\n\n// Pool\nconst POOL: u32 = 20;\n");
+    let id = first.write(json!({"content": "The pool is small", "files": ["db.rs:2"]}));
+    first.send_to(&second);
+    assert!(!json!(first.files()).to_string().contains("POOL"));
+    assert_eq!(second.get(&id)["cites"], json!(["db.rs:4"]));
+
+    second.write(json!({"id": id, "tags": ["db"]}));
+    second.send_to(&first);
+    assert_eq!(
+        first.export()[0]["cites"][0]["text"],
+        "const POOL: u32 = 20;"
+    );
+    first.assert_settled();
+}
+
+#[test]
+fn a_conversation_is_told_of_changes_or_gets_them_with_no_file_written() {
+    let (first, _, _) = Machine::pair(["Port 8080", "Deploys need a tag"]);
+    let mut clone = Machine::new();
+    clone.check_out(&first.files());
+    let opening = |machine: &Machine| {
+        machine
+            .sandbox
+            .run_with_input(&["hook", "session-start"], "{}")
+            .stdout
+    };
+    assert!(opening(&clone).contains("larder sync") && !clone.sandbox.store().exists());
+
+    clone.sandbox.set("LARDER_AUTO_SYNC", "on");
+    assert!(opening(&clone).contains("Port 8080"));
+    clone.write(json!({"content": "Mine"}));
+    clone.edit_file("8080", "9090");
+    clone.put("hand.md", "By hand");
+    fs::remove_file(clone.file_with("Deploys")).unwrap();
+    let files = clone.files();
+    for _ in 0..2 {
+        assert!(!opening(&clone).contains("larder sync"));
+        assert_eq!(clone.contents(), ["By hand", "Mine", "Port 9090"]);
+        assert_eq!(clone.files(), files);
+    }
+    assert_eq!(
+        clone.sync()["sent"],
+        json!({"created": 1, "updated": 1, "deleted": 0})
+    );
+    clone.sandbox.set("LARDER_AUTO_SYNC", "off");
+    assert!(!opening(&clone).contains("larder sync"));
+}
+
+#[test]
+fn a_backup_that_is_put_back_outlasts_the_next_sync() {
+    let (mut machine, _, [id, other]) = Machine::pair(["Port 8080", "Deploys need a tag"]);
+    let backup = machine.sandbox.root.join("backup.db");
+    machine.sandbox.json(&["backup", backup.to_str().unwrap()]);
+    machine.write(json!({"id": id, "content": "Port 1"}));
+    machine.delete(&other);
+    machine.sync();
+    machine
+        .sandbox
+        .json(&["backup", "--restore", backup.to_str().unwrap()]);
+    assert_eq!(machine.sync()["conflicts"].as_array().unwrap().len(), 1);
+    assert_eq!(
+        machine.contents(),
+        ["Deploys need a tag", "Port 1", "Port 8080"]
+    );
+}
+
+#[test]
+fn a_change_is_noticed_among_more_touched_files_than_a_hook_reads() {
+    let machine = Machine::new();
+    let name = |number| format!("{number}.md");
+    for number in 0..600 {
+        machine.put(&name(number), format!("Fact number {number}."));
+    }
+    machine.sync();
+    let earlier = SystemTime::now() - Duration::from_secs(60);
+    for number in 0..600 {
+        let file = fs::File::options()
+            .write(true)
+            .open(machine.folder().join(name(number)));
+        file.unwrap().set_modified(earlier).unwrap();
+    }
+    // The last of a listing is the first to be left unread.
+    let last = fs::read_dir(machine.folder())
+        .unwrap()
+        .last()
+        .unwrap()
+        .unwrap()
+        .path();
+    let text = fs::read_to_string(&last).unwrap();
+    fs::write(&last, text + "More").unwrap();
+    let opening = machine
+        .sandbox
+        .run_with_input(&["hook", "session-start"], "{}");
+    assert!(opening.stdout.contains("larder sync"), "{opening:?}");
+
+    fs::remove_file(last).unwrap();
+    assert_eq!(machine.folder_check(), "warn");
+}
