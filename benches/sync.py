@@ -37,7 +37,7 @@ def main() -> int:
     with scratch(arguments.binary) as place:
         subprocess.run(["git", "init", "--quiet"], env=place.env, cwd=place.project, check=True)
         place.seed([corpus.memory() for _ in range(arguments.memories)])
-        folder, sync = place.project / ".larder/memories", [place.binary, "sync"]
+        folder, sync = place.project / ".larder/memories", [str(place.binary), "sync"]
         first = cost(place, sync)
         listing = min(cost(place, ["find", folder, "-printf", "%p %T@\n"]) for _ in range(RUNS))
         idle = [cost(place, sync) for _ in range(RUNS)]

@@ -51,6 +51,8 @@ fn edited(text: &str, id: &str, entry: &Entry) -> Option<String> {
         let property = header.get(key).or_else(|| found.next());
         let is_due = match key {
             "body" => !keeps_body && old_form.as_deref() != new.as_deref().map(str::trim),
+            // A plain file gets the same lines as from Larder 0.1.0, so that git can merge the two.
+            _ if file.range.is_none() => true,
             _ => old != new || (header.get(key).is_none() && REQUIRED_KEYS.contains(&key)),
         };
         match (property, new) {
@@ -278,7 +280,7 @@ mod tests {
         "---\n{\"a\": 1.10}\n---\nBody",
         "scope: general, \"a\": 1.10}\n---\nBody"
     )]
-    #[case::letterhead("---\n**Ltd**\n---\nBody", "general\n---\n\n---\n**Ltd**\n---\nBody")]
+    #[case::letterhead("---\n**Ltd**\n---\nBody", "0.5\n---\n\n---\n**Ltd**\n---\nBody")]
     #[case::empty("---\n---\nBody", "scope: general\n---\nBody")]
     fn an_id_is_added_to_any_layout(#[case] text: &str, #[case] end: &str) {
         let edited = rewrite(text, ID, &parse(text, &Entry::default()).unwrap().entry);

@@ -205,3 +205,15 @@ fn a_bad_file_is_named_and_left_while_the_rest_comes_in(
     );
     assert!(machine.files()["renamed.md"] == bad && machine.files().len() == 3);
 }
+
+#[test]
+fn a_plain_file_gets_the_bytes_that_the_first_release_gives_it() {
+    let machine = Machine::new();
+    machine.put("p.md", "Plain typed\n");
+    machine.sync();
+    assert_eq!(
+        machine.files()["p.md"],
+        "---\nlarder_format: 1\nid: 3443fb45-d224-5d1a-b5e9-b49b972b81e4\nscope: general\n\
+         kind: note\ntags: []\nimportance: 0.5\n---\n\nPlain typed\n"
+    );
+}

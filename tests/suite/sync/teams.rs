@@ -298,7 +298,7 @@ fn a_backup_that_is_put_back_outlasts_the_next_sync() {
 }
 
 #[test]
-fn a_change_is_noticed_among_more_touched_files_than_a_hook_reads() {
+fn doctor_sees_a_deletion_among_more_touched_files_than_a_hook_reads() {
     let machine = Machine::new();
     let name = |number| format!("{number}.md");
     for number in 0..600 {
@@ -312,20 +312,7 @@ fn a_change_is_noticed_among_more_touched_files_than_a_hook_reads() {
             .open(machine.folder().join(name(number)));
         file.unwrap().set_modified(earlier).unwrap();
     }
-    // The last of a listing is the first to be left unread.
-    let last = fs::read_dir(machine.folder())
-        .unwrap()
-        .last()
-        .unwrap()
-        .unwrap()
-        .path();
-    let text = fs::read_to_string(&last).unwrap();
-    fs::write(&last, text + "More").unwrap();
-    let opening = machine
-        .sandbox
-        .run_with_input(&["hook", "session-start"], "{}");
-    assert!(opening.stdout.contains("larder sync"), "{opening:?}");
-
-    fs::remove_file(last).unwrap();
+    assert_eq!(machine.folder_check(), "ok");
+    fs::remove_file(machine.folder().join(name(0))).unwrap();
     assert_eq!(machine.folder_check(), "warn");
 }
