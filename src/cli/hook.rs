@@ -3,13 +3,14 @@
 use std::io::{self, BufRead, IsTerminal, Read};
 use std::panic;
 use std::process::{self, ExitCode};
-use std::sync::mpsc;
+use std::sync::{Arc, mpsc};
 use std::thread;
 use std::time::Duration;
 
 use serde_json::Value;
 
 use super::{Invocation, output};
+use crate::app::Larder;
 use crate::app::context::ContextBlock;
 use crate::config::{Flags, Settings};
 use crate::error::{Error, Result};
@@ -20,6 +21,10 @@ use crate::text::replace_lone_surrogates;
 const TIMEOUT: Duration = Duration::from_secs(3);
 /// The opening block needs no input, and a caller may leave stdin open and silent.
 const OPTIONAL_INPUT_TIMEOUT: Duration = Duration::from_millis(500);
+/// A large sync folder or a busy store must not cost the opening block.
+const SYNC_TIMEOUT: Duration = Duration::from_millis(1500);
+const SYNC_IS_LATE: &str = "The team's memory folder could not be read in time, so these notes may \
+                            be behind it. Run `larder sync` to catch up.";
 const MAX_INPUT_BYTES: u64 = 16 << 20;
 
 #[derive(Debug, clap::Args)]
@@ -81,12 +86,19 @@ fn recall(args: &Args, flags: &Flags) -> Result<(ContextBlock, Reply)> {
         // The conversation's start has looked for something to import, and tools run often.
         Hook::Tool => features::open_without_import(settings),
     };
+    let larder = Arc::new(larder);
     larder.limit_index_wait(Duration::from_secs(1));
     // This may take in the sync folder's changes, so it comes before the store is read.
-    let notice = (args.event == Hook::SessionStart).then(|| larder.sync_notice());
+    let notice = (args.event == Hook::SessionStart).then(|| sync_notice(Arc::clone(&larder)));
     let notices = notice.flatten().into_iter().collect();
     let block = larder.hook(&event, payload.session().as_deref(), notices)?;
     Ok((block, reply))
+}
+
+/// A sync that is late ends with the process, and the next one goes on from there.
+fn sync_notice(larder: Arc<Larder>) -> Option<String> {
+    let notice = with_timeout(SYNC_TIMEOUT, move || larder.sync_notice());
+    notice.unwrap_or_else(|| Some(SYNC_IS_LATE.into()))
 }
 
 fn read_input() -> Option<Value> {

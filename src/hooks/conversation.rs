@@ -26,6 +26,8 @@ pub enum Record {
     Shown(String),
     /// Only the title of the memory with this id was shown.
     Listed(String),
+    /// The memory with this id was in a file's block, or was counted there for lack of room.
+    Offered(String),
     /// The memories tied to this file were shown.
     File(String),
     /// The steps below this line count towards the reminder to save.

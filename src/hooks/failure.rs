@@ -27,6 +27,18 @@ const MIN_COVERAGE: f64 = 0.6;
 /// A quotation this long needs no word of failure in it.
 const LONG_QUOTATION_WORDS: usize = 5;
 
+/// The whole message of a line is telling from this many words and this weight on.
+const MIN_MESSAGE_WORDS: usize = 3;
+const MIN_MESSAGE_WEIGHT: f64 = 1.0;
+/// The system says these of any file or program, so it takes a rare word beside them to tell which.
+const STOCK_MESSAGES: [&str; 4] = [
+    "no such file or directory",
+    "permission denied",
+    "operation not permitted",
+    "command not found",
+];
+const STOCK_MESSAGE_WEIGHT: f64 = 0.5;
+
 /// A line states an error if one of its words is among these, or holds one of the stems below.
 const FAILURE_WORDS: &str = "already bad busy cannot denied duplicate err illegal invalid locked \
     mismatch missing must no not out refused rejected t too unable unauthorized undefined \
@@ -48,8 +60,7 @@ const FRAME_OPENINGS: [&str; 5] = ["at ", "File \"", "from ", "raise ", "Traceba
 
 struct Word {
     text: String,
-    /// The index of the space-separated chunk that it is in.
-    chunk: usize,
+    is_in_path: bool,
     /// It opens a quoted name, or is a port.
     is_name: bool,
 }
@@ -61,6 +72,7 @@ impl Larder {
         lines: &[String],
         conversation: &mut Conversation,
     ) -> Result<ContextBlock> {
+        let lines = self.lines_worth_a_search(lines)?;
         if lines.is_empty() {
             return Ok(ContextBlock::default());
         }
@@ -68,7 +80,11 @@ impl Larder {
         let page = self.candidates(&super::hook_search(&subjects.join("\n"), CANDIDATES))?;
         let weights = Weights::of(&page);
         let judge = |(line, subject): (&String, &String)| {
-            (words(line), weights.within(&page.query, subject))
+            (
+                words(line),
+                message(line),
+                weights.within(&page.query, subject),
+            )
         };
         let lines: Vec<_> = lines.iter().zip(&subjects).map(judge).collect();
         let knows_one = |found: &&Found| {
@@ -82,12 +98,30 @@ impl Larder {
             let text: Vec<Word> = texts
                 .flat_map(|text| words(&text[..text.floor_char_boundary(MAX_READ_BYTES)]))
                 .collect();
-            lines.iter().any(|(line, weights)| {
-                quotes(&text, line).unwrap_or_else(|| restates(found, &page.query, weights))
+            let plain = spelt(&text);
+            lines.iter().any(|(line, message, weights)| {
+                quotes(&text, line).unwrap_or_else(|| {
+                    message
+                        .as_ref()
+                        .is_some_and(|message| plain.contains(message))
+                        || restates(found, &page.query, weights)
+                })
             })
         };
         let best = page.found.iter().filter(knows_one).take(MAX_UNASKED);
         Ok(self.block_of_unseen(&best.collect::<Vec<_>>(), &page.query, conversation))
+    }
+
+    fn lines_worth_a_search(&self, lines: &[String]) -> Result<Vec<String>> {
+        let mut kept = Vec::new();
+        for line in lines {
+            // A code is one word of the greatest rarity.
+            let weight = codes(line).next().map_or(MIN_SHARED_WEIGHT, |_| 1.0);
+            if self.may_share(line, weight, message(line).as_deref())? {
+                kept.push(line.clone());
+            }
+        }
+        Ok(kept)
     }
 }
 
@@ -158,7 +192,8 @@ fn quotes(text: &[Word], line: &[Word]) -> Option<bool> {
             let pairs = line[start..].iter().zip(&text[at..]);
             let length = pairs.take_while(|(a, b)| a.text == b.text).count();
             let run = &line[start..start + length];
-            let is_telling = run[length - 1].chunk > first.chunk
+            let is_telling = length > 1
+                && !run.iter().all(|word| word.is_in_path)
                 && (length >= LONG_QUOTATION_WORDS || run.iter().any(Word::is_failure));
             if !is_telling {
                 continue;
@@ -169,12 +204,37 @@ fn quotes(text: &[Word], line: &[Word]) -> Option<bool> {
                 .all(|word| word.is_some_and(|word| word.is_name))
             {
                 verdict = Some(false);
-            } else if run.iter().map(Word::rarity).sum::<f64>() >= MIN_SHARED_WEIGHT {
+            } else if weight_of(run) >= MIN_SHARED_WEIGHT {
                 return Some(true);
             }
         }
     }
     verdict
+}
+
+/// Returns what a line says after its last colon or bracket, if that tells one error from others.
+fn message(line: &str) -> Option<String> {
+    let message = words(line.rsplit([':', ']']).next()?);
+    let is_telling = message.len() >= MIN_MESSAGE_WORDS
+        && message.iter().any(Word::is_failure)
+        && weight_of(&message) >= MIN_MESSAGE_WEIGHT;
+    is_telling.then(|| spelt(&message))
+}
+
+fn weight_of(run: &[Word]) -> f64 {
+    let rarity = |words: &[Word]| words.iter().map(Word::rarity).sum::<f64>();
+    let text = spelt(run);
+    match STOCK_MESSAGES.iter().find(|stock| text.contains(**stock)) {
+        Some(stock) => STOCK_MESSAGE_WEIGHT + rarity(&words(&text.replace(stock, " "))),
+        None => rarity(run),
+    }
+}
+
+/// Writes words with a space on each side of each.
+fn spelt(words: &[Word]) -> String {
+    words
+        .iter()
+        .fold(String::from(" "), |text, word| text + &word.text + " ")
 }
 
 /// Returns whether a memory is about a line in its own words, or about the line's error code.
@@ -229,15 +289,15 @@ fn without_colours(line: &str) -> String {
 
 fn words(text: &str) -> Vec<Word> {
     let mut words = Vec::new();
-    for (chunk, text) in text.split_whitespace().enumerate() {
-        let mut before = ' ';
-        for part in text.split_inclusive(|c: char| !c.is_alphanumeric()) {
+    for chunk in text.split_whitespace() {
+        let (mut before, is_in_path) = (' ', chunk.contains(['/', '\\']));
+        for part in chunk.split_inclusive(|c: char| !c.is_alphanumeric()) {
             let word = part.trim_end_matches(|c: char| !c.is_alphanumeric());
             if !word.is_empty() {
                 let is_port = before == ':' && word.starts_with(char::is_numeric);
                 words.push(Word {
                     text: fold(word),
-                    chunk,
+                    is_in_path,
                     is_name: is_port || matches!(before, '\'' | '"' | '`'),
                 });
             }

@@ -5,6 +5,7 @@ mod conversation;
 mod failure;
 mod payload;
 mod prompt;
+mod shared_words;
 mod tied;
 mod tool;
 
@@ -128,8 +129,11 @@ impl Larder {
             known: &conversation.shown_or_listed(),
         })?;
         conversation.record_block(&block);
-        let is_empty_store = !keeps_history && block.count == 0 && block.warnings.is_empty();
-        if is_empty_store && may_save && notices.is_empty() {
+        // A warning may be about a store that is gone, which is not the same as a new one.
+        let is_empty_store = block.count == 0
+            && block.warnings.is_empty()
+            && !self.has_saved_since(Timestamp::from_millis(0))?;
+        if is_empty_store && !keeps_history && may_save && notices.is_empty() {
             notices.push(HOW_TO_START.into());
         }
         if start == Start::Forked {

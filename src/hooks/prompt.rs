@@ -19,6 +19,9 @@ const TYPED_ELEMENTS: [&str; 3] = ["command-args", "user_query", "user_request"]
 
 /// Returns the prompt without what a client added to it, and without a leading slash command.
 pub fn typed_text(prompt: &str) -> String {
+    // A search takes quotation marks to ask for that very phrase, which a prompt does not mean.
+    // `opencode run` puts them around the whole prompt, and a backslash before those within.
+    let prompt = prompt.replace("\\\"", " ").replace(['"', '“', '”'], " ");
     let (mut typed, mut rest) = (String::new(), prompt.trim());
     while !rest.is_empty() {
         if let Some((name, inner, after)) = client_element(rest) {
@@ -33,12 +36,18 @@ pub fn typed_text(prompt: &str) -> String {
         }
     }
     let is_generated = |opening: &&str| typed.starts_with(opening);
-    if GENERATED_OPENINGS.iter().any(is_generated) {
+    if GENERATED_OPENINGS.iter().any(is_generated) || is_our_skill(&typed) {
         return String::new();
     }
-    // A search takes quotation marks to ask for that very phrase, which a prompt does not mean.
-    let typed = typed.replace(['"', '“', '”'], " ");
     without_slash_command(typed.trim()).to_owned()
+}
+
+/// Our skills have the agent search for itself. Some clients send a skill's text for its name.
+fn is_our_skill(typed: &str) -> bool {
+    let calls = ["`memory_search(", "`memory_list("];
+    typed.starts_with("/kb-")
+        || typed.starts_with("/larder:")
+        || calls.iter().any(|call| typed.contains(call))
 }
 
 /// Returns the queries to try in turn. Pasted text drowns the question, which is at one end of it.

@@ -39,10 +39,12 @@ impl Larder {
             0 => String::new(),
             rest => format!("\nNot shown: {rest} more. memory_list with `file` has them.\n"),
         };
-        Ok(outline::render(&sections, MAX_CHARS, footer))
+        let block = outline::render(&sections, MAX_CHARS, footer);
+        conversation.record_block(&block);
+        Ok(block)
     }
 
-    /// Returns the entries for one file and how many unseen ones it has, and records them as shown.
+    /// Returns the entries for one file and how many unseen ones it has, and records them as offered.
     fn tied_section(
         &self,
         name: String,
@@ -58,7 +60,10 @@ impl Larder {
                 found.extend(memory.map(|memory| unranked(StoreKind::Project, memory)));
             }
         }
-        found.retain(|found| !conversation.has(&Record::Shown(found.id())));
+        found.retain(|found| {
+            !conversation.has(&Record::Shown(found.id()))
+                && !conversation.has(&Record::Offered(found.id()))
+        });
         let now = Timestamp::now();
         found.sort_by(|a, b| {
             let [a, b] = [a, b].map(|found| {
@@ -71,7 +76,7 @@ impl Larder {
         let mut entries: Vec<_> = found.iter().map(entry).collect();
         entries.sort_by_key(|entry| entry.doubt);
         for entry in &entries {
-            conversation.record(Record::Shown(entry.full_id.clone()));
+            conversation.record(Record::Offered(entry.full_id.clone()));
         }
         let count = if entries.is_empty() {
             0

@@ -84,8 +84,11 @@ impl Payload {
         };
         let folder = self.folder().or_else(|| std::env::current_dir().ok())?;
         let files = paths.iter().map(|path| folder.join(path));
-        // A command's other arguments, such as a script for `sed`, are no files.
-        let files = files.filter(|file| kind != ToolKind::Shell || file.is_file());
+        // A folder is no file, and nor are a command's other arguments, such as a script for `sed`.
+        let files = files.filter(|file| match file.metadata() {
+            Ok(metadata) => !metadata.is_dir(),
+            Err(_) => kind != ToolKind::Shell,
+        });
         tool.files = files.take(MAX_FILES).collect();
         Some(tool)
     }

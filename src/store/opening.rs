@@ -8,6 +8,9 @@ use crate::error::Result;
 use crate::model::Timestamp;
 use crate::platform::lock;
 
+/// Counting a selection stops here.
+pub const MAX_COUNTED: usize = 1000;
+
 /// A set of current memories, in an order.
 #[derive(Debug, Clone, Copy)]
 pub enum Selection<'a> {
@@ -31,15 +34,30 @@ impl Store {
 impl Db {
     /// Returns the numbers of the first `limit` memories of a selection that pass the filter.
     pub fn select(&self, selection: Selection, filter: &Filter, limit: usize) -> Result<Vec<i64>> {
-        let (from, order, values) = selection.to_sql(filter);
+        let (from, order, values) = selection.to_sql(filter, self.is_narrow(filter)?);
         let sql = format!("SELECT number FROM {from} ORDER BY {order}, number DESC LIMIT {limit}");
         self.column(&sql, params_from_iter(values))
     }
 
-    /// Returns how many memories of a selection pass the filter.
+    /// Returns how many memories of a selection pass the filter, up to [`MAX_COUNTED`].
     pub fn count_selected(&self, selection: Selection, filter: &Filter) -> Result<u64> {
-        let (from, _, values) = selection.to_sql(filter);
-        let sql = format!("SELECT count(*) FROM {from}");
+        let (from, _, values) = selection.to_sql(filter, self.is_narrow(filter)?);
+        self.count_capped(&from, values)
+    }
+
+    /// Returns whether the filter names a namespace that is quicker to read whole than to look for.
+    fn is_narrow(&self, filter: &Filter) -> Result<bool> {
+        if filter.scope.is_none() {
+            return Ok(false);
+        }
+        let (condition, values) = filter.to_sql();
+        let from = format!("memories WHERE {condition}");
+        let values = values.iter().map(ToString::to_string).collect();
+        Ok(self.count_capped(&from, values)? < MAX_COUNTED as u64)
+    }
+
+    fn count_capped(&self, from: &str, values: Vec<String>) -> Result<u64> {
+        let sql = format!("SELECT count(*) FROM (SELECT 1 FROM {from} LIMIT {MAX_COUNTED})");
         let count = self.column::<i64>(&sql, params_from_iter(values))?.pop();
         Ok(count.unwrap_or(0) as u64)
     }
@@ -47,15 +65,18 @@ impl Db {
     /// Returns how many current memories pass the filter.
     pub fn count_current(&self, filter: &Filter) -> Result<u64> {
         // The search index holds just the current memories, and keeps their count.
-        if *filter == Filter::default() && self.index_is_current().unwrap_or(false) {
-            return Ok(self.index_size()?.0 as u64);
+        if !self.index_is_current().unwrap_or(false) {
+            return self.count(filter);
         }
-        self.count(filter)
+        Ok(match self.subset(filter)? {
+            Some(subset) => subset.count() as u64,
+            None => self.index_size()?.0 as u64,
+        })
     }
 }
 
 impl Selection<'_> {
-    fn to_sql(self, filter: &Filter) -> (String, &'static str, Vec<String>) {
+    fn to_sql(self, filter: &Filter, is_narrow: bool) -> (String, &'static str, Vec<String>) {
         let (condition, values) = filter.to_sql();
         let mut values: Vec<String> = values.iter().map(ToString::to_string).collect();
         let by_importance = "importance DESC, updated_at DESC";
@@ -71,6 +92,7 @@ impl Selection<'_> {
             Self::Newest => ("confirmation", "1".into(), "confirmed_at DESC"),
             Self::LastUsed => ("use", "use_count > 0".into(), "last_used_at DESC"),
         };
+        let index = if is_narrow { "scope" } else { index };
         let from = format!(
             "memories INDEXED BY memories_by_{index} WHERE {condition} AND {own_condition}"
         );

@@ -159,12 +159,23 @@ pub fn best_unasked(page: &SearchPage) -> Vec<&Found> {
     let weights = Weights::of(page);
     let named = page.found.iter().filter(|found| is_named(found)).count();
     let mut judged = judged(page, &weights, named + JUDGED);
+    // Any three of the many memories under `src/` would be idle.
+    let is_in_folder = |found: &Found| is_only_in_named_folder(found, &page.query);
+    let is_folder_wide = page
+        .found
+        .iter()
+        .filter(|found| is_in_folder(found))
+        .count()
+        > MAX_UNASKED;
+    let is_named = |found: &Found| is_named(found) && !(is_folder_wide && is_in_folder(found));
     if !page.query.intent.is_whole_query {
         judged.sort_by(|a, b| b.1.total_cmp(&a.1));
     }
     let min_aboutness = MIN_SHARE_OF_BEST * best_aboutness(&judged);
-    let passes = |aboutness: f64| weights.is_enough(aboutness) && aboutness >= min_aboutness;
-    judged.retain(|(found, aboutness)| is_named(found) || passes(*aboutness));
+    judged.retain(|(found, aboutness)| {
+        let is_about = weights.is_enough(*aboutness) || weights.is_in_title(found);
+        is_named(found) || (is_about && *aboutness >= min_aboutness)
+    });
     // The best by words keeps its place, however many memories are tied to a file in the query.
     if let Some(rest) = judged.get_mut(1..) {
         rest.sort_by_key(|(found, _)| !is_named(found));
@@ -211,6 +222,16 @@ fn best_aboutness(judged: &[(&Found, f64)]) -> f64 {
 /// in common.
 fn is_named(found: &Found) -> bool {
     found.hit.is_tied || found.hit.is_asked_for
+}
+
+/// Returns whether the query names no tie of the hit, but only a folder that holds one.
+fn is_only_in_named_folder(found: &Found, query: &Query) -> bool {
+    let is_named = |tie: &String| {
+        let name = tie.trim_end_matches('/').rsplit('/').next();
+        let mut parts = query.paths.iter().flat_map(|path| path.split('/'));
+        parts.any(|part| Some(part) == name)
+    };
+    found.hit.is_tied && !found.memory.files.keys().any(is_named)
 }
 
 fn drop_duplicates(found: &mut Vec<Found>) {

@@ -10,7 +10,7 @@ use crate::app::Larder;
 use crate::app::search::{Found, Origin};
 use crate::error::Result;
 use crate::model::{Memory, StoreKind, Timestamp};
-use crate::store::opening::Selection;
+use crate::store::opening::{MAX_COUNTED, Selection};
 use crate::store::{Db, Filter};
 use crate::text::{Query, counted};
 
@@ -73,8 +73,11 @@ impl Larder {
         };
         let footer = |shown: &[usize]| {
             let rest = total.saturating_sub(shown.iter().sum());
-            let pins = pins.saturating_sub(shown[0]);
-            left_out_line(rest, pins, preferences.saturating_sub(shown[1])) + &namespaces
+            let among = [
+                left_out(pins, shown[0], "pin"),
+                left_out(preferences, shown[1], "preference"),
+            ];
+            left_out_line(rest, among.into_iter().flatten().collect()) + &namespaces
         };
         let mut block = outline::render(&sections, opening.max_chars, footer);
         if !opening.known.is_empty() {
@@ -89,6 +92,11 @@ impl Larder {
             block = outline::render(&sections, opening.max_chars, |_| String::new());
         }
         block.warnings = self.standing_warnings()?;
+        if total == 0 {
+            block
+                .warnings
+                .extend(self.unknown_scope_warning(&picker.filter, None)?);
+        }
         Ok(block)
     }
 
@@ -112,8 +120,9 @@ impl Larder {
     }
 }
 
-/// Returns a memory as a hit that no search ranked.
-pub fn unranked(store: StoreKind, memory: Memory) -> Found {
+/// Returns a memory as a hit that no search ranked, without the payload that no block shows.
+pub fn unranked(store: StoreKind, mut memory: Memory) -> Found {
+    memory.fields.data = None;
     Found {
         origin: Origin::Memories(store),
         memory,
@@ -234,13 +243,20 @@ pub(super) fn is_closed_task(memory: &Memory) -> bool {
     memory.fields.kind == "task" && tags.any(|tag| CLOSING_TAGS.contains(&tag.as_str()))
 }
 
-fn left_out_line(count: usize, pins: usize, preferences: usize) -> String {
+fn left_out(total: usize, shown: usize, noun: &str) -> Option<String> {
+    let at_least = if total >= MAX_COUNTED {
+        "at least "
+    } else {
+        ""
+    };
+    (total > shown).then(|| format!("{at_least}{}", counted(total - shown, noun)))
+}
+
+fn left_out_line(count: usize, parts: Vec<String>) -> String {
     if count == 0 {
         return String::new();
     }
-    let parts = [(pins, "pin"), (preferences, "preference")].into_iter();
-    let parts = parts.filter(|(count, _)| *count > 0);
-    let parts: Vec<_> = parts.map(|(count, noun)| counted(count, noun)).collect();
+
     let among = if parts.is_empty() {
         String::new()
     } else {

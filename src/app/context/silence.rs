@@ -1,18 +1,19 @@
 //! The rule of silence: whether a hit is enough about a query to be shown without being asked for.
 //!
-//! A search always has a best hit, so its order cannot say this. docs/hooks.md has the figures.
+//! A search always has a best hit, so its order cannot say this. docs/hooks.md has the rule.
 
 use std::borrow::Cow;
 
 use super::common_words::{MIN_RARITY, rarity_in_language};
 use crate::app::search::{Found, SearchPage};
 use crate::rank::Matches;
-use crate::text::{IndexEntry, Query, Term, is_unspaced, stem};
+use crate::text::{IndexEntry, Query, Term, excerpt, is_unspaced, stem};
 
 /// What the aboutness of a hit must reach for a query of one rare word. The bar rises with the
 /// cube root of the query's weight, because a longer query shares more words by chance.
 const BAR: f64 = 0.51;
-/// The bar is lower in a store smaller than this, where few memories can match by chance.
+/// The bar is lower in a store with less text than so many short memories, where little can match
+/// by chance.
 const FULL_BAR_FROM: f64 = 100.0;
 /// An agent that asked also gets a hit whose aboutness is this share of the query's weight.
 const SHARE_WHEN_ASKED: f64 = 0.2;
@@ -23,6 +24,9 @@ const UNSEEN_MEMORIES: f64 = 30.0;
 const REFERENCE_LENGTH: f64 = 60.0;
 /// A word in the title, key or tags counts as this many mentions.
 const HEAD_MENTIONS: f64 = 3.0;
+/// A passage of this length counts as a memory of its own, if it has this share of the query.
+const PASSAGE_CHARS: usize = 320;
+const MIN_SHARE_IN_PASSAGE: f64 = 0.6;
 /// A word that fits any subject, such as `change`, weighs no more than this.
 const MAX_LIGHT_WEIGHT: f64 = 0.3;
 
@@ -46,13 +50,16 @@ impl Weights {
             }
         };
         let terms = page.query.terms.iter().zip(&page.with_term);
+        let lengths = page.found.iter().map(|found| found.hit.matches.length);
+        let usual_length = lengths.sum::<f64>() / page.found.len().max(1) as f64;
+        let size = page.documents * (usual_length / REFERENCE_LENGTH).max(1.0) + UNSEEN_MEMORIES;
         Self {
             terms: terms.map(weigh).collect(),
             // "Thanks, looks good" has no subject, however many of its words a memory has.
             bar: if page.query.terms.iter().all(Term::is_light) {
                 f64::INFINITY
             } else {
-                BAR * documents.log(FULL_BAR_FROM).min(1.0)
+                BAR * size.log(FULL_BAR_FROM).min(1.0)
             },
         }
     }
@@ -83,9 +90,19 @@ impl Weights {
 
     /// Returns the weight of the terms that a hit has, each by how much the hit dwells on it.
     pub fn aboutness(&self, found: &Found, query: &Query) -> f64 {
-        let in_text = self.sum(&matches(found, query), |mentions| {
-            mentions / (mentions + 1.2)
-        });
+        let matches = matches(found, query);
+        let mut in_text = self.sum(&matches, worth_of);
+        // One sentence of a long memory may hold the whole answer.
+        let is_better = |weight: f64| {
+            weight >= MIN_SHARE_IN_PASSAGE * self.total() && weight * worth_of(1.0) > in_text
+        };
+        if is_better(self.sum(&matches, |_| 1.0)) {
+            let passage = excerpt(&found.memory.fields.content, query, PASSAGE_CHARS);
+            let weight = self.within(query, &passage).total();
+            if is_better(weight) {
+                in_text = weight * worth_of(1.0);
+            }
+        }
         // The index does not count words in a payload, so only the whole query is looked for there.
         let data = found.memory.fields.data.as_deref();
         let in_data = self.total() / 2.0;
@@ -99,6 +116,14 @@ impl Weights {
     /// Returns whether a hit with this aboutness may be shown unasked.
     pub fn is_enough(&self, aboutness: f64) -> bool {
         aboutness > self.bar * self.total().cbrt()
+    }
+
+    /// Returns whether a hit's title has every word of a query such as "run the tests", whose words
+    /// are each too common to be a subject.
+    pub fn is_in_title(&self, found: &Found) -> bool {
+        let in_head = &found.hit.matches.in_head;
+        let has_subject = self.bar.is_finite() && self.total() > 0.0;
+        has_subject && in_head.len() > 1 && !in_head.contains(&0)
     }
 
     /// Returns whether a hit shows that the store knows the subject of an agent's question.
@@ -119,6 +144,11 @@ impl Weights {
             .map(|(weight, mentions)| weight * worth(mentions))
             .sum()
     }
+}
+
+/// Returns what so many mentions of a word are worth, from 0 to 1.
+fn worth_of(mentions: f64) -> f64 {
+    mentions / (mentions + 1.2)
 }
 
 /// Returns a hit's counts of the terms. A search makes them only for its best hits by words.

@@ -131,3 +131,33 @@ fn changes_in_the_sync_folder_are_announced_or_taken_in() {
         "{block}"
     );
 }
+
+#[test]
+fn a_sync_that_must_wait_does_not_cost_the_block() {
+    let mut sandbox = Sandbox::new();
+    sandbox.json(&["write", super::RELEASES]);
+    sandbox.file("project/.larder/memories/general/pool.md", super::POOL);
+    sandbox.set("LARDER_AUTO_SYNC", "on");
+    let writer = rusqlite::Connection::open(sandbox.store()).unwrap();
+    writer.execute_batch("BEGIN IMMEDIATE").unwrap();
+    assert_mentions(&opening(&sandbox), &[super::RELEASES, "larder sync"]);
+}
+
+#[test]
+fn a_namespace_of_any_size_gets_its_own_block() {
+    let sandbox = Sandbox::new();
+    let memory = |number, scope| json!({"content": format!("{scope} {number}"), "scope": scope, "kind": "preference"});
+    sandbox
+        .seed((0..1100).map(|number| memory(number, if number < 3 { "small" } else { "large" })));
+    let block = |scope| sandbox.run(&["context", "--scope", scope]).stdout;
+    let (small, large) = (block("small"), block("large"));
+    assert!(
+        small.matches("> small").count() == 3 && !small.contains("large"),
+        "{small}"
+    );
+    let rest = format!(
+        "Not shown: {} more, including at least",
+        1097 - large.matches("> large").count()
+    );
+    assert!(large.contains(&rest) && !large.contains("small"), "{large}");
+}

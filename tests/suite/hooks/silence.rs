@@ -62,6 +62,12 @@ fn common_words_recall_nothing(#[case] memory: &str, #[case] typed: &str) {
     true
 )]
 #[case::quoted("\"{} Tell me now\"", true)]
+#[case::quoted_twice(r#""answer \"now\": {}""#, true)]
+#[case::quoted_command("\"/ask {}\"", true)]
+#[case::quoted_element("\"<bash-stdout>{}</bash-stdout>\"", false)]
+#[case::our_command("/kb-use {}", false)]
+#[case::our_plugin("/larder:kb-use {}", false)]
+#[case::our_command_expanded("Topic: {}\n\n1. Try `memory_search(query)`.", false)]
 #[case::html("<p>{}</p>", true)]
 fn only_what_a_person_typed_recalls(#[case] form: &str, #[case] is_typed: bool) {
     let block = prompt(&stocked(), "a", &form.replace("{}", ABOUT_THE_POOL));
@@ -102,6 +108,52 @@ fn a_long_memory_answers_for_its_subject_and_not_for_a_passing_mention() {
         &["· Postgres failover\n", "takes 90 seconds", "memory_get"],
     );
     assert!(block.len() < 1600);
+}
+
+#[test]
+fn one_sentence_of_a_long_memory_answers_unless_its_words_are_scattered() {
+    let padding = "Nothing of note happened. ".repeat(100);
+    let runbook = |gap: &str| {
+        let text =
+            format!("# Runbook\n{padding}Rotate {gap}the Vault {gap}unseal {gap}keys. {padding}");
+        prompt(
+            &store_of(&[&text]),
+            "a",
+            "how do I rotate the vault unseal keys?",
+        )
+    };
+    assert_mentions(&runbook(""), &["Runbook", "Rotate the Vault unseal keys"]);
+    assert_eq!(runbook(&padding), "");
+}
+
+#[test]
+fn common_words_recall_the_memory_that_has_them_all_in_its_title() {
+    let sandbox = Sandbox::new();
+    let wanted = json!({"title": "How to run the tests", "content": "Use `just check`."});
+    let other = |number| json!({"content": format!("Test {number} is slow to run")});
+    sandbox.seed([wanted].into_iter().chain((0..100).map(other)));
+    let block = prompt(&sandbox, "a", "run the tests");
+    assert!(
+        block.contains("just check") && !block.contains("slow"),
+        "{block}"
+    );
+    assert_eq!(prompt(&sandbox, "b", "run the server"), "");
+}
+
+#[test]
+fn a_folder_recalls_what_is_in_it_only_if_all_of_that_can_be_shown() {
+    let sandbox = Sandbox::new();
+    for (number, file) in ["src/a.rs", "src/b.rs", "src/c.rs", "src/db/d.rs"]
+        .iter()
+        .enumerate()
+    {
+        sandbox.file(format!("project/{file}"), "");
+        let content = format!("Rule {number}");
+        sandbox.json(&["write", &content, "--files", file]);
+    }
+    assert_eq!(prompt(&sandbox, "a", "look for dead code in src/"), "");
+    let block = prompt(&sandbox, "a", "look for dead code in src/db/");
+    assert_eq!(block.matches("> Rule").count(), 1, "{block}");
 }
 
 #[test]

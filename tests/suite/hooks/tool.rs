@@ -23,6 +23,7 @@ fn a_file_brings_its_memories_once_a_conversation() {
 
     assert_eq!(touch(&sandbox, "Read", "README.md"), "");
     assert_eq!(touch(&sandbox, "Read", "../elsewhere/src/db.rs"), "");
+    assert_eq!(touch(&sandbox, "Read", "src"), "");
     assert_eq!(touch(&sandbox, "Grep", "src/db.rs"), "");
     let block = touch(&sandbox, "Read", "src/db.rs");
     assert!(
@@ -43,11 +44,16 @@ fn a_file_with_too_many_memories_has_the_rest_counted() {
     for number in 0..50 {
         server.write_memory(memory(number));
     }
+    let content = format!("The zeppelin mooring {}", "holds ".repeat(30));
+    server.write_memory(json!({"content": content, "files": ["db.rs"], "importance": 0.1}));
     let block = touch(&sandbox, "Read", "db.rs");
-    let rest = 50 - block.matches("Rule ").count();
+    let rest = 51 - block.matches("Rule ").count();
     assert_mentions(&block, &[&format!("Not shown: {rest} more")]);
     assert!(block.len() < 4000, "{block}");
     assert_eq!(touch(&sandbox, "Read", "db.rs"), "");
+    // What had no room was not seen, so it still answers a prompt.
+    assert!(!block.contains("zeppelin"), "{block}");
+    assert!(prompt(&sandbox, "a", "the zeppelin mooring").contains("zeppelin"));
 }
 
 #[rstest]
@@ -62,6 +68,11 @@ fn a_file_with_too_many_memories_has_the_rest_counted() {
 #[case::the_same_name("ModuleNotFoundError: No module named 'yaml'", "pyyaml")]
 #[case::by_its_code("Error: listen EADDRINUSE :::3000", "kill the old")]
 #[case::in_other_words("FATAL: migration lock held by another deployer", "unlock")]
+#[case::by_its_source("Failed: Timeout (>5.0s) from pytest-timeout.", "mark it slow")]
+#[case::in_common_words("OSError: [Errno 98] Address already in use", "just stop")]
+#[case::the_same_program("bash: pnpm: command not found", "corepack")]
+#[case::another_program("bash: bun: command not found", "")]
+#[case::another_path("cat: a.txt: No such file or directory", "")]
 #[case::another_name("ModuleNotFoundError: No module named 'torch'", "")]
 #[case::only_its_class("RuntimeError: dictionary changed size during iteration", "")]
 #[case::only_its_file("AssertionError: assert 3 == 4", "")]
@@ -76,6 +87,10 @@ fn a_failed_command_brings_only_the_memory_that_knows_its_error(
             "In a notebook, 'RuntimeError: Event loop is already running' needs nest_asyncio.",
             "linker `cc` not found: install build-essential.",
             "ModuleNotFoundError: No module named 'yaml' means that pyyaml is missing.",
+            "pytest-timeout stops a test after five seconds, so mark it slow.",
+            "If it says address already in use, run `just stop`.",
+            "pnpm: command not found means that corepack is off.",
+            "On 'No such file or directory' for schema.sql, go to the root.",
             "On EADDRINUSE, kill the old dev server.",
             "When a deployer dies it keeps the migration lock held. Run `just unlock`.",
             "billing/invoices.py rounds each invoice total before tax in render_invoice.",
@@ -143,4 +158,26 @@ fn a_read_only_hook_creates_nothing() {
         json!({"session_id": "a", "tool_name": "Edit", "tool_input": {"file_path": "a.rs"}});
     assert_eq!(hook(&sandbox, "tool --read-only", input), "");
     assert_eq!(sandbox.home.read_dir().unwrap().count(), 0);
+}
+
+#[test]
+fn a_known_error_is_found_among_many_unknown_ones_in_a_large_store() {
+    let sandbox = Sandbox::new();
+    let cure = json!({"content": "Raise the ulimit", "data": "watcher failed: inotify instances exhausted"});
+    let other = |number| json!({"content": format!("The watcher of shard {number} failed")});
+    sandbox.seed([cure].into_iter().chain((0..600).map(other)));
+    let fail = |line: &str| {
+        let unknown = ('a'..='t').map(|letter| format!("error: no zq{letter}x in zx{letter}q\n"));
+        let error = format!("Exit code 1\n{line}\n{}", String::from_iter(unknown));
+        hook(
+            &sandbox,
+            "tool",
+            json!({"tool_name": "Bash", "error": error}),
+        )
+    };
+    assert_mentions(
+        &fail("watcher failed: inotify instances exhausted"),
+        &["ulimit"],
+    );
+    assert_eq!(fail("compiler failed: stack exhausted"), "");
 }
