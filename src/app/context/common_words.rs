@@ -1,12 +1,12 @@
 //! How common a word is in the language, which a small store cannot tell.
 //!
-//! `benches/common_words.py` makes the list from OpenAI's tiktoken vocabularies (MIT licence).
+//! `build.rs` makes the list from OpenAI's tiktoken vocabularies (MIT licence).
 
 use std::cmp::Ordering;
 
 /// Sorted lines of a folded word, a space, and its rarity in tenths. It is searched where it lies,
 /// so that a hook has nothing to load.
-const LIST: &[u8] = include_bytes!("common_words.txt");
+const LIST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/common_words.txt"));
 
 /// The rarity of the commonest words.
 pub const MIN_RARITY: f64 = 0.1;
