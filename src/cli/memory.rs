@@ -117,10 +117,13 @@ pub fn run(command: Command, invocation: &Invocation) -> Result<ExitCode> {
             })
         }
         Command::Context(ContextArgs { words, request }) => {
-            let block = larder.context(ContextRequest {
-                query: Some(words.join(" ")),
-                ..request
-            })?;
+            let block = crate::features::context(
+                &larder,
+                ContextRequest {
+                    query: Some(words.join(" ")),
+                    ..request
+                },
+            )?;
             invocation.show_warned(&block, &block.warnings, |block| block.context.clone())
         }
         Command::Stats => {

@@ -141,7 +141,7 @@ impl Larder {
             return Ok(ContextBlock::default());
         }
         if !is_repeat {
-            notices.iter().for_each(|line| append(&mut block, line));
+            notices.iter().for_each(|line| block.append(line));
         }
         Ok(block)
     }
@@ -218,7 +218,7 @@ impl Larder {
             conversation.record(Record::CountingSince(Timestamp::now()));
         } else {
             conversation.record(Record::Reminded);
-            append(block, AFTER_MUCH_WORK);
+            block.append(AFTER_MUCH_WORK);
         }
         Ok(())
     }
@@ -241,12 +241,4 @@ fn hook_search(query: &str, limit: usize) -> Search<'_> {
         widen: false,
         ..Search::new(query, Paging { offset: 0, limit })
     }
-}
-
-/// Adds a line of our own below the frame, which holds only what was recalled.
-fn append(block: &mut ContextBlock, line: &str) {
-    if !block.context.is_empty() {
-        block.context += "\n\n";
-    }
-    block.context += line;
 }

@@ -73,7 +73,7 @@ pub fn tools() -> Vec<Tool> {
             "memory_context",
             "Recall what matters for a task as one short block. Call it before starting work.",
             Effect::Recalls,
-            Larder::context,
+            crate::features::context,
         )
         .text_from("context"),
         Tool::new(

@@ -74,6 +74,16 @@ pub struct ContextBlock {
     pub listed: Vec<String>,
 }
 
+impl ContextBlock {
+    /// Adds a line of our own below the frame, which holds only what was recalled.
+    pub fn append(&mut self, line: &str) {
+        if !self.context.is_empty() {
+            self.context += "\n\n";
+        }
+        self.context += line;
+    }
+}
+
 impl Larder {
     /// Returns the memories that bear on the query, or the opening block when there is none.
     pub fn context(&self, request: ContextRequest) -> Result<ContextBlock> {

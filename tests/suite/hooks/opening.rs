@@ -124,6 +124,7 @@ fn changes_in_the_sync_folder_are_announced_or_taken_in() {
         notice.contains("larder sync") && notice.lines().count() == 1,
         "{notice}"
     );
+    assert_eq!(sandbox.run(&["context"]).stdout.trim(), notice.trim());
     sandbox.set("LARDER_AUTO_SYNC", "on");
     let block = opening(&sandbox);
     assert!(

@@ -163,7 +163,7 @@ fn a_read_only_hook_creates_nothing() {
 #[test]
 fn a_known_error_is_found_among_many_unknown_ones_in_a_large_store() {
     let sandbox = Sandbox::new();
-    let cure = json!({"content": "Raise the ulimit", "data": "watcher failed: inotify instances exhausted"});
+    let cure = json!({"content": "On 'inotify instances exhausted', raise the ulimit."});
     let other = |number| json!({"content": format!("The watcher of shard {number} failed")});
     sandbox.seed([cure].into_iter().chain((0..600).map(other)));
     let fail = |line: &str| {
