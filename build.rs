@@ -11,6 +11,7 @@ use std::{env, fs};
 use tiktoken_rs::CoreBPE;
 use unicode_script::{Script, UnicodeScript};
 
+#[allow(dead_code, reason = "only the search form is needed here")]
 #[path = "src/text/fold.rs"]
 mod fold;
 

@@ -138,9 +138,7 @@ impl Larder {
                 .document
                 .as_ref()
                 .and_then(|note| note.memory_id.as_ref());
-            let is_outdated =
-                promoted_from.is_some_and(|id| matches!(self.retired_source(id), Ok(Some(_))));
-            !(is_outdated || found.hit.is_asked_for && opening::is_closed_task(&found.memory))
+            !promoted_from.is_some_and(|id| matches!(self.retired_source(id), Ok(Some(_))))
         };
         let mut page = self.find(search, &is_current)?;
         drop_duplicates(&mut page.found);

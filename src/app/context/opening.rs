@@ -25,8 +25,6 @@ const MAX_TITLES: usize = 30;
 const MIN_ENTRY_CHARS: usize = 40;
 /// Counting the namespaces reads every memory, so larger stores go without.
 const MAX_COUNTED_FOR_NAMESPACES: usize = 5000;
-/// A task with one of these tags is not open.
-const CLOSING_TAGS: [&str; 3] = ["done", "closed", "completed"];
 
 const PREFERENCES: Selection = Selection::OfKind("preference", None);
 
@@ -154,7 +152,7 @@ impl Picker<'_> {
             // Spare ones stand in for those that are stale or closed.
             let mut found = self.read(&[selection], limit.max(MAX_TITLES))?;
             let is_pinned = matches!(selection, Selection::Pinned);
-            found.retain(|found| is_pinned || !is_closed_task(&found.memory));
+            found.retain(|found| is_pinned || !found.memory.fields.is_closed_task());
             found.sort_by_key(|found| std::cmp::Reverse(found.memory.confirmed_at));
             sections.push(Section {
                 heading: heading.into(),
@@ -175,7 +173,7 @@ impl Picker<'_> {
         let is_old_task = |memory: &Memory| {
             memory.fields.kind == "task" && now.days_since(memory.confirmed_at) > TASK_DAYS
         };
-        found.retain(|found| !is_closed_task(&found.memory) && !is_old_task(&found.memory));
+        found.retain(|found| !found.memory.fields.is_closed_task() && !is_old_task(&found.memory));
         let strength = |found: &Found| self.larder.strength(&found.memory, now);
         found.sort_by(|a, b| strength(b).total_cmp(&strength(a)));
         let mut entries = self.take(&found, MAX_TITLES, Doubt::None);
@@ -235,12 +233,6 @@ impl Picker<'_> {
         let counts = stores.map(|(_, store)| store.read(|db| count(db, &self.filter)));
         Ok(counts.sum::<Result<u64>>()? as usize)
     }
-}
-
-/// Returns whether the memory is a task that its tags say is finished.
-pub(super) fn is_closed_task(memory: &Memory) -> bool {
-    let mut tags = memory.fields.tags.iter();
-    memory.fields.kind == "task" && tags.any(|tag| CLOSING_TAGS.contains(&tag.as_str()))
 }
 
 fn left_out(total: usize, shown: usize, noun: &str) -> Option<String> {
