@@ -11,7 +11,7 @@ use std::{env, fs};
 use tiktoken_rs::CoreBPE;
 use unicode_script::{Script, UnicodeScript};
 
-#[allow(dead_code, reason = "only the search form is needed here")]
+#[expect(dead_code, reason = "only the search form is needed here")]
 #[path = "src/text/fold.rs"]
 mod fold;
 
@@ -30,6 +30,7 @@ const UNSPACED: [Script; 5] = [
 
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=src/text/fold.rs");
     // The older vocabulary is nearly all English, which tells that from other Latin words.
     let english: HashSet<String> = words(&tiktoken_rs::r50k_base()?).collect();
     let (mut seen, mut ranks, mut lines) = (HashSet::new(), HashMap::new(), BTreeMap::new());

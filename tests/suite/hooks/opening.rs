@@ -54,6 +54,7 @@ fn it_is_composed_by_kind_however_many_memories_are_newer() {
 
 #[test]
 fn every_pin_is_named_or_counted_within_the_budget() {
+    let left_out = Regex::new(r"including (\d+) pins").unwrap();
     for (pins, all_fit) in [(25, true), (150, false)] {
         let sandbox = Sandbox::new();
         sandbox.seed((0..pins).map(|number| {
@@ -61,9 +62,7 @@ fn every_pin_is_named_or_counted_within_the_budget() {
             json!({"title": format!("Rule {number}"), "content": content, "importance": 1})
         }));
         let block = opening(&sandbox);
-        let counted = Regex::new(r"including (\d+) pins")
-            .unwrap()
-            .captures(&block);
+        let counted = left_out.captures(&block);
         let counted = counted.map_or(0, |found| found[1].parse().unwrap());
         assert_eq!(block.matches("· Rule ").count() + counted, pins, "{block}");
         assert_eq!(counted == 0, all_fit);
