@@ -14,6 +14,8 @@ mod embed;
 mod error;
 mod features;
 mod files;
+#[cfg(any(fuzzing, test))]
+pub mod fuzz;
 mod heptabase;
 mod hooks;
 mod import;

@@ -99,6 +99,11 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
             .notes
             .extend(save_sources(&sources, &settings, report.dry_run)?);
     }
+    // The settings are read again, so that what was just turned on is not offered.
+    let unused = crate::sources::discover(&invocation.settings()?).summary();
+    report
+        .notes
+        .extend(unused.map(|text| text.trim_end_matches('.').to_owned()));
     show(&report, next, invocation)
 }
 

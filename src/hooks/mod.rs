@@ -4,7 +4,7 @@ mod client;
 mod conversation;
 mod failure;
 mod payload;
-mod prompt;
+pub mod prompt;
 mod shared_words;
 mod tied;
 mod tool;

@@ -2,7 +2,7 @@
 
 mod clients;
 mod doctor;
-mod document;
+pub mod document;
 mod entry;
 mod hooks;
 mod installer;

@@ -1,7 +1,7 @@
 //! The sources that need no app of their own, and the table that gives each kind its source.
 
 mod claude;
-mod conversations;
+pub mod conversations;
 mod discover;
 mod files;
 mod projects;

@@ -7,7 +7,7 @@ use regex::Regex;
 /// From the top down. A folder may import from later rows only, and so none from its own row.
 const LAYERS: &[&[&str]] = &[
     &["lib", "main"],
-    &["cli"],
+    &["cli", "fuzz"],
     &["mcp", "viewer"],
     &["features"],
     &["sync", "import", "promote", "kb", "hooks", "install"],

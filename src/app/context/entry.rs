@@ -93,6 +93,19 @@ impl Larder {
 }
 
 impl Entry {
+    /// Makes an entry that has `label` in every place for one.
+    #[cfg(any(fuzzing, test))]
+    pub fn of_text(label: &str, text: &str) -> Self {
+        Self {
+            full_id: "0b5e7c1e".into(),
+            doubt: Doubt::None,
+            id: "0b5e7c1e".into(),
+            labels: vec![label.into()],
+            title: label.into(),
+            text: text.into(),
+        }
+    }
+
     /// Returns the entry with all of its text, unless that is longer than `max_chars`.
     pub fn whole(&self, max_chars: usize) -> Option<String> {
         let text = self.text.trim();

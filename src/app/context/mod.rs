@@ -2,7 +2,7 @@
 
 pub mod block;
 pub mod common_words;
-mod entry;
+pub mod entry;
 mod frame;
 pub mod opening;
 pub mod outline;

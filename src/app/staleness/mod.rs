@@ -3,7 +3,7 @@
 mod changes;
 mod files;
 mod git;
-mod lines;
+pub mod lines;
 mod paths;
 mod renames;
 mod tie;

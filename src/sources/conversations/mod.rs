@@ -4,13 +4,13 @@
 
 mod claude_code;
 mod codex;
-mod exchanges;
+pub mod exchanges;
 mod find;
 mod gemini;
-mod record;
+pub mod record;
 mod render;
 mod speech;
-mod transcript;
+pub mod transcript;
 mod worktrees;
 
 use std::collections::HashMap;

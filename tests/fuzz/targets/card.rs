@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| larder_fuzz::card(input));
+libfuzzer_sys::fuzz_target!(|input: &str| larder::fuzz::card(input));

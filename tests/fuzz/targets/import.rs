@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &[u8]| larder_fuzz::import(input));
+libfuzzer_sys::fuzz_target!(|input: &[u8]| larder::fuzz::import(input));

@@ -1,3 +1,3 @@
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| larder_fuzz::shared_file(input));
+libfuzzer_sys::fuzz_target!(|input: &str| larder::fuzz::shared_file(input));

@@ -178,8 +178,9 @@ fn sources_are_saved_where_every_server_reads_them() {
     };
     run(&sandbox, "install --sources files --dry-run");
     assert!(!hits().contains("pool.md"));
+    assert!(run(&sandbox, "install").contains("larder install --sources files"));
     run(&sandbox, "install --sources Files");
-    run(&sandbox, "install");
+    assert!(!run(&sandbox, "install").contains("--sources"));
     assert!(hits().contains("pool.md"));
     run(&sandbox, "install --sources none");
     assert!(!hits().contains("pool.md"));

@@ -1,0 +1,221 @@
+//! What must hold for any input to each parser that we wrote. The targets in `tests/fuzz` call
+//! these, and a unit test runs them on the seeds.
+
+use std::path::PathBuf;
+
+use tempfile::TempDir;
+
+use crate::app::context::{block, entry::Entry};
+use crate::app::staleness::lines::{Code, Fingerprint, Span};
+use crate::heptabase::format::Kind;
+use crate::heptabase::format::content::{Content, Target, to_html};
+use crate::hooks::{Hook, Payload};
+use crate::install::document::{Document, Syntax};
+use crate::model::Fields;
+use crate::sources::conversations::exchanges::{Bookmark, Turns};
+use crate::sources::conversations::record::Client;
+use crate::sources::conversations::transcript::Transcript;
+use crate::store::image::Image;
+use crate::store::{Options, Purpose, Salvage};
+use crate::sync::file;
+use crate::text::{self, IndexEntry, NearWords, Query, front_matter};
+
+/// Takes the first line for a query and the rest for a memory. No text breaks out of a block.
+pub fn query(input: &str) {
+    let (typed, content) = input.split_once('\n').unwrap_or((input, input));
+    let fields = Fields {
+        content: content.into(),
+        ..Fields::default()
+    };
+    for word in IndexEntry::of(&fields).words {
+        if let Some(mut near) = NearWords::to(typed) {
+            near.consider(&word);
+        }
+    }
+    text::secrets::redact(content);
+    for query in [Query::parse(typed), Query::literal(typed)] {
+        query.is_wholly_in(content);
+        for (span, _) in query.matches_in(content) {
+            assert!(content.get(span).is_some());
+        }
+        let max_chars = input.len() % 400;
+        assert!(text::excerpt(content, &query, max_chars).chars().count() <= max_chars);
+        let entry = Entry::of_text(typed, content);
+        let block = block::render(&[entry], &query, max_chars).context;
+        assert!(block.chars().count() <= max_chars);
+        let frame_lines = block.to_ascii_lowercase().matches("recalled notes").count();
+        assert!(matches!(frame_lines, 0 | 2), "{block}");
+    }
+}
+
+/// What was read from a sync file is read again the same from the file that we would write.
+pub fn shared_file(input: &str) {
+    const ID: &str = "0b5e7c1e-53f6-4f0c-9d53-0c1f6f3f2a11";
+    file::ids_named_in(input);
+    if let Ok(matter) = front_matter::read(input) {
+        assert!(input.ends_with(matter.body));
+    }
+    let read = |text| file::parse(text, &file::Entry::default()).map(|file| file.entry);
+    let Ok(mut entry) = read(input) else { return };
+    let Ok(fields) = entry.fields.clone().checked() else {
+        return;
+    };
+    entry.fields = fields;
+    let name = file::file_name(ID, &entry.fields);
+    let leads_out = name.starts_with('/') || name.split('/').any(|part| part == "..");
+    assert!(!leads_out, "{name}");
+    entry.fields.title = Some("A new title".into());
+    let written = [
+        file::render(ID, &entry, &Vec::new()),
+        file::rewrite(input, ID, &entry),
+    ];
+    for written in &written {
+        let again = read(written).expect(written).fields;
+        assert_eq!(again.title, entry.fields.title, "{written}");
+        assert_eq!(again.content, entry.fields.content, "{written}");
+        assert_eq!(again.data, entry.fields.data, "{written}");
+    }
+}
+
+/// Any file is imported or refused.
+pub fn import(input: &[u8]) {
+    for name in ["memories.json", "note.md", "rule.mdc"] {
+        let (_folder, path) = saved(name, input);
+        drop(crate::import::formats::read(&path));
+    }
+}
+
+/// A Heptabase card's text never becomes a script.
+pub fn card(input: &str) {
+    let find = |id: &str| match id.len() % 3 {
+        0 => Target::Missing,
+        1 => Target::Trashed,
+        _ => Target::Live {
+            kind: Kind::Note,
+            title: id.into(),
+        },
+    };
+    let html = to_html(&Content::parse(input).render(&find).markdown).to_lowercase();
+    let is_script = html.contains("<script") || html.contains("<a href=\"javascript:");
+    assert!(!is_script, "{html}");
+}
+
+/// An edit that is accepted can be read back, and taking it out leaves the other entries.
+pub fn client_config(input: &str) {
+    for syntax in [Syntax::Json, Syntax::Toml] {
+        let Ok(mut config) = Document::parse(syntax, Some(input)) else {
+            continue;
+        };
+        let path = ["mcpServers", "larder"];
+        let entry = serde_json::json!({"command": "/bin/larder"});
+        let other = config.get(&["mcpServers", "other"]).clone();
+        if config.set(&path, entry.clone()).is_err() {
+            continue;
+        }
+        let saved = Document::parse(syntax, config.contents().as_deref()).unwrap();
+        assert_eq!(*saved.get(&path), entry);
+        if config.remove(&path).is_ok() {
+            assert_eq!(*config.get(&["mcpServers", "other"]), other);
+        }
+    }
+}
+
+/// Any payload, and any text as a prompt or a command's error, is an event or none.
+pub fn hook(input: &str) {
+    let as_text = serde_json::json!({
+        "hook_event_name": "PostToolUseFailure", "tool_name": "Bash", "error": input,
+    });
+    for json in [serde_json::from_str(input).unwrap_or_default(), as_text] {
+        let payload = Payload::new(json, None);
+        for hook in [Hook::SessionStart, Hook::Prompt, Hook::Tool] {
+            payload.event(hook);
+        }
+    }
+    let typed = crate::hooks::prompt::typed_text(input);
+    crate::hooks::prompt::queries(&typed);
+}
+
+/// Any file gives exchanges in order, whichever client is taken to have written it.
+pub fn transcript(input: &[u8]) {
+    let (_folder, path) = saved("transcript.jsonl", input);
+    for client in [Client::ClaudeCode, Client::Codex, Client::Gemini] {
+        let transcript = Transcript {
+            client,
+            metadata: path.metadata().unwrap(),
+            path: path.clone(),
+            filed_under: None,
+            is_named_by_file: false,
+        };
+        transcript.header().unwrap();
+        let turns = Turns::new(&transcript, &Bookmark::default()).unwrap();
+        assert!(turns.map(|turn| turn.unwrap().number()).is_sorted());
+    }
+}
+
+/// Cited lines are found again in the file that they were taken from.
+pub fn citation(input: &str) {
+    Fingerprint::parse(input);
+    let code = Code::new(input.into());
+    let start = 1 + input.len() as u32 % code.line_count().max(1);
+    let end = code.line_count().min(start + 3);
+    if let Some(print) = code.fingerprint(Span { start, end }) {
+        assert!(code.find(&print, start).is_some());
+    }
+}
+
+/// Takes the input for damage to a released store: each four bytes are a place and a new value.
+/// Whatever is left can be salvaged.
+pub fn damaged_store(input: &[u8]) {
+    let mut bytes = include_bytes!("../tests/fixtures/0.1.0/memory.db").to_vec();
+    for &[a, b, c, value] in input.as_chunks().0 {
+        let at = u32::from_le_bytes([a, b, c, 0]) as usize % bytes.len();
+        bytes[at] = value;
+    }
+    let (_folder, path) = saved("memory.db", &bytes);
+    let options = Options {
+        purpose: Purpose::Memories,
+        fts: true,
+    };
+    let salvage = Salvage::read(&Image::read(&path).unwrap(), options).unwrap();
+    salvage.losses().unwrap();
+}
+
+fn saved(name: &str, bytes: &[u8]) -> (TempDir, PathBuf) {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, bytes).unwrap();
+    (folder, path)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[test]
+    fn every_seed_passes_its_target() {
+        let seeds = PathBuf::from(env!("CARGO_MANIFEST_DIR")).join("tests/fuzz/seeds");
+        let mut count = 0;
+        for target in fs::read_dir(seeds).unwrap().flatten() {
+            for seed in fs::read_dir(target.path()).unwrap().flatten() {
+                let bytes = fs::read(seed.path()).unwrap();
+                let text = String::from_utf8_lossy(&bytes);
+                match target.file_name().to_str().unwrap() {
+                    "query" => query(&text),
+                    "shared_file" => shared_file(&text),
+                    "import" => import(&bytes),
+                    "card" => card(&text),
+                    "client_config" => client_config(&text),
+                    "hook" => hook(&text),
+                    "transcript" => transcript(&bytes),
+                    "citation" => citation(&text),
+                    "damaged_store" => damaged_store(&bytes),
+                    other => panic!("{other} is no target"),
+                }
+                count += 1;
+            }
+        }
+        assert!(count >= 9, "only {count} seeds were found");
+    }
+}
