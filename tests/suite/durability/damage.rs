@@ -205,6 +205,15 @@ fn random_damage_costs_only_what_is_in_neither_a_snapshot_nor_a_sound_page() {
             let mut pages = sound.chunks(PAGE).zip(damaged.chunks(PAGE));
             let is_readable = || pages.any(|(before, now)| before == now && holds_row(now));
             match found.get(id) {
+                // A text that was garbled in a sound file comes back as a new revision.
+                Some(back) if saved.contains_key(id) && back["revision"] != memory["revision"] => {
+                    for field in ["scope", "content", "data", "tags", "relations"] {
+                        assert_eq!(back[field], memory[field], "seed {seed}");
+                    }
+                    let garbled = back["history"].as_array().unwrap().last().unwrap();
+                    let text = |one: &Value| (one["content"].clone(), one["data"].clone());
+                    assert_ne!(text(garbled), text(memory), "seed {seed}");
+                }
                 Some(back) if saved.contains_key(id) => assert_eq!(back, memory, "seed {seed}"),
                 Some(back) => assert_eq!(back["content"], memory["content"], "seed {seed}"),
                 None => assert!(
