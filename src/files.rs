@@ -79,7 +79,9 @@ impl StagedFile {
             self.0.as_file().set_permissions(old.permissions())?;
         }
         platform::sync_file(self.0.as_file())?;
-        self.0.persist(target)?;
+        let mut staged = self.0.into_temp_path();
+        platform::rename(&staged, target)?;
+        staged.disable_cleanup(true);
         Ok(())
     }
 

@@ -5,7 +5,8 @@
 //! - `database.sqlite` has Bear 2's schema, and is created if it is missing.
 //! - `urls` and `errors` list what it was given and what it could not apply.
 //! - `script` holds one behaviour a line for the next calls: `ok`, `at-once`, `slow`, `drop`,
-//!   `hold` (kept in `held`), `fail`, `apply-and-fail`, or `time-out` (held, with error -1712).
+//!   `hold` (kept in `held`), `fail`, `apply-and-fail`, `time-out` (held, with error -1712), or
+//!   `misjoin` (a line break goes before text that was to be joined on).
 
 mod library;
 mod request;
@@ -37,6 +38,9 @@ fn open(folder: &Path, url: &str) -> std::io::Result<ExitCode> {
         "drop" | "fail" => {}
         "hold" | "time-out" => add_line(&folder.join("held"), url)?,
         "at-once" | "apply-and-fail" => apply(folder, url)?,
+        "misjoin" if url.contains("new_line=no") => {
+            apply(folder, &url.replace("&text=", "&text=%0A"))?;
+        }
         "slow" => apply_later(folder, url, 500)?,
         _ => apply_later(folder, url, 5)?,
     }

@@ -11,6 +11,7 @@ use rusqlite::{Connection, ErrorCode, OpenFlags, Params, Row, ffi};
 use super::schema::Schema;
 use super::tags::tag_covers;
 use crate::error::{Error, Result};
+use crate::files;
 use crate::model::Timestamp;
 use crate::notes::fold_case;
 
@@ -312,10 +313,14 @@ fn explain(path: &Path, error: rusqlite::Error) -> Error {
     })
 }
 
+/// Claude Desktop starts servers in a way that passes on none of its own permissions.
 fn denied(path: &Path) -> Error {
+    let program = std::env::current_exe().map_or("larder".into(), |own| files::real_path(&own));
     Error::Failed(format!(
-        "permission denied for Bear's database {}. Give Full Disk Access to larder, or to the app \
-         that starts it, in System Settings > Privacy & Security",
-        path.display()
+        "permission denied for Bear's database {}. In System Settings > Privacy & Security, give \
+         Full Disk Access to {}. A terminal or an editor can pass on its own, but Claude Desktop \
+         does not",
+        path.display(),
+        program.display()
     ))
 }

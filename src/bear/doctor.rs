@@ -2,15 +2,12 @@
 
 use std::path::Path;
 
-use super::tools::write::{AddTags, AddText, CreateNote, OneNote, Written};
 use super::{Bear, Listing, is_running};
-use crate::error::Result;
 use crate::files::which;
-use crate::model::{Check, Timestamp};
+use crate::model::Check;
 use crate::platform::Platform;
 
 const WHERE_THE_TOKEN_IS: &str = "Bear shows it under Help > Advanced > API Token";
-const TEST_TAG: &str = "larder-roundtrip";
 
 impl Bear {
     /// Checks the database and, while Bear is on, the opener and the token.
@@ -20,52 +17,6 @@ impl Bear {
             checks.extend([opener(self), token(self)]);
         }
         checks
-    }
-
-    /// Tries each kind of write on a test note, which ends in the trash even when a step fails.
-    pub fn roundtrip(&self) -> Vec<Check> {
-        let created = self.create_note(CreateNote {
-            title: format!("Larder round trip {}", Timestamp::now()),
-            text: Some("A test note from `larder doctor`: a + b & c, 50%, möte, 日本語.".into()),
-            tags: None,
-        });
-        let id = created.as_ref().ok().and_then(|done| done.note_id.clone());
-        let mut checks = vec![step("create", created)];
-        let Some(id) = id else {
-            return checks;
-        };
-        let note = || OneNote {
-            note_id: id.clone(),
-        };
-        let appended = self.append(AddText {
-            note_id: id.clone(),
-            text: "An appended line.".into(),
-        });
-        checks.push(step("append", appended));
-        let tagged = self.add_tags(AddTags {
-            note_id: id.clone(),
-            tags: vec![TEST_TAG.into()],
-        });
-        checks.push(step("tag", tagged));
-        checks.push(step("archive", self.archive_note(note())));
-        checks.push(step("trash", self.trash_note(note())));
-        checks
-    }
-}
-
-fn step(action: &str, written: Result<Written>) -> Check {
-    let name = format!("bear {action}");
-    match written {
-        Ok(Written {
-            error: None,
-            note_id,
-            ..
-        }) => Check::ok(
-            name,
-            format!("confirmed in {}", note_id.unwrap_or_default()),
-        ),
-        Ok(Written { error, .. }) => Check::fail(name, error.unwrap_or_default()),
-        Err(error) => Check::fail(name, error),
     }
 }
 

@@ -5,6 +5,7 @@ mod doctor;
 mod locate;
 mod opener;
 pub mod pieces;
+mod roundtrip;
 mod schema;
 mod sink;
 mod source;

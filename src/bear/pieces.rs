@@ -8,6 +8,10 @@ const OPENING_CHARS: usize = 2_000;
 /// A piece's size after encoding. Bear documents no limit, and every system can pass this much.
 const PIECE_CHARS: usize = 30_000;
 
+/// What a user is told when a note does not hold its pieces one after the other.
+pub const MISJOINED: &str = "Bear did not join this long note's pieces as expected, or the note \
+    was edited meanwhile. `larder doctor --bear-roundtrip` shows how Bear joins them";
+
 /// Returns where the piece that creates a note ends.
 pub fn opening_end(text: &str) -> usize {
     cut(text, OPENING_CHARS, |_| 1)

@@ -149,14 +149,14 @@ impl Writer {
             }
             match pieces::held(&stored, text).filter(|held| *held > from) {
                 Some(held) => from = held,
-                None => break "the note no longer holds just what was sent".into(),
+                None => break pieces::MISJOINED.into(),
             }
             let end = pieces::next_end(text, from);
             let url = Url::add_text(id, Mode::Continue, &text[from..end]);
-            let has_piece =
-                |note: &Note| note.text.as_ref() != Some(&stored) && holds(note, &text[..end]);
+            // Any change ends the wait, so that a wrong join is told from a write that is late.
+            let has_changed = |note: &Note| note.text.as_ref() != Some(&stored);
             if let SendResult::Unseen(cause) | SendResult::Failed(cause) =
-                self.change(id, &url, has_piece)
+                self.change(id, &url, has_changed)
             {
                 break cause;
             }
@@ -211,7 +211,8 @@ impl Writer {
         }
     }
 
-    fn note(&self, id: &str) -> Result<Option<Note>> {
+    /// Reads a note as it is now.
+    pub fn note(&self, id: &str) -> Result<Option<Note>> {
         self.database()?.note(id)
     }
 }

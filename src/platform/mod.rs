@@ -3,6 +3,7 @@
 pub mod footprint;
 pub mod git;
 mod mutex;
+mod rename;
 mod watch;
 
 use std::fs::{self, File, Metadata, OpenOptions};
@@ -12,6 +13,7 @@ use std::sync::Mutex;
 use std::time::UNIX_EPOCH;
 
 pub use mutex::lock;
+pub use rename::rename;
 pub use watch::Watch;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

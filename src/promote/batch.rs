@@ -9,6 +9,7 @@ use super::delivery::{Delivery, DeliveryOutcome};
 use super::outbox::{DeliveryState, Promotion};
 use super::{Promoted, lock};
 use crate::app::Larder;
+use crate::bear::pieces::MISJOINED;
 use crate::config::notes::Target;
 use crate::error::{Error, Result};
 use crate::model::{Timestamp, digest, short_id};
@@ -318,6 +319,7 @@ impl Batch<'_> {
                              For a new one, trash it and promote with force";
                 (Status::Conflict, Some(cause.into()))
             }
+            DeliveryOutcome::Misjoined => (Status::Conflict, Some(MISJOINED.into())),
             DeliveryOutcome::Trashed => {
                 let cause = "the note was trashed or deleted by its owner. \
                              Promote with force to create it again";

@@ -21,6 +21,8 @@ pub(super) enum DeliveryOutcome {
     Sent(String),
     Failed(String),
     Edited,
+    /// A piece arrived, but not straight after the one before it.
+    Misjoined,
     Trashed,
 }
 
@@ -139,7 +141,14 @@ impl Delivery<'_> {
         };
         let Some(reached) = reached else {
             promotion.state = DeliveryState::Conflict;
-            return Some(DeliveryOutcome::Edited);
+            let piece = promotion.text.get(promotion.reached..promotion.sent_to);
+            let piece = piece.unwrap_or_default().trim();
+            let has_piece = promotion.reached > 0 && !piece.is_empty() && stored.contains(piece);
+            return Some(if has_piece {
+                DeliveryOutcome::Misjoined
+            } else {
+                DeliveryOutcome::Edited
+            });
         };
         (promotion.reached, promotion.sent_to) = (reached, reached);
         (promotion.seen_hash, promotion.sent_at) = (hash, None);

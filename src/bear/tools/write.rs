@@ -61,13 +61,13 @@ pub struct OneNote {
 #[derive(Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase")]
 pub struct RenameTag {
-    name: String,
-    new_name: String,
+    pub name: String,
+    pub new_name: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 pub struct DeleteTag {
-    name: String,
+    pub name: String,
 }
 
 #[derive(Serialize)]

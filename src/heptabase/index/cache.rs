@@ -131,7 +131,7 @@ impl Cache {
             return self.refuse(backup, fault);
         }
         let file = self.file(backup, PARSED);
-        (platform::sync_file(&handle).and_then(|()| fs::rename(&draft, &file)))
+        (platform::sync_file(&handle).and_then(|()| platform::rename(&draft, &file)))
             .map_err(Error::io("write", &file))?;
         self.prune(backup, &file, PARSED);
         ParsedBackup::open(&file).map(Cached::Ready)

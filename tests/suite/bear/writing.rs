@@ -273,10 +273,32 @@ fn a_failure_is_logged_without_the_text_or_the_token() {
 }
 
 #[test]
-fn the_round_trip_reports_each_step_and_leaves_its_note_in_the_trash() {
+fn the_round_trip_reports_each_step_and_leaves_its_notes_in_the_trash() {
     let (sandbox, bear) = with_bear();
+    const OWN: &str = "# Mine\n#larder-roundtrip";
+    let own = bear.add(OWN);
     let report = sandbox.json(&["doctor", "--bear-roundtrip"]);
     let names = column(&report["checks"], "name").join(",");
     assert!(names.contains("bear create,bear append,bear tag,bear archive,bear trash"));
-    assert_eq!((bear.urls().len(), bear.notes().len()), (5, 0));
+    for tried in ["long note", "join at a space", "prepend", "rename tag", "delete tag"] {
+        assert!(names.contains(&format!("bear {tried}")), "{names}");
+    }
+    assert_eq!(report["ok"], true, "{report}");
+    assert!(bear.urls().len() > 20);
+    assert_eq!(bear.notes(), [own.as_str()]);
+    assert_eq!(bear.text(&own), OWN);
+}
+
+#[test]
+fn the_round_trip_shows_a_wrong_join_in_a_report_that_names_no_path() {
+    let (sandbox, bear) = with_bear();
+    bear.script(&["misjoin"; 40]);
+    let run = sandbox.run(&["doctor", "--bear-roundtrip"]);
+    let report = run.stdout.split("```").nth(1).unwrap();
+    assert_eq!(run.code, 1);
+    assert!(report.contains("FAIL  bear long note"), "{report}");
+    assert!(report.contains(r#"Onetw\nothree.""#), "{report}");
+    assert!(report.contains("ok    bear prepend"), "{report}");
+    assert!(!report.contains(sandbox.root.to_str().unwrap()), "{report}");
+    assert_eq!(bear.notes(), [""; 0]);
 }

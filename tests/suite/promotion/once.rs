@@ -222,3 +222,15 @@ fn a_note_that_its_owner_edits_before_it_is_seen_is_left_alone(#[values(1, LONG)
     scene.run_much_later("conflict");
     assert_eq!(scene.bear.only_text(), edited);
 }
+
+#[rstest]
+fn pieces_that_bear_joins_wrongly_are_said_so_and_never_confirmed(#[values(1, 2)] call: usize) {
+    let mut scene = Scene::new(LONG);
+    scene.upset(call, "misjoin");
+    for _ in 0..2 {
+        let result = scene.run(PATIENT, "conflict");
+        let cause = result["error"].as_str().unwrap();
+        assert!(cause.contains("did not join"), "{cause}");
+    }
+    assert_eq!(scene.bear.urls().len(), call + 1);
+}
