@@ -7,4 +7,4 @@ conda_tool actionlint 1.7.12
 conda_tool shellcheck 0.11.0
 
 actionlint .github/workflows/*.yml
-shellcheck --severity warning --external-sources .ci/run .ci/*.sh .ci/checks/*.sh
+shellcheck --severity warning --external-sources .ci/run .ci/*.sh .ci/checks/*.sh packaging/*.sh

@@ -1,3 +1,4 @@
+# Builds what users install. A tag also makes a draft release; nothing goes to a registry.
 name: Release
 
 on:
@@ -17,31 +18,46 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu, binary: larder }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu, binary: larder }
+          - { os: ubuntu-24.04, target: x86_64-unknown-linux-gnu, binary: larder }
+          - { os: ubuntu-24.04-arm, target: aarch64-unknown-linux-gnu, binary: larder }
           - { os: macos-15, target: aarch64-apple-darwin, binary: larder }
           - { os: macos-15-intel, target: x86_64-apple-darwin, binary: larder }
           - { os: windows-2025, target: x86_64-pc-windows-msvc, binary: larder.exe }
     runs-on: ${{ matrix.os }}
     timeout-minutes: 60
+    env:
+      BINARY: ${{ matrix.binary }}
+      TARGET: ${{ matrix.target }}
     steps:
       - uses: actions/checkout@v5
-      - run: rustup toolchain install 1.95 --profile minimal
-      - run: cargo +1.95 build --release --locked
-      - name: Try the binary, and pack it
-        env:
-          BINARY: ${{ matrix.binary }}
-          TARGET: ${{ matrix.target }}
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.13"
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      # On Linux this builds in a container with an old C library, so that it runs on most systems.
+      - uses: PyO3/maturin-action@v1
+        with:
+          target: ${{ matrix.target }}
+          rust-toolchain: "1.95"
+          manylinux: "2_28"
+          args: --release --out wheel
+      - name: Try the wheel, and pack its binary
         run: |
-          cp "target/release/$BINARY" .
-          "./$BINARY" --selftest
-          tar -czf "larder-$TARGET.tar.gz" "$BINARY" README.md LICENSE
+          mkdir dist
+          cp wheel/*.whl dist/
+          python -m pip install --no-index wheel/*.whl
+          larder --selftest
+          cp "$(command -v "$BINARY")" .
+          tar -czf "dist/larder-$TARGET.tar.gz" "$BINARY" README.md LICENSE
+          bash packaging/bundle.sh "$BINARY" "dist/larder-$TARGET.mcpb"
       - uses: actions/upload-artifact@v4
         with:
           name: larder-${{ matrix.target }}
-          path: larder-${{ matrix.target }}.tar.gz
+          path: dist
 
-  publish:
+  draft:
     if: github.ref_type == 'tag'
     needs: build
     runs-on: ubuntu-24.04
@@ -56,5 +72,5 @@ jobs:
           GH_TOKEN: ${{ github.token }}
           GH_REPO: ${{ github.repository }}
         run: |
-          sha256sum larder-*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --draft --generate-notes larder-*.tar.gz SHA256SUMS
+          sha256sum larder* > SHA256SUMS
+          gh release create "$GITHUB_REF_NAME" --draft --generate-notes larder* SHA256SUMS

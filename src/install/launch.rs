@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::machine::{Machine, under};
+use super::machine::{Machine, is_in_cache, under};
 use crate::config::Flags;
 use crate::error::{Error, Result};
 use crate::model::digest;
@@ -79,7 +79,7 @@ impl Launch {
             Mode::Binary if project.is_some() && machine.on_path("larder").is_some() => {
                 launch.make_portable()
             }
-            Mode::Binary => launch.program = text_of(machine.larder()?)?,
+            Mode::Binary => launch.name_program(machine.larder()?)?,
             Mode::Docker { image } => launch.move_into_container(image, project)?,
         }
         Ok(launch)
@@ -125,6 +125,17 @@ impl Launch {
     pub fn is_like(&self, line: &[String]) -> bool {
         let image = self.container.as_ref().map(|container| &container.image);
         runs_larder(line) || line.contains(image.unwrap_or(&self.program))
+    }
+
+    fn name_program(&mut self, program: PathBuf) -> Result<()> {
+        if is_in_cache(&program) {
+            let note = "this larder lies in a cache, and clients lose it when that is cleared. \
+                        Install its wheel with `uv tool install` or `pipx install`, and run \
+                        `larder install` again";
+            self.notes.push(note.into());
+        }
+        self.program = text_of(program)?;
+        Ok(())
     }
 
     /// Leaves out what is particular to this computer, since a project's files may be committed.

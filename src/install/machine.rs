@@ -72,13 +72,26 @@ impl Machine {
         files::which(program, self.variables.get("PATH")?.as_ref(), self.platform)
     }
 
-    /// This program. A link to it on the PATH is preferred: that outlives an upgrade.
+    /// Returns this program's path. A link to it, on the PATH or the one that started it, is
+    /// preferred: a package manager keeps that across an upgrade.
     pub fn larder(&self) -> Result<PathBuf> {
         let running = env::current_exe().and_then(dunce::canonicalize);
         let running = running.map_err(Error::io("find", Path::new("this program")))?;
+        let started_as = env::args_os().next().map(PathBuf::from);
+        let started_as = started_as.map(|path| self.absolute(&path));
+        let mut links = [self.on_path("larder"), started_as.filter(|path| path.is_symlink())]
+            .into_iter()
+            .flatten();
         let is_running = |link: &PathBuf| dunce::canonicalize(link).is_ok_and(|to| to == running);
-        Ok(self.on_path("larder").filter(is_running).unwrap_or(running))
+        Ok(links.find(is_running).unwrap_or(running))
     }
+}
+
+/// Says whether a program lies in a Python environment within a cache, as under `uvx`.
+pub fn is_in_cache(program: &Path) -> bool {
+    let mut above = program.ancestors().skip(2);
+    above.next().is_some_and(|own| own.join("pyvenv.cfg").is_file())
+        && above.any(|folder| folder.join("CACHEDIR.TAG").is_file())
 }
 
 /// Joins a `/`-separated path with the platform's own separator.

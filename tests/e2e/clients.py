@@ -11,6 +11,7 @@ from pathlib import Path
 from clients_mock import ANSWER, MockModel
 
 LARDER = os.environ["LARDER"]
+REPOSITORY = Path(__file__).resolve().parents[2]
 OPENING = "Releases are cut on Tuesdays."
 PROMPT = "how many rows does the zeppelin exporter batch?"
 # The opening block may list a memory's title, so what each hook must bring is in the body.
@@ -118,15 +119,18 @@ class ClaudeCode(Wired):
         self.assertNotIn("larder", self.call("claude", "mcp", "list"))
 
     def turn(self, prompt):
-        tools = "Read,Bash,mcp__larder__memory_search"
+        tools = "Read,Bash,mcp__larder,mcp__plugin_larder_larder"
         self.call("claude", "-p", prompt, "--allowedTools", tools)
 
-    def test_every_block_reaches_the_model(self):
+    def assert_a_turn_gets_every_block(self):
         self.remember()
         read = ("Read", {"file_path": str(self.file)})
         self.model.calls = [read, ("Bash", {"command": FAILING}), SEARCH]
         self.turn(PROMPT)
         self.assert_every_block_arrived()
+
+    def test_every_block_reaches_the_model(self):
+        self.assert_a_turn_gets_every_block()
         self.assert_conversation_is_found("claude-code")
 
     def test_each_skill_is_a_command(self):
@@ -134,6 +138,25 @@ class ClaudeCode(Wired):
         for command, expected in [("/kb-use", "Topic: "), ("/kb-update", "Focus: ")]:
             self.turn(f"{command} the fix")
             self.assertIn(f"{expected}the fix", json.dumps(self.model.requests[-1]))
+
+    def add_plugin(self):
+        self.env["PATH"] += f":{self.home}"
+        for folder in (REPOSITORY, REPOSITORY / "skills/claude"):
+            self.call("claude", "plugin", "validate", folder)
+        self.call("claude", "plugin", "marketplace", "add", REPOSITORY)
+        self.call("claude", "plugin", "install", "larder@larder")
+
+    def test_the_plugin_alone_brings_the_tools_the_skills_and_every_block(self):
+        self.call(self.larder, "uninstall")
+        self.add_plugin()
+        self.assert_a_turn_gets_every_block()
+        self.model.calls = [SEARCH]
+        self.turn("/larder:kb-use the fix")
+        self.assertIn("Topic: the fix", json.dumps(self.model.requests[-1]))
+
+    def test_with_the_plugin_too_no_block_comes_twice(self):
+        self.add_plugin()
+        self.assert_a_turn_gets_every_block()
 
 
 class OpenCode(Wired):

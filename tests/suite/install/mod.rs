@@ -5,6 +5,7 @@ mod entries;
 mod extras;
 mod formats;
 mod hooks;
+mod packages;
 
 use std::collections::BTreeMap;
 use std::fs;
