@@ -15,6 +15,7 @@ mod install;
 mod kb;
 mod layers;
 mod limits;
+mod manual;
 #[cfg_attr(not(feature = "meaning"), path = "meaning/absent.rs")]
 mod meaning;
 mod memory_tools;
