@@ -53,9 +53,10 @@ pub fn run(args: Args, invocation: &Invocation) -> Result<ExitCode> {
         bear_report,
     };
     invocation.show(&report, |report| {
-        let pasted = report.bear_report.iter().map(|text| {
-            format!("\nTo report what Bear did, paste this into an issue:\n\n{text}")
-        });
+        let pasted = report
+            .bear_report
+            .iter()
+            .map(|text| format!("\nTo report what Bear did, paste this into an issue:\n\n{text}"));
         let lines = report.checks[..own_checks].iter().map(line);
         lines.chain(pasted).collect::<Vec<_>>().join("\n")
     })?;

@@ -79,9 +79,12 @@ impl Machine {
         let running = running.map_err(Error::io("find", Path::new("this program")))?;
         let started_as = env::args_os().next().map(PathBuf::from);
         let started_as = started_as.map(|path| self.absolute(&path));
-        let mut links = [self.on_path("larder"), started_as.filter(|path| path.is_symlink())]
-            .into_iter()
-            .flatten();
+        let mut links = [
+            self.on_path("larder"),
+            started_as.filter(|path| path.is_symlink()),
+        ]
+        .into_iter()
+        .flatten();
         let is_running = |link: &PathBuf| dunce::canonicalize(link).is_ok_and(|to| to == running);
         Ok(links.find(is_running).unwrap_or(running))
     }
@@ -90,7 +93,9 @@ impl Machine {
 /// Says whether a program lies in a Python environment within a cache, as under `uvx`.
 pub fn is_in_cache(program: &Path) -> bool {
     let mut above = program.ancestors().skip(2);
-    above.next().is_some_and(|own| own.join("pyvenv.cfg").is_file())
+    above
+        .next()
+        .is_some_and(|own| own.join("pyvenv.cfg").is_file())
         && above.any(|folder| folder.join("CACHEDIR.TAG").is_file())
 }
 

@@ -38,7 +38,12 @@ fn every_link_leads_to_a_file_and_its_heading() {
     let anchor = |line: &str| {
         let heading = line.strip_prefix('#')?.trim_start_matches(['#', ' ']);
         let is_dropped = |c: char| !c.is_alphanumeric() && !" -_".contains(c);
-        Some(heading.replace(is_dropped, "").replace(' ', "-").to_lowercase())
+        Some(
+            heading
+                .replace(is_dropped, "")
+                .replace(' ', "-")
+                .to_lowercase(),
+        )
     };
     let mut broken = Vec::new();
     for page in [files_in("docs", "md"), vec![root().join("README.md")]].concat() {

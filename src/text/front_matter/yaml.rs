@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use serde_json::{Map, Value};
-use serde_saphyr::granit_parser::{
+use granit_parser::{
     ErrorKind, Event, Parser, ScalarStyle, Span, StrInput, StructureStyle,
 };
 

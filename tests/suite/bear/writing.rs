@@ -280,7 +280,13 @@ fn the_round_trip_reports_each_step_and_leaves_its_notes_in_the_trash() {
     let report = sandbox.json(&["doctor", "--bear-roundtrip"]);
     let names = column(&report["checks"], "name").join(",");
     assert!(names.contains("bear create,bear append,bear tag,bear archive,bear trash"));
-    for tried in ["long note", "join at a space", "prepend", "rename tag", "delete tag"] {
+    for tried in [
+        "long note",
+        "join at a space",
+        "prepend",
+        "rename tag",
+        "delete tag",
+    ] {
         assert!(names.contains(&format!("bear {tried}")), "{names}");
     }
     assert_eq!(report["ok"], true, "{report}");
