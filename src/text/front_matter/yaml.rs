@@ -3,10 +3,8 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
+use granit_parser::{ErrorKind, Event, Parser, ScalarStyle, Span, StrInput, StructureStyle};
 use serde_json::{Map, Value};
-use granit_parser::{
-    ErrorKind, Event, Parser, ScalarStyle, Span, StrInput, StructureStyle,
-};
 
 use super::{MAX_DEPTH, Property, TooDeep, line_start, lines, plain_value, without_comment};
 
