@@ -8,15 +8,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from client import Json, Scratch, argument_parser, print_table, scratch
-from hooks import MEMORIES, Figures, fill, measure, stores
+from hooks import MEMORIES, Outcomes, fill, stores
 from recall import read_stores
 
 
-def ask(home: Scratch, queries: list[Json], ids: dict[str, str]) -> Figures:
+def ask(home: Scratch, queries: list[Json], ids: dict[str, str]) -> Outcomes:
+    outcomes = Outcomes()
     with home.serve("--read-only") as server:
-        return measure(
-            lambda text: str(server.call("memory_context", query=text)["context"]), queries, ids
-        )
+        for query in queries:
+            outcomes.add(query, server.call("memory_context", query=query["text"])["context"], ids)
+    return outcomes
 
 
 def main() -> None:
@@ -41,21 +42,14 @@ def main() -> None:
     if not results:
         sys.exit("no store has such a name")
     print_table(
+        ["store", "by", "reach, %", "noise, %", "with its answer left out, %", "entries a block"],
         [
-            "store",
-            "by words: reach",
-            "noise",
-            "entries",
-            "with the model: reach",
-            "noise",
-            "entries",
-        ],
-        [
-            [name, *(f"{figure:.1f}" for figures in both for figure in vars(figures).values())]
+            [name, by, *outcomes.cells()]
             for name, both in results.items()
+            for by, outcomes in zip(["words", "words and the model"], both, strict=True)
         ],
     )
-    if noisier := [name for name, (alone, both) in results.items() if both.noise > alone.noise]:
+    if noisier := [name for name, (a, b) in results.items() if sum(b.noise) > sum(a.noise)]:
         sys.exit(f"the model adds noise in {', '.join(noisier)}")
 
 
