@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
-# A short run of the stress test. By itself it runs for ten minutes on 100,000 memories.
+# Short runs of the stress tests: under kills, and under damage and restores.
 set -euo pipefail
 python benches/stress.py --seconds 45 --memories 5000
+python benches/stress_recovery.py --rounds 20 --memories 500
