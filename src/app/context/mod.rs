@@ -53,7 +53,7 @@ pub struct ContextRequest {
         help = "How long the block may be [default: 4000]"
     )]
     pub max_chars: Option<i64>,
-    /// Also search Bear, Obsidian and Heptabase
+    /// Also search the sources of notes that are on
     #[serde(default)]
     #[arg(long, alias = "include_notes")]
     pub include_notes: bool,
