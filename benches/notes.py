@@ -114,7 +114,7 @@ def search_after_edit(library: Library) -> float:
     )
     seconds = time.perf_counter() - started
     assert "walruses" in run.stdout
-    assert re.findall(r"indexed (\d+)", run.stderr) == ["1"], run.stderr
+    assert sum(map(int, re.findall(r"indexed (\d+)", run.stderr))) == 1, run.stderr
     return seconds
 
 

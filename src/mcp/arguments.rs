@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::blanks;
+use super::blanks::Zero;
 use super::schema::NULLABLE;
 use super::tool::Object;
 use crate::error::{Error, Result};
@@ -12,7 +12,12 @@ use crate::text::{scalar, shorten};
 const ADDED_BY_CLIENT: &str = "wait_for_previous";
 
 /// Checks the given arguments against a schema, and brings each to its type.
-pub fn conform(given: Object, schema: &Object, aliases: &[(&str, &str)]) -> Result<Object> {
+pub fn conform(
+    given: Object,
+    schema: &Object,
+    aliases: &[(&str, &str)],
+    zero: Zero,
+) -> Result<Object> {
     let no_properties = Object::new();
     let known = schema
         .get("properties")
@@ -30,7 +35,7 @@ pub fn conform(given: Object, schema: &Object, aliases: &[(&str, &str)]) -> Resu
         let property = known
             .get(&name)
             .ok_or_else(|| unknown_argument(&name, known))?;
-        if is_omitted(&value, property) || blanks::is_omitted_zero(&name, &value, property) {
+        if is_omitted(&value, property) || zero.is_omitted(&name, &value, property) {
             continue;
         }
         let value = coerce(&name, value, property, aliases)?;
@@ -122,7 +127,9 @@ fn coerce(name: &str, value: Value, property: &Value, aliases: &[(&str, &str)]) 
             .map(|item| coerce(name, item, &property["items"], aliases))
             .collect(),
         ("object", value) => match (decoded(&value).unwrap_or(value), property.as_object()) {
-            (Value::Object(inner), Some(schema)) => Ok(conform(inner, schema, aliases)?.into()),
+            (Value::Object(inner), Some(schema)) => {
+                Ok(conform(inner, schema, aliases, Zero::Blank)?.into())
+            }
             (other, _) => Err(refusal("an object", &other)),
         },
         (_, value) => Ok(value),

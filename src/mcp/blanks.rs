@@ -7,22 +7,26 @@ use super::tool::Object;
 use crate::text::scalar;
 
 /// Whole-number arguments for which 0 is never what the caller wants.
-const NEVER_ZERO: [&str; 6] = [
-    "limit",
-    "if_revision",
-    "revision",
-    "id",
-    "max_chars",
-    "maxLength",
-];
+const NEVER_ZERO: [&str; 5] = ["limit", "if_revision", "revision", "max_chars", "maxLength"];
 
 /// Arguments of a write that cannot be empty. A blank `scope` or `kind` resets that one field,
 /// but nobody means to blank two of these along with something else.
 const NEVER_EMPTY: [&str; 4] = ["scope", "kind", "store", "if_revision"];
 
-/// Says whether `value` is a 0 that stands for leaving the argument out.
-pub fn is_omitted_zero(name: &str, value: &Value, property: &Value) -> bool {
-    property["type"] == "integer" && NEVER_ZERO.contains(&name) && is_zero(value)
+/// What a tool takes a 0 for, in an argument such as `limit`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Zero {
+    Blank,
+    /// The tool stands in for another program's, which takes it at its word.
+    Number,
+}
+
+impl Zero {
+    /// Says whether `value` is a 0 that stands for leaving the argument out.
+    pub fn is_omitted(self, name: &str, value: &Value, property: &Value) -> bool {
+        let may_be = self == Self::Blank && property["type"] == "integer";
+        may_be && NEVER_ZERO.contains(&name) && is_zero(value)
+    }
 }
 
 /// Removes the weights of a search that gives every source none.

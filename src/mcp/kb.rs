@@ -21,13 +21,6 @@ pub const INSTRUCTIONS: &str = "A knowledge base that lasts across conversations
     that will matter again, and update an entry by its id rather than repeat it. Never save secrets.";
 
 const RELATIONS_IN_GET: usize = 10;
-const RELATIONS_PER_PAGE: usize = 500;
-
-#[derive(Deserialize, JsonSchema)]
-struct KbRelations {
-    id: i64,
-    offset: Option<usize>,
-}
 
 #[derive(Deserialize, JsonSchema)]
 struct NoArguments {}
@@ -110,7 +103,9 @@ fn tool<Request: DeserializeOwned + JsonSchema + 'static>(
         };
         Ok(json!({"result": text}))
     });
-    tool.alias("scope", "ns").text_from("result")
+    tool.alias("scope", "ns")
+        .zero_is_a_number()
+        .text_from("result")
 }
 
 fn save(larder: &Larder, request: KbSave) -> Result<String> {
@@ -217,21 +212,9 @@ fn relate(larder: &Larder, request: KbRelate) -> Result<String> {
     })
 }
 
-fn get_relations(larder: &Larder, request: KbRelations) -> Result<String> {
-    let (id, offset) = (request.id, request.offset.unwrap_or(0));
-    let all = larder.kb_relations(&ById { id })?;
-    let page = all.iter().skip(offset).take(RELATIONS_PER_PAGE);
-    let (end, mut lines) = (
-        offset + page.len(),
-        page.map(relation_line).collect::<String>(),
-    );
-    if end < all.len() {
-        let _ = write!(
-            lines,
-            "\n({end} of {} — use offset={end} for more)",
-            all.len()
-        );
-    }
+fn get_relations(larder: &Larder, request: ById) -> Result<String> {
+    let (id, all) = (request.id, larder.kb_relations(&request)?);
+    let lines: String = all.iter().map(relation_line).collect();
     Ok(if lines.is_empty() {
         format!("No relations found for id={id}")
     } else {

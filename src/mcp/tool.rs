@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
+use super::blanks::Zero;
 use super::{arguments, blanks, schema};
 use crate::app::Larder;
 use crate::error::{Error, Result};
@@ -47,6 +48,7 @@ pub struct Tool {
     aliases: Vec<(&'static str, &'static str)>,
     text_field: Option<&'static str>,
     blanks_clear_fields: bool,
+    zero: Zero,
     handler: Handler,
 }
 
@@ -91,6 +93,7 @@ impl Tool {
             aliases: vec![("ns", "scope")],
             text_field: None,
             blanks_clear_fields: false,
+            zero: Zero::Blank,
             handler: Box::new(handler),
         }
     }
@@ -104,6 +107,12 @@ impl Tool {
     /// Sends this field of the result as the text, in place of the JSON.
     pub fn text_from(mut self, field: &'static str) -> Self {
         self.text_field = Some(field);
+        self
+    }
+
+    /// Takes `limit: 0` and its like at their word.
+    pub fn zero_is_a_number(mut self) -> Self {
+        self.zero = Zero::Number;
         self
     }
 
@@ -125,7 +134,7 @@ impl Tool {
         let ignored = self
             .blanks_clear_fields
             .then(|| blanks::remove_from_write(&mut given));
-        let arguments = arguments::conform(given, &self.schema, &self.aliases)?;
+        let arguments = arguments::conform(given, &self.schema, &self.aliases, self.zero)?;
         let mut structured = (self.handler)(larder, Value::Object(arguments), progress)?;
         // A new memory has nothing that a blank could have cleared.
         if let Some(warning) = ignored.flatten().filter(|_| structured["created"] == false) {

@@ -141,6 +141,9 @@ impl Larder {
             receive::receive(&store, &folder.name, &mut steps, &mut report, progress)?;
             if mode == Mode::BothWays {
                 send::send(&store, &folder, &mut steps, &mut report, progress)?;
+                if kind == StoreKind::Project {
+                    send::warn_if_ignored(repository.as_ref(), &steps, &mut report);
+                }
                 send::update_tombstones(
                     &folder,
                     repository.as_ref(),

@@ -1,7 +1,7 @@
 //! Asks git, read-only, why a file is not in the folder.
 //!
 //! A file that was deleted and one that is on another branch look alike on disk. Git is run only
-//! when a file is missing, and each question is asked at most once.
+//! when a file is missing or new, and each question is asked at most once.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -138,6 +138,22 @@ impl Repository {
     pub fn will_merge(&self, folder: &Path, path: &str) -> bool {
         self.other_folders().contains(&real_path(folder))
             || (!folder.exists() && self.is_unmerged(path) == Some(true))
+    }
+
+    /// Returns whether git ignores any of these files, so that no commit would carry it.
+    pub fn ignores_any(&self, mut paths: impl Iterator<Item = String>) -> bool {
+        let list = [
+            "ls-files",
+            "-z",
+            "--others",
+            "--ignored",
+            "--exclude-standard",
+        ];
+        let ignored = OnceCell::new();
+        paths.any(|path| {
+            let ignored = ignored.get_or_init(|| self.paths(&list).unwrap_or_default());
+            ignored.contains(&composed(&path))
+        })
     }
 
     fn is_unmerged(&self, path: &str) -> Option<bool> {

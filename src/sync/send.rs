@@ -145,3 +145,17 @@ pub fn update_tombstones(
         done.unwrap_or_else(|error| report.skip(&path, error));
     }
 }
+
+/// Many repositories ignore all of `.larder`, and a sync there would reach nobody.
+pub fn warn_if_ignored(repository: Option<&Repository>, steps: &[Step], report: &mut SyncReport) {
+    let created = steps
+        .iter()
+        .filter(|step| step.file_change() == Some(Change::Create));
+    if repository.is_some_and(|git| git.ignores_any(created.map(Step::path))) {
+        report.warnings.push(format!(
+            "git ignores the new files in {}, so no commit will share them. \
+             `git check-ignore -v` on one names the rule to remove",
+            report.folder
+        ));
+    }
+}

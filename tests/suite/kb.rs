@@ -260,3 +260,14 @@ fn beside_the_memory_toolset_both_see_one_store() {
     );
     assert!(sandbox.store().exists());
 }
+
+#[test]
+fn a_zero_is_a_number_as_it_is_to_the_package() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.serve(&["--tools", "kb"]);
+    let entry = json!({"ns": "shop", "key": "pool", "title": "Pool"});
+    say(&mut server, "save", entry);
+    let listed = say(&mut server, "list", json!({"limit": 0}));
+    assert_eq!(listed, "No entries found.");
+    assert_eq!(say(&mut server, "get", json!({"id": 0})), "Not found: id=0");
+}

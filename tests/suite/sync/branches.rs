@@ -243,3 +243,14 @@ fn deletions_in_two_worktrees_block_no_merge(#[values(1, 2)] count: usize) {
     machine.assert_settled();
     assert_eq!(machine.live().len(), 2 - count);
 }
+
+#[test]
+fn a_folder_that_git_ignores_is_warned_of() {
+    let mut machine = repository();
+    for (rule, warnings) in [("target", 0), ("/.larder", 1)] {
+        fs::write(machine.sandbox.project.join(".gitignore"), rule).unwrap();
+        machine.write(json!({"content": format!("Written under the rule {rule}")}));
+        let report = machine.sync().to_string();
+        assert_eq!(report.matches("git ignores").count(), warnings, "{report}");
+    }
+}
