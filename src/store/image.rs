@@ -100,6 +100,28 @@ impl Image {
         write().map_err(Error::io("write", path))
     }
 
+    /// Writes a header that lets SQLite open the file with its log, in place of a damaged one.
+    /// Without that it needs the file to itself, which running servers do not allow.
+    pub(super) fn renew_header(path: &Path) -> Result<()> {
+        let image = Self::read(path)?;
+        let Some(old) = image.bytes.get(..DEFAULT_PAGE_SIZE) else {
+            return Ok(());
+        };
+        let mut header = [0; 100];
+        header[..24].copy_from_slice(b"SQLite format 3\0\x10\0\x02\x02\0\x40\x20\x20");
+        // A count of changes that disagrees with its copy makes SQLite go by the file's length.
+        header[27] = 1;
+        // The schema's format, and UTF-8.
+        (header[47], header[59]) = (4, 1);
+        // A salvage reads the count of pages, our format's version and our id, if they are left.
+        for at in [PAGE_COUNT_AT, 60, 68] {
+            header[at..at + 4].copy_from_slice(&old[at..at + 4]);
+        }
+        let file = std::fs::OpenOptions::new().write(true).open(path);
+        file.and_then(|mut file| file.write_all(&header))
+            .map_err(Error::io("write", path))
+    }
+
     /// Counts the pages, including a last one that is cut short.
     pub(super) fn page_count(&self) -> usize {
         self.bytes.len().div_ceil(self.page_size())

@@ -217,6 +217,10 @@ impl Tx<'_> {
             .conn
             .execute("DELETE FROM sqlite_schema WHERE name = ?", [table]);
         self.conn.execute_batch("PRAGMA writable_schema = RESET")?;
+        // Running servers read the schema again only when its version changes.
+        let version = self.column::<i32>("PRAGMA schema_version", [])?[0];
+        self.conn
+            .pragma_update(None, "schema_version", version.wrapping_add(1))?;
         Ok(forgotten.map(drop)?)
     }
 }
@@ -238,10 +242,11 @@ impl Store {
         Ok(())
     }
 
-    pub fn rebuild_index(&self, progress: &dyn Progress) -> Result<()> {
+    pub fn rebuild_index(self: &std::sync::Arc<Self>, progress: &dyn Progress) -> Result<()> {
         self.write(|tx| tx.refuse_newer_index())?;
-        if self.write(|tx| tx.reset_index()).is_err() {
-            // Tables with damaged pages cannot be dropped.
+        // Dropping a table with damaged pages fails, or frees pages that are another table's.
+        let is_sound = matches!(self.read(Db::fault_in_index_pages), Ok(None));
+        if !is_sound || self.write(|tx| tx.reset_index()).is_err() {
             self.write(|tx| {
                 TABLES.iter().try_for_each(|table| tx.disown(table))?;
                 tx.set_meta(VERSION_KEY, 0)
@@ -265,11 +270,16 @@ impl Store {
 }
 
 impl Db {
+    fn fault_in_index_pages(&self) -> Result<Option<String>> {
+        let mut faults = TABLES
+            .iter()
+            .filter_map(|table| self.fault_in(table).transpose());
+        faults.next().transpose()
+    }
+
     fn compare_index(&self) -> Result<Option<String>> {
-        for table in TABLES {
-            if let Some(fault) = self.fault_in(table)? {
-                return Ok(Some(fault));
-            }
+        if let Some(fault) = self.fault_in_index_pages()? {
+            return Ok(Some(fault));
         }
         let waiting: super::NumberSet = self
             .column("SELECT number FROM unindexed", [])?

@@ -27,10 +27,17 @@ pub fn replace(path: &Path, prepare: impl FnOnce(&Image) -> Result<Arc<Store>>) 
     let (_folder, source_file) = super::lifecycle::scratch_file()?;
     let source = Connection::open(&source_file)?;
     source.execute_batch("PRAGMA user_version = 1")?;
-    let mut target = open::connection(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+    let connect = || open::connection(path, OpenFlags::SQLITE_OPEN_READ_WRITE);
     // Opening needs the header, and starting a write a little more.
-    let is_unreadable = Backup::new(&source, &mut target)?.step(0).is_err();
-    if is_unreadable {
+    let cannot_open = || Ok::<_, Error>(Backup::new(&source, &mut connect()?)?.step(0).is_err());
+    let is_unreadable = cannot_open()?;
+    let is_in_use = files::with_suffix(&files::real_path(path), "-shm").exists();
+    if is_unreadable && is_in_use {
+        Image::renew_header(path)?;
+    }
+    let needs_reset = is_unreadable && cannot_open()?;
+    let mut target = connect()?;
+    if needs_reset {
         target.set_db_config(DbConfig::SQLITE_DBCONFIG_RESET_DATABASE, true)?;
     }
     // With a damaged schema this fails, and SQLite's default syncs as often.
@@ -52,8 +59,7 @@ pub fn replace(path: &Path, prepare: impl FnOnce(&Image) -> Result<Arc<Store>>) 
 
     if is_unreadable {
         // The schema's version started afresh, and a server must not take it for the one it knows.
-        let target = open::connection(path, OpenFlags::SQLITE_OPEN_READ_WRITE)?;
-        target.pragma_update(None, "schema_version", fastrand::i32(1 << 16..1 << 30))?;
+        connect()?.pragma_update(None, "schema_version", fastrand::i32(1 << 16..1 << 30))?;
     }
     platform::sync_dir(files::folder_of(path));
     Ok(())

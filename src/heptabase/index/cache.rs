@@ -29,6 +29,8 @@ pub struct Cache {
     folder: PathBuf,
 }
 
+// It is only ever returned and matched, so boxing would save nothing.
+#[allow(clippy::large_enum_variant)]
 pub enum Cached {
     Ready(ParsedBackup),
     /// Why the backup cannot be read.

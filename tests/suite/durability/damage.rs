@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::io::Write;
 use std::ops::Range;
 use std::path::PathBuf;
 
@@ -322,4 +323,28 @@ fn a_damaged_store_of_the_released_format_is_read_whole(#[case] damage: fn(&mut 
     change(&sandbox, damage);
     sandbox.json(&["doctor", "--repair"]);
     assert_eq!(sandbox.json(&["export"]), before);
+}
+
+#[rstest]
+#[case::header(0..100)]
+#[case::first_page(0..PAGE)]
+fn a_damaged_header_is_repaired_under_a_running_server(
+    #[case] bytes: Range<usize>,
+    #[values(0, 0xa5)] filler: u8,
+) {
+    let sandbox = Sandbox::new();
+    fill(&sandbox, 0..60);
+    let before = sandbox.json(&["export"]);
+    let mut server = sandbox.serve(&[]);
+    server.call("memory_list", json!({}));
+    let mut file = fs::File::options()
+        .write(true)
+        .open(sandbox.store())
+        .unwrap();
+    file.write_all(&vec![filler; bytes.len()]).unwrap();
+
+    sandbox.json(&["doctor", "--repair"]);
+    assert_eq!(sandbox.json(&["export"]), before);
+    server.write_memory(json!({"content": "Written after the repair"}));
+    assert_sound(&sandbox);
 }
