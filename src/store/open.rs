@@ -124,7 +124,7 @@ fn connect_named(path: &Path, name: &Path, options: Options) -> Result<(Db, u32)
 /// Connects with a small cache: the system keeps the file's pages, and any write empties ours.
 pub(super) fn connect_reader(path: &Path, options: Options) -> Result<Db> {
     let db = connect(path, options)?;
-    db.conn.execute_batch("PRAGMA cache_size = -1000")?;
+    db.conn.execute_batch("PRAGMA cache_size = -256")?;
     Ok(db)
 }
 
