@@ -112,6 +112,7 @@ impl Sandbox {
     }
 
     /// The binary, started by a shell after `limits` such as `ulimit -f 100`.
+    #[cfg(unix)]
     pub fn limited(&self, limits: &str, args: &[&str]) -> Command {
         let script = format!(r#"{limits} && exec "$0" "$@""#);
         self.program("sh", &[&["-c", &script, BINARY], args].concat())

@@ -96,6 +96,7 @@ fn other_line_ends_are_no_change_and_a_missing_file_is() {
 fn a_path_outside_the_project_is_refused() {
     let sandbox = Sandbox::new();
     let outside = sandbox.file("project2/private.txt", "private");
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut paths = vec![json!(outside), json!("../project2/private.txt")];
     #[cfg(unix)]
     {
