@@ -83,7 +83,6 @@ impl Db {
 impl Tx<'_> {
     /// Adds a document, in place of any that has its id.
     pub fn put_document(&self, document: Document) -> Result<()> {
-        self.remove_where("id = ?", &document.id)?;
         let fields = Fields {
             title: Some(document.title),
             content: document.text,
@@ -98,6 +97,12 @@ impl Tx<'_> {
         }
         memory.shared = document.details.shared;
         self.insert(&mut memory)?;
+        let sql = "SELECT number FROM documents WHERE id = ?";
+        if let Some(previous) = self.column(sql, [&document.id])?.pop() {
+            // A file's times often change while its text does not, and embedding is slow.
+            self.copy_vectors(previous, memory.number)?;
+            self.remove_number(previous)?;
+        }
         let values = params![
             memory.number,
             document.id,
@@ -126,19 +131,17 @@ impl Tx<'_> {
     /// Removes a document, or a container with all of its own, and returns how many those were.
     pub fn remove_documents(&self, id: &str) -> Result<usize> {
         self.run("DELETE FROM containers WHERE id = ?", [id])?;
-        self.remove_where("id = ?1 OR container = ?1", id)
-    }
-
-    fn remove_where(&self, condition: &str, id: &str) -> Result<usize> {
-        let numbers = self.column(
-            &format!("SELECT number FROM documents WHERE {condition}"),
-            [id],
-        )?;
+        let sql = "SELECT number FROM documents WHERE id = ?1 OR container = ?1";
+        let numbers = self.column(sql, [id])?;
         for &number in &numbers {
-            self.memory(number)?
-                .map_or(Ok(()), |memory| self.remove(&memory))?;
+            self.remove_number(number)?;
         }
         Ok(numbers.len())
+    }
+
+    fn remove_number(&self, number: i64) -> Result<()> {
+        self.memory(number)?
+            .map_or(Ok(()), |memory| self.remove(&memory))
     }
 }
 

@@ -157,6 +157,18 @@ impl Tx<'_> {
         Ok(())
     }
 
+    /// Gives memory `to` the vectors of memory `from`, if they are of the same text.
+    pub(super) fn copy_vectors(&self, from: i64, to: i64) -> Result<()> {
+        let sql = "INSERT INTO vectors (number, model, content_hash, title, passages)
+                   SELECT m.number, model, m.content_hash, m.title, passages
+                   FROM vectors v, memories m WHERE v.number = ? AND m.number = ?
+                   AND v.content_hash = m.content_hash AND v.title IS m.title";
+        if self.has_vector_tables()? {
+            self.run(sql, [from, to])?;
+        }
+        Ok(())
+    }
+
     pub fn drop_vectors_except(&self, model: &str) -> Result<()> {
         if self.has_vector_tables()? {
             self.run("DELETE FROM vectors WHERE model != ?", [model])?;

@@ -338,3 +338,20 @@ fn notes_are_found_by_meaning_too() {
         .call("search_unified", json!({"query": "automobile"}));
     assert_eq!(reply["results"][0]["id"], "obsidian:Garage.md");
 }
+
+#[test]
+fn a_note_keeps_its_vectors_until_its_text_changes() {
+    let mut sandbox = with_model();
+    let note = sandbox.file("vault/Garage.md", CAR);
+    sandbox.set("LARDER_OBSIDIAN_VAULT", note.parent().unwrap());
+    assert_eq!(index(&sandbox), 1);
+
+    fs::remove_file(&note).unwrap();
+    fs::write(&note, CAR).unwrap();
+    assert_eq!(search(&sandbox, &["automobile"]), ["Garage"]);
+    assert_eq!(index(&sandbox), 0);
+
+    fs::write(&note, DEPLOYS).unwrap();
+    assert_eq!(search(&sandbox, &["automobile"]), [""; 0]);
+    assert_eq!(index(&sandbox), 1);
+}
