@@ -103,6 +103,7 @@ def search_after_edit(library: Library) -> float:
     """The seconds of `larder search`, which must index the edited note and no other."""
     home = library.home
     library.edit()
+    time.sleep(SETTLE_SECONDS)
     started = time.perf_counter()
     run = subprocess.run(
         [home.binary, "search", EDITED],
