@@ -112,7 +112,9 @@ impl Snapshots {
     /// Takes a snapshot, and gives the role `uncovered` to older ones that hold more than it.
     pub(super) fn take_as(&self, store: &Arc<Store>, uncovered: Role) -> Result<()> {
         let state = store.state()?;
-        if state.changes == 0 || self.is_known_current(&state) {
+        // After a restore a server may have been quicker, and taken the replaced states for losses.
+        let may_skip = uncovered != Role::Replaced;
+        if state.changes == 0 || (may_skip && self.is_known_current(&state)) {
             return Ok(());
         }
         let _turn = lock_folder(&self.folders.own)?;
@@ -125,7 +127,7 @@ impl Snapshots {
             (snapshot.role, snapshot.changes) == (Role::Regular, state.changes)
                 && store::state_of(&snapshot.path).is_ok_and(|saved| saved == state)
         };
-        if let Some(current) = older.iter().find(is_current) {
+        if let Some(current) = older.iter().find(is_current).filter(|_| may_skip) {
             *lock(&self.current) = Some((current.path.clone(), state));
             return Ok(());
         }
