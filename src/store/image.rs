@@ -18,6 +18,11 @@ const FRAME_HEADER_BYTES: usize = 24;
 const MAX_GROWTH_BYTES: usize = 256 << 20;
 const READ_ATTEMPTS: usize = 5;
 
+/// Returns a version of the schema that no running server will take for the one it has read.
+pub(super) fn new_schema_version() -> i32 {
+    fastrand::i32(1 << 16..1 << 30)
+}
+
 /// One whole database, which may be damaged. Reading it changes no file.
 #[derive(Default)]
 pub struct Image {
@@ -111,6 +116,8 @@ impl Image {
         header[..24].copy_from_slice(b"SQLite format 3\0\x10\0\x02\x02\0\x40\x20\x20");
         // A count of changes that disagrees with its copy makes SQLite go by the file's length.
         header[27] = 1;
+        // The version is set here too, since the repair may be cut off before it sets one.
+        header[40..44].copy_from_slice(&new_schema_version().to_be_bytes());
         // The schema's format, and UTF-8.
         (header[47], header[59]) = (4, 1);
         // A salvage reads the count of pages, our format's version and our id, if they are left.

@@ -7,7 +7,7 @@ use rusqlite::backup::{Backup, Progress, StepResult};
 use rusqlite::config::DbConfig;
 use rusqlite::{Connection, MAIN_DB, OpenFlags};
 
-use super::image::Image;
+use super::image::{Image, new_schema_version};
 use super::{Store, meta, open};
 use crate::error::{Error, Result};
 use crate::model::Timestamp;
@@ -58,8 +58,8 @@ pub fn replace(path: &Path, prepare: impl FnOnce(&Image) -> Result<Arc<Store>>) 
     drop(target);
 
     if is_unreadable {
-        // The schema's version started afresh, and a server must not take it for the one it knows.
-        connect()?.pragma_update(None, "schema_version", fastrand::i32(1 << 16..1 << 30))?;
+        // A reset starts the schema's version afresh.
+        connect()?.pragma_update(None, "schema_version", new_schema_version())?;
     }
     platform::sync_dir(files::folder_of(path));
     Ok(())
