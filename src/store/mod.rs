@@ -119,6 +119,14 @@ impl Store {
     }
 
     fn transact<T>(&self, db: &Db, work: impl FnOnce(&Tx) -> Result<T>) -> Result<T> {
+        let tx = self.begin(db)?;
+        let changes_before = db.conn.total_changes();
+        let result = work(&tx)?;
+        self.commit(tx, changes_before)?;
+        Ok(result)
+    }
+
+    fn begin<'a>(&self, db: &'a Db) -> Result<Tx<'a>> {
         db.run("BEGIN IMMEDIATE", [])?;
         let tx = Tx {
             db,
@@ -126,15 +134,16 @@ impl Store {
         };
         // A server can outlive an upgrade that another process made.
         open::refuse_newer(&self.path, db.format_version()?)?;
-        let changes_before = db.conn.total_changes();
-        let result = work(&tx)?;
+        Ok(tx)
+    }
+
+    fn commit(&self, tx: Tx, changes_before: u64) -> Result<()> {
         tx.update_index(self.options.fts)?;
-        if db.conn.total_changes() != changes_before {
+        if tx.conn.total_changes() != changes_before {
             tx.add_to_counter(meta::CHANGES, 1)?;
             tx.set_meta(meta::CHANGE_STAMP, fastrand::i64(..))?;
         }
-        db.run("COMMIT", [])?;
-        Ok(result)
+        tx.run("COMMIT", []).map(drop)
     }
 }
 
@@ -149,11 +158,26 @@ impl Db {
         &self,
         sql: &str,
         params: impl rusqlite::Params,
-        read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
+        mut read: impl FnMut(&rusqlite::Row) -> rusqlite::Result<T>,
     ) -> Result<Vec<T>> {
+        let mut all = Vec::new();
+        self.each_row(sql, params, &mut |row| read(row).map(|one| all.push(one)))?;
+        Ok(all)
+    }
+
+    /// The visitor is dynamic, so that this is not compiled again for every query.
+    fn each_row(
+        &self,
+        sql: &str,
+        params: impl rusqlite::Params,
+        visit: &mut dyn FnMut(&rusqlite::Row) -> rusqlite::Result<()>,
+    ) -> Result<()> {
         let mut statement = self.conn.prepare_cached(sql)?;
-        let rows = statement.query_map(params, read)?;
-        Ok(rows.collect::<rusqlite::Result<_>>()?)
+        let mut rows = statement.query(params)?;
+        while let Some(row) = rows.next()? {
+            visit(row)?;
+        }
+        Ok(())
     }
 
     /// Runs a query and returns the first column of each row.

@@ -3,10 +3,11 @@
 use std::sync::Arc;
 
 use axum::body::Bytes;
-use axum::extract::rejection::{BytesRejection, QueryRejection};
+use axum::extract::rejection::BytesRejection;
 use axum::extract::{DefaultBodyLimit, Query, State};
-use axum::http::StatusCode;
-use axum::routing::{MethodRouter, get, post};
+use axum::http::{StatusCode, Uri};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{MethodFilter, MethodRouter, on};
 use axum::{Json, Router};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -23,10 +24,11 @@ use crate::error::Result;
 const MAX_BODY_BYTES: usize = 16 << 20;
 
 type Route = MethodRouter<Arc<Larder>>;
+type Answer = dyn Fn(&Larder, &Uri, &[u8]) -> Result<Response, Refusal> + Send + Sync;
 
-trait Method<Q, R>: Fn(&Larder, Q) -> Result<R> + Clone + Send + Sync + 'static {}
+trait Method<Q, R>: Fn(&Larder, Q) -> Result<R> + Send + Sync + 'static {}
 
-impl<Q, R, F: Fn(&Larder, Q) -> Result<R> + Clone + Send + Sync + 'static> Method<Q, R> for F {}
+impl<Q, R, F: Fn(&Larder, Q) -> Result<R> + Send + Sync + 'static> Method<Q, R> for F {}
 
 /// Returns the routes. Those that have a tool's name take the tool's arguments and check no more.
 pub fn routes() -> Router<Arc<Larder>> {
@@ -121,43 +123,32 @@ fn preview(_: &Larder, draft: PreviewRequest) -> Result<Preview> {
     })
 }
 
-fn read<Q, R>(method: impl Method<Q, R>) -> Route
-where
-    Q: DeserializeOwned + Send + 'static,
-    R: Serialize + Send + 'static,
-{
-    get(
-        move |State(larder), query: Result<Query<Q>, QueryRejection>| async move {
-            let Query(request) =
-                query.map_err(|error| Refusal::new(error.status(), error.body_text()))?;
-            call(larder, method, request).await
-        },
-    )
+fn read<Q: DeserializeOwned, R: Serialize>(method: impl Method<Q, R>) -> Route {
+    let answer = move |larder: &Larder, uri: &Uri, _: &[u8]| {
+        let Query(request) = Query::try_from_uri(uri)
+            .map_err(|error| Refusal::new(error.status(), error.body_text()))?;
+        Ok(Json(method(larder, request)?).into_response())
+    };
+    route(MethodFilter::GET, Arc::new(answer))
 }
 
-fn change<Q, R>(method: impl Method<Q, R>) -> Route
-where
-    Q: DeserializeOwned + Send + 'static,
-    R: Serialize + Send + 'static,
-{
-    post(
-        move |State(larder), body: Result<Bytes, BytesRejection>| async move {
-            let body = body.map_err(|error| Refusal::new(error.status(), error.body_text()))?;
-            let Json(request) = Json::from_bytes(&body)
-                .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error.body_text()))?;
-            call(larder, method, request).await
-        },
-    )
+fn change<Q: DeserializeOwned, R: Serialize>(method: impl Method<Q, R>) -> Route {
+    let answer = move |larder: &Larder, _: &Uri, body: &[u8]| {
+        let Json(request) = Json::from_bytes(body)
+            .map_err(|error| Refusal::new(StatusCode::BAD_REQUEST, error.body_text()))?;
+        Ok(Json(method(larder, request)?).into_response())
+    };
+    route(MethodFilter::POST, Arc::new(answer))
 }
 
 /// The core is synchronous, so it runs off the thread that serves.
-async fn call<Q: Send + 'static, R: Send + 'static>(
-    larder: Arc<Larder>,
-    method: impl Method<Q, R>,
-    request: Q,
-) -> Result<Json<R>, Refusal> {
-    let done = tokio::task::spawn_blocking(move || method(&larder, request)).await;
-    let result =
-        done.map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?;
-    Ok(Json(result?))
+fn route(filter: MethodFilter, answer: Arc<Answer>) -> Route {
+    let handler = |State(larder): State<Arc<Larder>>,
+                   uri: Uri,
+                   body: Result<Bytes, BytesRejection>| async move {
+        let body = body.map_err(|error| Refusal::new(error.status(), error.body_text()))?;
+        let done = tokio::task::spawn_blocking(move || answer(&larder, &uri, &body)).await;
+        done.map_err(|error| Refusal::new(StatusCode::INTERNAL_SERVER_ERROR, error.to_string()))?
+    };
+    on(filter, handler)
 }
