@@ -7,6 +7,7 @@ use tempfile::TempDir;
 
 use crate::app::context::{block, entry::Entry};
 use crate::app::staleness::lines::{Code, Fingerprint, Span};
+use crate::front_matter;
 use crate::heptabase::format::Kind;
 use crate::heptabase::format::content::{Content, Target, to_html};
 use crate::hooks::{Hook, Payload};
@@ -18,7 +19,7 @@ use crate::sources::conversations::transcript::Transcript;
 use crate::store::image::Image;
 use crate::store::{Options, Purpose, Salvage};
 use crate::sync::file;
-use crate::text::{self, IndexEntry, NearWords, Query, front_matter};
+use crate::text::{self, IndexEntry, NearWords, Query};
 
 /// Takes the first line for a query and the rest for a memory. No text breaks out of a block.
 pub fn query(input: &str) {

@@ -14,6 +14,7 @@ mod embed;
 mod error;
 mod features;
 mod files;
+mod front_matter;
 #[cfg(any(fuzzing, test))]
 pub mod fuzz;
 mod heptabase;
@@ -30,6 +31,7 @@ mod platform;
 mod progress;
 mod promote;
 mod rank;
+mod scalar;
 mod sources;
 mod store;
 mod sync;

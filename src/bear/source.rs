@@ -7,12 +7,12 @@ use rustc_hash::FxBuildHasher;
 
 use super::{Bear, Database, Note, url};
 use crate::error::Result;
+use crate::front_matter;
 use crate::model::Document;
 use crate::notes::markdown;
 use crate::notes::markdown::{memory_id, without_attachments};
 use crate::notes::source::{Entry, Source};
 use crate::notes::stamp::settled_stamp;
-use crate::text::front_matter;
 
 /// Queries are kept short, because Bear cannot save while one runs.
 const NOTES_PER_QUERY: u32 = 500;

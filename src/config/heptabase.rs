@@ -8,7 +8,7 @@ use super::layers::absolute;
 use super::{Flags, Layers};
 use crate::error::{Error, Result};
 use crate::files;
-use crate::text::scalar;
+use crate::scalar;
 
 pub const PATH_KEY: &str = "heptabase_path";
 pub const WATCH_KEY: &str = "heptabase_watch";

@@ -8,7 +8,7 @@ use std::str::FromStr;
 
 use crate::error::{Error, Result};
 use crate::files::{self, Readers};
-use crate::text::scalar;
+use crate::scalar;
 
 /// The key `half_life_days` is `LARDER_HALF_LIFE_DAYS` as a variable.
 pub struct Layers {

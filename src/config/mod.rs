@@ -19,7 +19,7 @@ pub use toolsets::Toolset;
 use crate::error::{Error, Result};
 use crate::model::{StoreKind, fields};
 use crate::platform::Platform;
-use crate::text::scalar;
+use crate::scalar;
 
 /// The flags that change settings.
 #[derive(Debug, Clone, Default)]

@@ -6,7 +6,7 @@ use std::time::Duration;
 use super::layers::absolute;
 use super::{Layers, variable};
 use crate::error::Result;
-use crate::text::scalar;
+use crate::scalar;
 
 /// The key under which `larder model fetch` saves its model's folder.
 pub const KEY: &str = "model";

@@ -7,7 +7,7 @@ use super::machine::{Machine, is_in_cache, under};
 use crate::config::Flags;
 use crate::error::{Error, Result};
 use crate::model::digest;
-use crate::text::scalar;
+use crate::scalar;
 
 pub const BEAR_TOKENS: [&str; 2] = ["LARDER_BEAR_API_TOKEN", "MNEMEX_BEAR_API_TOKEN"];
 

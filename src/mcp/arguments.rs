@@ -6,7 +6,8 @@ use super::blanks::Zero;
 use super::schema::NULLABLE;
 use super::tool::Object;
 use crate::error::{Error, Result};
-use crate::text::{scalar, shorten};
+use crate::scalar;
+use crate::text::shorten;
 
 /// Gemini CLI adds this to every tool's schema, for its own use.
 const ADDED_BY_CLIENT: &str = "wait_for_previous";

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 use super::tool::Object;
-use crate::text::scalar;
+use crate::scalar;
 
 /// Whole-number arguments for which 0 is never what the caller wants.
 const NEVER_ZERO: [&str; 5] = ["limit", "if_revision", "revision", "max_chars", "maxLength"];

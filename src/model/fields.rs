@@ -5,6 +5,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::digest;
 use crate::error::{Error, Result};
+use crate::front_matter::{self, FrontMatter};
 
 pub const MAX_CONTENT_BYTES: usize = 1 << 20;
 pub const MAX_DATA_BYTES: usize = 4 << 20;
@@ -128,7 +129,7 @@ impl Fields {
         texts
     }
 
-    /// Returns the title that was given, or else the first line.
+    /// Returns the title that was given, or else the one that the content has.
     pub fn shown_title(&self) -> String {
         self.title
             .clone()
@@ -152,8 +153,22 @@ impl Fields {
     }
 }
 
-/// Makes a title from the first line of the content.
+/// Makes a title from the first line of the content, or from its front matter if it has any.
 pub fn derived_title(content: &str) -> String {
+    let front = front_matter::read(content).ok();
+    let declared = front.as_ref().and_then(FrontMatter::title);
+    let body = front.map(|front| front.body);
+    let mut titles = [declared.as_deref(), body]
+        .into_iter()
+        .flatten()
+        .map(first_line);
+    titles
+        .find(|title| !title.is_empty())
+        .unwrap_or_else(|| first_line(content))
+}
+
+/// Returns the first line that has text, without a heading's marks and cut to a title's length.
+pub fn first_line(content: &str) -> String {
     let mut lines = content.split(['\n', '\r']).map(str::trim);
     let line = lines.find(|line| !line.is_empty()).unwrap_or_default();
     let line = match line.trim_start_matches('#').strip_prefix(' ') {
@@ -279,4 +294,21 @@ fn check_size(what: &str, size: usize, limit: usize, unit: &str) -> Result<()> {
 fn non_blank(text: Option<String>) -> Option<String> {
     text.map(|text| text.trim().to_owned())
         .filter(|text| !text.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use rstest::rstest;
+
+    use super::*;
+
+    #[rstest]
+    #[case::heading("\n# Retries\nThree times", "Retries")]
+    #[case::declared("---\nname: a\nTitle: Retry rule\n---\n# Retries", "Retry rule")]
+    #[case::named("---\r\nname: Retry rule\r\n---\r\nThree times", "Retry rule")]
+    #[case::after_properties("---\ntags: [a]\ntitle:\n---\n\n# Retries", "Retries")]
+    #[case::only_properties("---\ntags: [a]\n---\n", "---")]
+    fn a_title_is_derived(#[case] content: &str, #[case] title: &str) {
+        assert_eq!(derived_title(content), title);
+    }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::text::{front_matter, scalar};
+use crate::{front_matter, scalar};
 
 /// Every promoted note has these, so a search for a date or a count would find them all.
 const PROMOTION_PROPERTIES: [&str; 4] = ["stm_id", "created", "last_used", "use_count"];

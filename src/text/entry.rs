@@ -6,9 +6,9 @@ use rustc_hash::FxHashMap;
 
 use super::english::{is_stop_stem, is_stop_word};
 use super::fold::search_form;
-use super::front_matter::{self, FrontMatter};
 use super::stem::stem;
 use super::words::{Role, each_word};
+use crate::front_matter;
 use crate::model::{Fields, digest, fields};
 
 /// Raise this when text would be split, stemmed or stored otherwise: stores then index themselves
@@ -157,26 +157,22 @@ impl Declared {
             .title
             .is_none()
             .then(|| front_matter::read(&fields.content));
-        let Some(Ok(FrontMatter {
-            properties,
-            range: Some(_),
-            body,
-        })) = read
+        let Some(front) = read
+            .and_then(Result::ok)
+            .filter(|front| front.range.is_some())
         else {
             return declared;
         };
-        for property in &properties {
+        for property in &front.properties {
             match property.name.to_ascii_lowercase().as_str() {
-                "title" => declared.title = property.text(),
-                "name" => declared.title = declared.title.or(property.text()),
                 "description" => declared.labels.extend(property.text()),
                 "tags" => declared.labels.extend(property.tags()),
                 _ => {}
             }
         }
-        declared
-            .title
-            .get_or_insert_with(|| fields::derived_title(body));
+        declared.title = front
+            .title()
+            .or_else(|| Some(fields::first_line(front.body)));
         declared
     }
 

@@ -19,7 +19,8 @@ const LAYERS: &[&[&str]] = &[
     &["rank", "config"],
     &["text", "files", "paging", "progress"],
     &["model", "platform"],
-    &["error"],
+    &["error", "front_matter"],
+    &["scalar"],
 ];
 
 fn layer_of(module: &str) -> usize {

@@ -12,12 +12,13 @@ use crate::bear::{Bear, Note, Writer, pieces};
 use crate::error::{Error, Result};
 use crate::files;
 use crate::files::Readers;
+use crate::front_matter;
 use crate::model::{Timestamp, digest};
 use crate::notes::markdown::{Dialect, compose, open_fence, split_heading, tag_line};
 use crate::notes::{SendResult, Status, fold_case};
 use crate::platform;
 use crate::platform::Platform;
-use crate::text::{front_matter, one_line, shorten};
+use crate::text::{one_line, shorten};
 
 #[derive(Deserialize, JsonSchema)]
 pub struct CreateNote {

@@ -6,7 +6,7 @@ use super::board::{Area, Direction};
 use super::content::{Content, Target};
 use super::{Kind, json};
 use crate::model::Timestamp;
-use crate::text::scalar;
+use crate::scalar;
 
 /// The length of a title that is made of an object's first line.
 const FIRST_LINE_CHARS: usize = 80;

@@ -7,7 +7,7 @@ use super::row::{Row, Rows};
 use super::{Format, ParsedSource, links_enos};
 use crate::error::{Error, Result};
 use crate::model::{Citation, Record, RecordRelation, Revision, Timestamp, fields};
-use crate::text::scalar;
+use crate::scalar;
 
 /// What tools show beside a memory's own fields, and a store works out again.
 const DERIVED_FIELDS: [&str; 3] = ["store", "strength", "stale"];
@@ -75,12 +75,15 @@ fn record(row: &mut Row) -> Result<Record> {
         }
         history.push(old);
     }
+    // Version 0.1 took the first line even where that opens front matter.
+    let has_derived_title = [fields::derived_title, fields::first_line]
+        .iter()
+        .any(|derive| written.title.as_deref() == Some(derive(&written.content).trim()));
     Ok(Record {
         id,
         number: row.count("number")?,
         aliases: row.list("aliases")?,
-        title_derived: row.flag("title_derived")?
-            && written.title == Some(fields::derived_title(&written.content).trim().to_owned()),
+        title_derived: row.flag("title_derived")? && has_derived_title,
         revision: row.count("revision")?,
         created_at: row.time("created_at")?,
         updated_at: row.time("updated_at")?,

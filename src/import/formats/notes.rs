@@ -13,10 +13,10 @@ use super::row::{Row, is_same_name};
 use super::{Format, Issue, ParsedSource, unknown_format, wikilinks};
 use crate::error::{Error, Result};
 use crate::files::{decode_text, folder_of};
+use crate::front_matter::{self, FrontMatter, Property};
 use crate::model::fields::{MAX_CONTENT_BYTES, MAX_DATA_BYTES, MAX_TITLE_CHARS};
 use crate::model::{Record, Timestamp};
 use crate::notes::markdown::is_memory_index;
-use crate::text::front_matter::{self, FrontMatter, Property};
 
 /// Content and front matter at their limits, in UTF-16.
 const MAX_FILE_BYTES: usize = 2 * (MAX_CONTENT_BYTES + MAX_DATA_BYTES);

@@ -6,7 +6,8 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 use crate::model::Timestamp;
-use crate::text::{scalar, shorten};
+use crate::scalar;
+use crate::text::shorten;
 
 /// Rows with their places in the source.
 pub trait Rows: IntoIterator<Item = (String, Result<Row>)> {}

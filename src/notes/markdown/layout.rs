@@ -2,7 +2,7 @@
 
 use super::Dialect;
 use super::hashtags::{has_bear_tag, tag_line};
-use crate::text::front_matter;
+use crate::front_matter;
 
 /// Returns the heading that `body` opens with, and what follows it.
 pub fn split_heading(body: &str) -> Option<(&str, &str)> {

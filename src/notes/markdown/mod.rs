@@ -14,8 +14,8 @@ pub use hashtags::{obsidian_tags, tag_line};
 pub use index::is_memory_index;
 pub use layout::{compose, split_heading};
 
+use crate::front_matter;
 use crate::model::{Fields, Memory, Timestamp, digest};
-use crate::text::front_matter;
 
 const MAX_TITLE_CHARS: usize = 50;
 const METADATA: &str = "\n---\n**Metadata**\n";

@@ -6,7 +6,7 @@ use super::header::{Header, key_of};
 use super::read::{content, parse, stated_entry, with_unix_line_ends};
 use super::write::{Body, properties, render};
 use super::{Entry, trimmed_body};
-use crate::text::front_matter::{self, Property};
+use crate::front_matter::{self, Property};
 
 /// A reader cannot do without these, so they are added to a file that lacks them.
 const REQUIRED_KEYS: [&str; 3] = ["larder_format", "id", "scope"];

@@ -6,8 +6,8 @@ use serde_json::Value;
 use uuid::Uuid;
 
 use crate::error::{Error, Result};
-use crate::text::front_matter::Property;
-use crate::text::scalar;
+use crate::front_matter::Property;
+use crate::scalar;
 
 const KEYS: [&str; 16] = [
     "larder_format",

@@ -7,9 +7,9 @@ use percent_encoding::percent_decode_str;
 use super::header::{Header, as_id, unreadable};
 use super::{Entry, FORMAT_VERSION, Link, SharedFile, is_conflict_marker, trimmed_body};
 use crate::error::{Error, Result};
+use crate::front_matter::{self, FrontMatter, Property};
 use crate::model::{Fields, Timestamp, fields};
-use crate::text::front_matter::{self, FrontMatter, Property};
-use crate::text::scalar;
+use crate::scalar;
 
 /// Reads a shared file. One with no id takes what it leaves out from `known`.
 pub fn parse(text: &str, known: &Entry) -> Result<SharedFile> {

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::{Dialect, Resolve, to_html};
-use crate::text::{front_matter, scalar};
+use crate::{front_matter, scalar};
 
 /// Returns the properties that have a value, each as text, and the body after them.
 pub fn split(text: &str) -> (Vec<(String, String)>, &str) {

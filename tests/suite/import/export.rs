@@ -256,3 +256,13 @@ fn the_export_of_links_enos_keeps_its_ids_and_its_good_records() {
     assert_fields(&found, json!({"scope": "global", "store": "project"}));
     assert_fields(&sandbox.json(&["stats"]), json!({"total": 1, "deleted": 1}));
 }
+
+#[test]
+fn the_rule_that_an_old_export_gives_as_a_title_yields_to_the_front_matter() {
+    let sandbox = Sandbox::new();
+    let content = "---\ntitle: Retry rule\n---\nRetry three times";
+    let old = json!([{"content": content, "title": "---", "title_derived": true}]);
+    import(&sandbox, &file_of(&sandbox, old));
+    let found = sandbox.json(&["search", "retry"]);
+    assert_eq!(column(&found["results"], "title"), ["Retry rule"]);
+}

@@ -13,7 +13,7 @@ use std::ops::Range;
 
 use serde_json::Value;
 
-use super::scalar;
+use crate::scalar;
 
 /// The most lists and maps that may lie inside each other.
 pub const MAX_DEPTH: usize = 64;
@@ -44,6 +44,18 @@ pub struct Property<'a> {
     pub value_range: Range<usize>,
     /// The property's whole lines in the file, with the last one's line end.
     pub range: Range<usize>,
+}
+
+impl FrontMatter<'_> {
+    /// Returns the `title` property, or else the `name`.
+    pub fn title(&self) -> Option<String> {
+        ["title", "name"].into_iter().find_map(|name| {
+            let mut properties = self.properties.iter();
+            properties
+                .find(|property| property.name.eq_ignore_ascii_case(name))?
+                .text()
+        })
+    }
 }
 
 impl Property<'_> {
