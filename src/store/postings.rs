@@ -148,12 +148,11 @@ impl Db {
     /// Visits the indexed words, unstemmed, that start with `prefix`. Some may be out of use.
     pub fn each_word(&self, prefix: &str, mut visit: impl FnMut(&str)) -> Result<()> {
         let sql = "SELECT word FROM search_words WHERE word >= ? AND word < ?";
-        let mut statement = self.conn.prepare_cached(sql)?;
-        let mut rows = statement.query(params![prefix, format!("{prefix}{}", char::MAX)])?;
-        while let Some(row) = rows.next()? {
+        let bounds = params![prefix, format!("{prefix}{}", char::MAX)];
+        self.each_row(sql, bounds, &mut |row| {
             visit(row.get_ref(0)?.as_str().unwrap_or_default());
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
     /// Returns the row id, the tokens and the labels under which a memory is indexed.

@@ -125,11 +125,10 @@ impl Db {
         mut visit: impl FnMut(i64, &[u8]),
     ) -> Result<()> {
         let sql = "SELECT number, passages FROM vectors WHERE position > ? AND +model = ?";
-        self.rows(sql, params![position, model], |row| {
+        self.each_row(sql, params![position, model], &mut |row| {
             visit(row.get(0)?, row.get_ref(1)?.as_blob()?);
             Ok(())
-        })?;
-        Ok(())
+        })
     }
 }
 
