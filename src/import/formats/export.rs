@@ -76,14 +76,16 @@ fn record(row: &mut Row) -> Result<Record> {
         history.push(old);
     }
     // Version 0.1 took the first line even where that opens front matter.
-    let has_derived_title = [fields::derived_title, fields::first_line]
-        .iter()
-        .any(|derive| written.title.as_deref() == Some(derive(&written.content).trim()));
+    let has_derived_title = || {
+        [fields::derived_title, fields::first_line]
+            .iter()
+            .any(|derive| written.title.as_deref() == Some(derive(&written.content).trim()))
+    };
     Ok(Record {
         id,
         number: row.count("number")?,
         aliases: row.list("aliases")?,
-        title_derived: row.flag("title_derived")? && has_derived_title,
+        title_derived: row.flag("title_derived")? && has_derived_title(),
         revision: row.count("revision")?,
         created_at: row.time("created_at")?,
         updated_at: row.time("updated_at")?,
