@@ -178,13 +178,14 @@ pub(super) fn after(text: &[u8], word: usize) -> Option<Secret> {
         return None;
     }
     let value = Value::at(text, start)?;
-    // In settings, unlike code, a plain word after `password=` or `DB_PASSWORD:` is no variable.
+    // A plain word is no variable when it is in quotes, or in settings after `password=` or
+    // `DB_PASSWORD:`.
     let is_setting = || {
         let ends_line = matches!(text.get(value.range.end), None | Some(b'\n' | b'\r'));
         let is_pair = text[label_end + tail..value.range.start] == *b"="
             && (ends_line || b" ;&".contains(&text[value.range.end]));
         let is_variable = name.contains(&b'_') && !name.iter().any(u8::is_ascii_lowercase);
-        last_word.starts_with("passw") && (is_pair || (is_variable && ends_line))
+        last_word.starts_with("passw") && (value.is_quoted || is_pair || (is_variable && ends_line))
     };
     let is_secret = match (class, syntax) {
         (_, Syntax::Prose) if matches!(*last_word, "pass" | "pwd" | "auth") => false,
@@ -209,7 +210,10 @@ pub(super) fn after(text: &[u8], word: usize) -> Option<Secret> {
                 || (value.is_word() && is_setting())
         }
         (Class::Password, Syntax::Prose) => {
-            value.is_random(MIN_RANDOM_IN_PROSE) || (value.is_quoted && value.is_chosen(MIN_CHOSEN))
+            let is_stated = text[..start].trim_ascii_end().ends_with(b" is");
+            let is_literal =
+                value.is_chosen(MIN_CHOSEN) || (is_stated && value.is_word() && is_setting());
+            value.is_random(MIN_RANDOM_IN_PROSE) || (value.is_quoted && is_literal)
         }
     };
     is_secret.then_some(Secret {

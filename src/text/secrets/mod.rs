@@ -5,6 +5,7 @@
 //! secret by its form or its label, never by randomness alone, which would also take hashes and ids.
 
 mod commands;
+mod cookies;
 mod escapes;
 mod labelled;
 mod pem;
@@ -121,6 +122,7 @@ fn secret_at(text: &[u8], at: usize) -> Option<Secret> {
         (b'-', b'-') => pem::at(text, at),
         (b' ', b'-') => commands::after_flag(text, at + 1),
         (b'i', b'd') | (b'I', b'D') => commands::identified_by(text, at),
+        (b'c' | b'C', b'o') | (b'C', b'O') => cookies::after_header(text, at),
         _ if labelled::may_start(first, second) => labelled::after(text, at),
         _ => None,
     }

@@ -286,6 +286,8 @@ fn any_mixture_is_screened_once_and_for_all() {
         "\x1b[0m",
         "，",
         " mysql -p",
+        "Cookie: a=",
+        "; b=",
     ];
     let mut rng = fastrand::Rng::with_seed(8);
     for _ in 0..5000 {
@@ -322,6 +324,10 @@ fn any_mixture_is_screened_once_and_for_all() {
 #[case::bearer(r#"curl -H "Authorization: Bearer ~" https://example.com"#, "token")]
 #[case::basic(r#"{"Proxy-Authorization": "Basic ~"}"#, "token")]
 #[case::header("X-Api-Key: ~", "key")]
+#[case::cookie("curl -H 'Cookie: lang=en; sid=~; theme=dark' localhost", "cookie")]
+#[case::set_cookie("< set-cookie: connect.sid=~; Path=/; HttpOnly", "cookie")]
+#[case::cookie_in_json(r#"{"Cookie": "JSESSIONID=~"}"#, "cookie")]
+#[case::cookie_flag("curl --cookie 'session=~' localhost", "cookie")]
 #[case::flag("mysql --password=~ shop", "password")]
 #[case::flag_and_space("deploy --api-token ~ --yes", "token")]
 #[case::short_flag("mysql -u app -p~ shop", "password")]
@@ -356,8 +362,16 @@ fn a_password_that_a_person_chose_goes(
 }
 
 #[rstest]
-fn a_plain_word_goes_from_settings(
-    #[values("DB_PASSWORD=~", "host=db password=~ port=1", "POSTGRES_PASSWORD: ~\n")] frame: &str,
+fn a_plain_word_goes_where_it_is_no_variable(
+    #[values(
+        "DB_PASSWORD=~",
+        "host=db password=~ port=1",
+        "POSTGRES_PASSWORD: ~\n",
+        r#"{"user": "app", "password": "~"}"#,
+        "connect(password='~')",
+        r#"The staging password is "~"."#
+    )]
+    frame: &str,
 ) {
     let expected = frame.replace('~', "[REDACTED: password]");
     assert_eq!(redacted(&frame.replace('~', "swordfish")), expected);
@@ -365,6 +379,8 @@ fn a_plain_word_goes_from_settings(
 
 #[rstest]
 #[case("first pass: 2024-11-02T10:00:00Z, tests pass: 120/120ok, OLDPWD=/tmp/x1 pwd: /srv/a2/v3")]
+#[case("Cookie: lang=en-US; seen=2026-01-31T09:30:00Z; sid=<id>; layout=two-columns-wide")]
+#[case(r#"The password is required, "password": "optional", a password "strength" meter"#)]
 #[case("--password=FILE CI_SECRET=unset PASSWORD=env:DB_PASS COMPAT=x9v2k1m8q4z7")]
 #[case("login(password=supplied, user=name) DB_PASSWORD: required in production")]
 #[case("DB_PASSWORD=$DB_PASS TOKEN=${{ secrets.TOKEN }} API_KEY=$(cat key) SECRET=<secret>")]
@@ -411,6 +427,16 @@ fn a_url_password_goes_whatever_its_punctuation(
         redacted(&url(&format!("app:{password}"))),
         url("app:[REDACTED: URL password]")
     );
+}
+
+#[test]
+fn no_cookie_of_several_stays() {
+    let text = format!(
+        "Cookie: a={}; lang=en; b={}\nkept",
+        random(MIXED, 24),
+        random(MIXED, 30)
+    );
+    assert_eq!(redacted(&text), "Cookie: a=[REDACTED: cookie]\nkept");
 }
 
 #[test]
