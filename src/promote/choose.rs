@@ -84,16 +84,19 @@ pub(super) fn all(
     for (kind, store) in larder.stores().all()? {
         let candidates = store.read(|db| outbox::promotion_candidates(db, target.name(), &rule))?;
         for candidate in candidates.iter().filter(|candidate| is_wanted(candidate)) {
-            let Some(memory) = store.read(|db| db.memory(candidate.number))? else {
+            let Some(mut memory) = store.read(|db| db.memory(candidate.number))? else {
                 continue;
             };
             match hold(larder, &memory) {
-                Some(reason) => held.push(HeldBack {
-                    title: memory.fields.shown_title(),
-                    memory_id: memory.id,
-                    revision: memory.revision,
-                    reason,
-                }),
+                Some(reason) => {
+                    larder.redact(&mut memory.fields);
+                    held.push(HeldBack {
+                        title: memory.fields.shown_title(),
+                        memory_id: memory.id,
+                        revision: memory.revision,
+                        reason,
+                    });
+                }
                 None => chosen.push(Chosen {
                     kind,
                     store: store.clone(),

@@ -170,6 +170,7 @@ fn a_secret_that_was_stored_does_not_reach_a_note() {
     let plan = sandbox.json(&["promote", "--auto", "--dry-run"]);
     assert_eq!(plan["results"], json!([]));
     assert_mentions(&plan["held_back"].to_string(), &["larder redact"]);
+    assert!(!plan.to_string().contains("k7Qz4xv9Lw2"), "{plan}");
 }
 
 #[test]
@@ -221,6 +222,25 @@ fn the_log_says_what_came_and_why_and_holds_no_command() {
 
     sandbox.json(&["delete", &stash, "--hard"]);
     assert_eq!(conversations(&[]), ["a"]);
+}
+
+#[test]
+fn review_shows_no_secret_of_a_noisy_memory() {
+    let mut sandbox = Sandbox::new();
+    let command = "deploy --now";
+    sandbox.set("LARDER_REDACT_SECRETS", "off");
+    save(
+        &sandbox,
+        &["Use DB_PASSWORD=k7Qz4xv9Lw2", "--when", "run:deploy"],
+    );
+    for conversation in ["a", "b", "c"] {
+        assert!(is_stopped(&sandbox, conversation, command));
+        assert!(!is_stopped(&sandbox, conversation, command));
+    }
+    sandbox.set("LARDER_REDACT_SECRETS", "on");
+    let review = sandbox.json(&["review"]);
+    assert_eq!(review["counts"]["noisy"], 1);
+    assert!(!review.to_string().contains("k7Qz4xv9Lw2"), "{review}");
 }
 
 #[test]

@@ -68,6 +68,9 @@ impl Larder {
                     && filter.scope.as_ref().is_none_or(is_in_scope)
             },
         );
+        for noise in &mut found {
+            self.redact(&mut noise.stored.1.fields);
+        }
         Ok(found)
     }
 }
