@@ -18,6 +18,7 @@ const DERIVED_TITLE_CHARS: usize = 80;
 pub const DEFAULT_SCOPE: &str = "general";
 pub const DEFAULT_KIND: &str = "note";
 pub const DEFAULT_IMPORTANCE: f64 = 0.5;
+pub const PINNED_IMPORTANCE: f64 = 1.0;
 
 /// The part of a memory that has revisions.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -160,6 +161,11 @@ impl Fields {
         self.when
             .iter()
             .filter_map(|text| text.strip_prefix("ask:"))
+    }
+
+    /// Tells whether the memory opens every conversation, and never fades.
+    pub fn is_pinned(&self) -> bool {
+        self.importance >= PINNED_IMPORTANCE
     }
 
     /// Tells whether this is a task that its tags say is finished.

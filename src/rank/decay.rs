@@ -1,3 +1,4 @@
+use crate::model::fields::PINNED_IMPORTANCE;
 use crate::model::{Memory, Timestamp};
 
 /// What a memory's strength depends on.
@@ -17,13 +18,9 @@ impl Usage {
         }
     }
 
-    pub fn is_pinned(self) -> bool {
-        self.importance >= 1.0
-    }
-
     pub fn strength(self, now: Timestamp, half_life_days: f64) -> f64 {
         let half_lives = now.days_since(self.last_used_at) / half_life_days;
-        let fading = if self.is_pinned() {
+        let fading = if self.importance >= PINNED_IMPORTANCE {
             1.0
         } else {
             (-half_lives).exp2()

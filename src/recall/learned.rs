@@ -30,7 +30,7 @@ pub fn memories(larder: &Larder) -> Result<Vec<Found>> {
     all.sort_by_key(|(need, _)| Reverse((times_needed(need), need.last_fired_at)));
     let is_rule = |found: &Found| {
         let fields = &found.memory.fields;
-        fields.importance >= 1.0 || fields.kind == "preference"
+        fields.is_pinned() || fields.kind == "preference"
     };
     all.sort_by_key(|(_, found)| is_rule(found));
     // One that gives up a sure place to another still comes before any newcomer.

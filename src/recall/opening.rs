@@ -188,7 +188,7 @@ impl Picker<'_> {
             }
             // Where not all fit, those that keep being needed are the last to give way.
             found.sort_by_key(|one| {
-                let is_pinned = one.memory.fields.importance >= 1.0;
+                let is_pinned = one.memory.fields.is_pinned();
                 Reverse((
                     is_pinned,
                     needed.contains(&one.id()),

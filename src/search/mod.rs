@@ -97,6 +97,23 @@ impl<'a> Search<'a> {
         }
     }
 
+    /// Makes a search that nobody asked for, which loads no model and guesses at no typos.
+    pub fn unasked(query: &'a str, limit: usize) -> Self {
+        Self {
+            by_meaning: false,
+            widen: false,
+            ..Self::new(query, Paging { offset: 0, limit })
+        }
+    }
+
+    /// Searches the notes of the `files` source too.
+    pub fn with_files(self) -> Self {
+        Self {
+            sources: vec![(SourceKind::Files, 1.0)],
+            ..self
+        }
+    }
+
     pub fn with_notes(self) -> Self {
         Self {
             sources: SourceKind::all()

@@ -1,9 +1,8 @@
 //! Whether a memory, or a note of the `files` source, already says what is suggested.
 
 use super::Suggestion;
-use crate::app::{Larder, Paging};
+use crate::app::Larder;
 use crate::error::Result;
-use crate::notes::SourceKind;
 use crate::search::{CANDIDATES, Found, Search};
 use crate::text::corrections::subject_words;
 use crate::text::errors::subject;
@@ -60,16 +59,7 @@ fn is_known(larder: &Larder, query: &str, text: &str) -> Result<bool> {
     if query.is_empty() {
         return Ok(false);
     }
-    let paging = Paging {
-        offset: 0,
-        limit: CANDIDATES,
-    };
-    let page = larder.candidates(&Search {
-        by_meaning: false,
-        widen: false,
-        sources: vec![(SourceKind::Files, 1.0)],
-        ..Search::new(query, paging)
-    })?;
+    let page = larder.candidates(&Search::unasked(query, CANDIDATES).with_files())?;
     let plain = |text: &str| fold(&one_line(text));
     let quotes = |found: &Found| plain(&found.memory.fields.content).contains(&plain(text));
     let mut hits = page.found.iter();

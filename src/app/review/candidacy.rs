@@ -56,7 +56,7 @@ impl PromotionRule {
         let by_use = if uses >= self.min_uses && memory.last_used_at >= self.used_since {
             let last = memory.last_used_at.date();
             Some(format!("{uses} uses, the last on {last}"))
-        } else if memory.fields.importance >= 1.0 && uses >= self.pinned_min_uses {
+        } else if memory.fields.is_pinned() && uses >= self.pinned_min_uses {
             Some(format!("importance 1, with {uses} uses"))
         } else {
             None
@@ -70,7 +70,7 @@ impl PromotionRule {
 
     /// Says how far a memory that is no candidate is from being one.
     pub fn shortfall(&self, memory: &Memory) -> String {
-        let needed = if memory.fields.importance >= 1.0 {
+        let needed = if memory.fields.is_pinned() {
             self.pinned_min_uses.min(self.min_uses)
         } else {
             self.min_uses

@@ -68,8 +68,9 @@ pub struct DuplicateSide {
     pub can_supersede: bool,
 }
 
+/// An entry that says why it is listed.
 #[derive(Debug, Serialize)]
-pub struct WithSecret {
+pub struct WithReason {
     #[serde(flatten)]
     pub entry: ReviewEntry,
     pub reason: String,
@@ -80,14 +81,6 @@ pub struct WithSecret {
 pub struct Faded {
     #[serde(flatten)]
     pub entry: ReviewEntry,
-    pub commands: Vec<Suggestion>,
-}
-
-#[derive(Debug, Serialize)]
-pub struct Promotable {
-    #[serde(flatten)]
-    pub entry: ReviewEntry,
-    pub reason: String,
     pub commands: Vec<Suggestion>,
 }
 
@@ -163,9 +156,9 @@ impl Describer<'_> {
         }
     }
 
-    pub fn with_secret(&self, stored @ (_, memory): &Stored, kinds: &[&str]) -> WithSecret {
+    pub fn with_secret(&self, stored @ (_, memory): &Stored, kinds: &[&str]) -> WithReason {
         let id = self.name(memory);
-        WithSecret {
+        WithReason {
             entry: self.entry(stored),
             reason: format!(
                 "holds a secret ({}), so sync leaves it out",
@@ -210,8 +203,8 @@ impl Describer<'_> {
         }
     }
 
-    pub fn promotable(&self, stored @ (_, memory): &Stored, rule: &PromotionRule) -> Promotable {
-        Promotable {
+    pub fn promotable(&self, stored @ (_, memory): &Stored, rule: &PromotionRule) -> WithReason {
+        WithReason {
             entry: self.entry(stored),
             reason: rule.candidacy(memory).unwrap_or_default(),
             commands: vec![self.command("promote", &["promote", self.name(memory)])],

@@ -12,7 +12,7 @@ use std::hash::BuildHasher;
 use std::sync::{Arc, Mutex};
 
 pub use candidacy::{NO_TARGET, PromotionRule};
-use entries::{Duplicate, Faded, Noisy, Promotable, Stale, WithSecret};
+use entries::{Duplicate, Faded, Noisy, Stale, WithReason};
 pub use entries::{ReviewEntry, Suggestion};
 pub use outdated::{OutdatedNote, Retired};
 use pairs::{WordSet, close_pairs};
@@ -52,12 +52,12 @@ pub struct Review {
     /// How many of `counts.stale` are likely wrong. They come first.
     #[serde(skip_serializing_if = "is_zero")]
     pub likely_wrong: usize,
-    pub secrets: Vec<WithSecret>,
+    pub secrets: Vec<WithReason>,
     pub stale: Vec<Stale>,
     pub duplicates: Vec<Duplicate>,
     pub noisy: Vec<Noisy>,
     pub faded: Vec<Faded>,
-    pub promotable: Vec<Promotable>,
+    pub promotable: Vec<WithReason>,
     pub outdated_notes: Vec<OutdatedNote>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub warnings: Vec<String>,

@@ -6,7 +6,7 @@ use crate::app::Larder;
 use crate::calls::shell;
 use crate::error::Result;
 use crate::recall::{Event, Reason, Tool};
-use crate::search::{CANDIDATES, Found};
+use crate::search::{CANDIDATES, Found, Search};
 use crate::triggers::CommandLine;
 
 const LIMIT: usize = 2;
@@ -34,7 +34,7 @@ pub fn find(larder: &Larder, event: &Event) -> Result<Findings> {
     if !query.contains(char::is_alphabetic) {
         return Ok(Findings::default());
     }
-    let page = larder.candidates(&super::search_memories(&query, 2 * CANDIDATES))?;
+    let page = larder.candidates(&Search::unasked(&query, 2 * CANDIDATES))?;
     let candidate = |found: Found| {
         let title = found.memory.fields.shown_title();
         let quoted = commands.iter().find_map(|words| quotation(&title, words))?;

@@ -10,7 +10,7 @@ use crate::app::Larder;
 use crate::calls::shell;
 use crate::error::Result;
 use crate::recall::{Event, Reason, Tool};
-use crate::search::Found;
+use crate::search::{Found, Search};
 use crate::text::errors::{Word, error_lines, subject, words};
 use crate::text::{fold, rarity_in_language};
 use crate::triggers::CommandLine;
@@ -45,7 +45,8 @@ pub fn find(larder: &Larder, event: &Event) -> Result<Findings> {
         return Ok(Findings::default());
     }
     let subjects: Vec<String> = lines.iter().map(|line| subject(line)).collect();
-    let page = larder.candidates(&super::search(&subjects.join("\n"), CANDIDATES))?;
+    let page =
+        larder.candidates(&Search::unasked(&subjects.join("\n"), CANDIDATES).with_files())?;
     let candidate = |found: &Found| {
         let text = words_of(found);
         let plain = spelt(&text);

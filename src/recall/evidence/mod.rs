@@ -12,10 +12,9 @@ use std::path::PathBuf;
 
 use super::{Event, Reason};
 use crate::activity::Cause;
-use crate::app::{Larder, Paging};
+use crate::app::Larder;
 use crate::error::Result;
-use crate::notes::SourceKind;
-use crate::search::{Found, Search};
+use crate::search::Found;
 
 /// The surest kind comes first, since it gets the room first.
 const ALL: &[fn(&Larder, &Event) -> Result<Findings>] = &[
@@ -83,23 +82,6 @@ pub fn gather(larder: &Larder, event: &Event) -> Result<Vec<Findings>> {
     }
     all.retain(|findings| !findings.candidates.is_empty() || !findings.warnings.is_empty());
     Ok(all)
-}
-
-/// Makes a search that loads no model and guesses at no typos.
-fn search_memories(query: &str, limit: usize) -> Search<'_> {
-    Search {
-        by_meaning: false,
-        widen: false,
-        ..Search::new(query, Paging { offset: 0, limit })
-    }
-}
-
-/// Makes such a search of the notes of the `files` source too.
-fn search(query: &str, limit: usize) -> Search<'_> {
-    Search {
-        sources: vec![(SourceKind::Files, 1.0)],
-        ..search_memories(query, limit)
-    }
 }
 
 /// Returns the paths from the project's root of those files that are in it.

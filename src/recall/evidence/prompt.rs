@@ -5,7 +5,7 @@ use crate::activity::Cause;
 use crate::app::Larder;
 use crate::error::Result;
 use crate::recall::{Event, Reason, typed};
-use crate::search::{CANDIDATES, Threshold};
+use crate::search::{CANDIDATES, Search, Threshold};
 
 const LIMIT: usize = 3;
 const LONG_PROMPT_BYTES: usize = 500;
@@ -23,7 +23,7 @@ pub fn find(larder: &Larder, event: &Event) -> Result<Findings> {
         ..Findings::default()
     };
     for query in typed::queries(&typed::text(prompt)) {
-        let page = larder.candidates(&super::search(query, CANDIDATES))?;
+        let page = larder.candidates(&Search::unasked(query, CANDIDATES).with_files())?;
         for found in page.relevant(Threshold::Unasked) {
             let mut words = page.matched_words(found);
             words.truncate(MAX_WORDS);
@@ -47,7 +47,7 @@ pub fn miss(larder: &Larder, prompt: &str, id: &str) -> Result<String> {
     let Some(query) = typed::queries(&typed).into_iter().next() else {
         return Ok("the prompt has nothing that a person typed".into());
     };
-    let page = larder.candidates(&super::search(query, MAX_HITS))?;
+    let page = larder.candidates(&Search::unasked(query, MAX_HITS).with_files())?;
     let Some(place) = page.found.iter().position(|found| found.id() == id) else {
         return Ok(
             "a search for the prompt's words does not find it. An ask: cue gives it other words"
