@@ -6,7 +6,7 @@ use rusqlite::params;
 use super::values::Json;
 use super::{Db, Filter, NumberSet, Tx};
 use crate::error::Result;
-use crate::model::Timestamp;
+use crate::model::{Fields, Timestamp};
 
 /// Rows name their model, so that two servers with different models do not undo each other's
 /// work in the global store. A position is never reused: readers load only what is past theirs.
@@ -27,17 +27,24 @@ const SCHEMA: &str = "
         UNIQUE (number, model)
     );";
 
-/// A condition on `memories`: it has vectors of its present text, by model `?1`.
-const IS_EMBEDDED: &str = "EXISTS (
-    SELECT 1 FROM vectors v WHERE v.number = memories.number AND v.model = ?1
-    AND v.content_hash = memories.content_hash AND v.title IS memories.title)";
+/// What is embedded beside the content, from a row of `memories`. `vectors.title` holds it.
+const LABELS: &str = "iif(triggers IS NULL, memories.title, concat(memories.title, triggers))";
+
+/// Returns a condition on `memories`: it has vectors of its present text, by model `?1`.
+fn is_embedded() -> String {
+    format!(
+        "EXISTS (SELECT 1 FROM vectors v WHERE v.number = memories.number AND v.model = ?1
+                 AND v.content_hash = memories.content_hash AND v.title IS {LABELS})"
+    )
+}
 
 /// A memory's text as it was when it was read for embedding.
 pub struct Text {
     pub number: i64,
-    pub title: Option<String>,
-    pub content: String,
+    /// It has only the title, the content and the triggers.
+    pub fields: Fields,
     content_hash: String,
+    labels: Option<String>,
 }
 
 impl Db {
@@ -73,9 +80,9 @@ impl Db {
     /// Lists the number and size in bytes of each searchable memory that lacks vectors, oldest first.
     pub fn unembedded(&self, model: &str) -> Result<Vec<(i64, u32)>> {
         let is_embedded = if self.has_vector_tables()? {
-            IS_EMBEDDED
+            is_embedded()
         } else {
-            "?1 IS NULL"
+            "?1 IS NULL".into()
         };
         let (is_searchable, _) = Filter::default().to_sql();
         let sql = format!(
@@ -90,7 +97,8 @@ impl Db {
         let (is_searchable, _) = Filter::default().to_sql();
         let sql = format!(
             "SELECT number FROM json_each(?2) wanted CROSS JOIN memories ON number = wanted.value
-             WHERE {is_searchable} AND {IS_EMBEDDED}"
+             WHERE {is_searchable} AND {}",
+            is_embedded()
         );
         Ok(self
             .column(&sql, params![model, Json(numbers)])?
@@ -99,16 +107,23 @@ impl Db {
     }
 
     pub fn text_to_embed(&self, number: i64) -> Result<Option<Text>> {
-        let sql = "SELECT title, content, content_hash FROM memories WHERE number = ?";
+        let sql = format!(
+            "SELECT title, content, triggers, content_hash, {LABELS} FROM memories WHERE number = ?"
+        );
         let read = |row: &rusqlite::Row| {
             Ok(Text {
                 number,
-                title: row.get(0)?,
-                content: row.get(1)?,
-                content_hash: row.get(2)?,
+                fields: Fields {
+                    title: row.get(0)?,
+                    content: row.get(1)?,
+                    when: row.get::<_, Json<_>>(2)?.0,
+                    ..Fields::default()
+                },
+                content_hash: row.get(3)?,
+                labels: row.get(4)?,
             })
         };
-        Ok(self.rows(sql, [number], read)?.pop())
+        Ok(self.rows(&sql, [number], read)?.pop())
     }
 
     /// Returns the highest position ever given out. It falls only when the tables are replaced.
@@ -146,17 +161,19 @@ impl Tx<'_> {
 
     /// Stores vectors, unless the memory was changed or erased while it was being embedded.
     pub fn put_vectors(&self, model: &str, text: &Text, passages: &[u8]) -> Result<()> {
-        let sql = "INSERT OR REPLACE INTO vectors (number, model, content_hash, title, passages)
-                   SELECT number, ?, content_hash, title, ? FROM memories
-                   WHERE number = ? AND content_hash = ? AND title IS ?";
+        let sql = format!(
+            "INSERT OR REPLACE INTO vectors (number, model, content_hash, title, passages)
+             SELECT number, ?1, content_hash, ?5, ?2 FROM memories
+             WHERE number = ?3 AND content_hash = ?4 AND {LABELS} IS ?5"
+        );
         self.run(
-            sql,
-            params![model, passages, text.number, text.content_hash, text.title],
+            &sql,
+            params![model, passages, text.number, text.content_hash, text.labels],
         )?;
         Ok(())
     }
 
-    /// Gives memory `to` the vectors of memory `from`, if they are of the same text.
+    /// Gives note `to` the vectors of note `from`, if they are of the same text.
     pub(super) fn copy_vectors(&self, from: i64, to: i64) -> Result<()> {
         let sql = "INSERT INTO vectors (number, model, content_hash, title, passages)
                    SELECT m.number, model, m.content_hash, m.title, passages

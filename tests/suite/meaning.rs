@@ -364,3 +364,34 @@ fn the_vectors_of_a_released_store_are_used_as_they_are() {
     assert_eq!(search(&sandbox, &["How do we ship?"]), [DEPLOYS]);
     assert_eq!(index(&sandbox), 0);
 }
+
+#[test]
+fn the_vectors_of_an_earlier_encoder_are_kept_until_they_are_made_again() {
+    let sandbox = with_model();
+    let released = include_bytes!("../fixtures/0.1.0/vectors.db");
+    sandbox.file(sandbox.store(), released);
+    let before = stored_vectors(&sandbox);
+    assert_eq!(search(&sandbox, &["pipeline"]), [DEPLOYS]);
+    assert_eq!((before.len(), stored_vectors(&sandbox)), (2, before));
+
+    let mut server = sandbox.serve(&[]);
+    wait_for_vectors(&mut server);
+    let reply = server.call("memory_search", json!({"query": "How do we ship?"}));
+    assert_eq!(titles(&reply), [DEPLOYS]);
+}
+
+#[test]
+fn a_cue_counts_for_the_meaning_of_its_memory() {
+    let sandbox = with_model();
+    let id = write(&sandbox, &["See a doctor"]);
+    write(&sandbox, &[DEPLOYS]);
+    assert_eq!(index(&sandbox), 2);
+    assert_eq!(search(&sandbox, &["automobile"]), [""; 0]);
+
+    write(&sandbox, &["--id", &id, "--when", "ask:car"]);
+    assert_eq!(index(&sandbox), 1);
+    assert_eq!(search(&sandbox, &["automobile"]), ["See a doctor"]);
+
+    write(&sandbox, &["--id", &id, "--when", ""]);
+    assert_eq!(search(&sandbox, &["automobile"]), [""; 0]);
+}

@@ -166,15 +166,18 @@ impl Backlog {
 
 impl Job {
     fn new(source: Text, embedder: &Embedder) -> Result<Self> {
-        let content = &source.content[..source.content.floor_char_boundary(MAX_BYTES)];
+        let fields = &source.fields;
+        let content = &fields.content[..fields.content.floor_char_boundary(MAX_BYTES)];
         let opening = content.trim_start_matches(['#', ' ']);
-        let title = source
+        let title = fields
             .title
             .as_deref()
             .filter(|title| !opening.starts_with(title));
         let mut text = title.map(|title| format!("{title}\n")).unwrap_or_default();
         let content_start = text.len();
         text.push_str(content);
+        // The model would otherwise overrule the prompts that only a cue has words for.
+        text.extend(fields.cues().flat_map(|cue| ["\n", cue]));
         let spans = embedder.split(&text)?;
         Ok(Self {
             source,
@@ -186,6 +189,6 @@ impl Job {
     }
 
     fn is_long(&self) -> bool {
-        self.source.content.len() > STEP_BYTES as usize
+        self.source.fields.content.len() > STEP_BYTES as usize
     }
 }
