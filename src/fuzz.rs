@@ -43,7 +43,11 @@ pub fn query(input: &str) {
             assert!(content.get(span).is_some());
         }
         let max_chars = input.len() % 400;
-        assert!(text::excerpt(content, &query, max_chars).chars().count() <= max_chars);
+        let matcher = text::Matcher::new(&query);
+        assert!(text::excerpt(content, &matcher, max_chars).chars().count() <= max_chars);
+        let densest = input.len() / 3..input.len() / 2;
+        let near = text::excerpt_near(content, Some(&densest), &matcher, max_chars);
+        assert!(near.chars().count() <= max_chars);
         let entry = Entry::of_text(typed, content);
         let block = ranked::render(&[entry], &query, max_chars).text;
         assert!(block.chars().count() <= max_chars);

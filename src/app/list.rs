@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::model::{Memory, StoreKind, Timestamp};
 use crate::rank::Usage;
 use crate::store::{Db, Filter, Order, Status};
-use crate::text::Query;
+use crate::text::{Matcher, Query};
 
 const DEFAULT_LIMIT: usize = 20;
 const EXCERPT_CHARS: usize = 120;
@@ -105,9 +105,10 @@ impl Larder {
                 self.sort_keys(db, &filter, sort, paging.reach(), now)
             }
         };
+        let no_matches = Matcher::new(&no_query);
         let show = |store, memory: Memory| Summary {
             strength: (sort == Sort::Strength).then(|| self.strength(&memory, now)),
-            ..self.summarise(store, &memory, &no_query, EXCERPT_CHARS)
+            ..self.summarise(store, &memory, &no_matches, EXCERPT_CHARS)
         };
         let (mut results, has_more) = self.page_by(request.store, paging, sort_keys, show)?;
         let mut warnings = self.standing_warnings()?;
@@ -116,7 +117,7 @@ impl Larder {
         }
         fit_page(
             &mut results,
-            &no_query,
+            &no_matches,
             DEFAULT_LIMIT,
             warnings.concat().len(),
         );

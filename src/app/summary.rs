@@ -5,7 +5,7 @@ use serde::Serialize;
 use super::Larder;
 use crate::model::{Fields, Memory, StoreKind, Timestamp};
 use crate::rank::Parts;
-use crate::text::{Query, excerpt, one_line, shorten};
+use crate::text::{Matcher, excerpt, one_line, shorten};
 
 /// Some clients cut the middle out of a result past 8,000 characters.
 const PAGE_CHARS: usize = 7800;
@@ -56,14 +56,23 @@ pub struct Summary {
 }
 
 impl Larder {
-    /// Makes a memory's entry, with an excerpt around what `query` matches.
+    /// Makes a memory's entry, with an excerpt around what the query matches.
     pub fn summarise(
         &self,
         store: StoreKind,
         memory: &Memory,
-        query: &Query,
+        matcher: &Matcher,
         excerpt_chars: usize,
     ) -> Summary {
+        let fields = &memory.fields;
+        let text = matching_data(fields, matcher).unwrap_or(&fields.content);
+        Summary {
+            excerpt: one_line(&excerpt(text, matcher, excerpt_chars)),
+            ..self.summarise_without_excerpt(store, memory)
+        }
+    }
+
+    pub(super) fn summarise_without_excerpt(&self, store: StoreKind, memory: &Memory) -> Summary {
         let (fields, staleness) = (&memory.fields, self.staleness(memory));
         Summary {
             id: memory.id.clone(),
@@ -71,11 +80,6 @@ impl Larder {
             scope: Some(fields.scope.clone()),
             key: fields.key.clone(),
             title: fields.shown_title(),
-            excerpt: one_line(&excerpt(
-                matching_data(fields, query).unwrap_or(&fields.content),
-                query,
-                excerpt_chars,
-            )),
             tags: fields.tags.clone(),
             kind: Some(fields.kind.clone()),
             importance: Some(fields.importance),
@@ -91,8 +95,8 @@ impl Larder {
 }
 
 /// Returns the payload, when the query matches it and not the content.
-pub fn matching_data<'a>(fields: &'a Fields, query: &Query) -> Option<&'a str> {
-    let matches = |text: &str| !query.is_empty() && !query.matches_in(text).is_empty();
+pub fn matching_data<'a>(fields: &'a Fields, matcher: &Matcher) -> Option<&'a str> {
+    let matches = |text: &str| !matcher.matches_in(text).is_empty();
     fields
         .data
         .as_deref()
@@ -100,7 +104,12 @@ pub fn matching_data<'a>(fields: &'a Fields, query: &Query) -> Option<&'a str> {
 }
 
 /// Shortens the longest entries until `default_count` of them fit a page beside `other_chars`.
-pub fn fit_page(entries: &mut [Summary], query: &Query, default_count: usize, other_chars: usize) {
+pub fn fit_page(
+    entries: &mut [Summary],
+    matcher: &Matcher,
+    default_count: usize,
+    other_chars: usize,
+) {
     let room =
         PAGE_CHARS.saturating_sub(other_chars) * entries.len().max(default_count) / default_count;
     for chars in [200, 140, 100, 70, 45, 24, 12] {
@@ -114,7 +123,7 @@ pub fn fit_page(entries: &mut [Summary], query: &Query, default_count: usize, ot
             .zip(sizes)
             .filter(|(_, size)| *size > share)
         {
-            entry.shorten_to(chars, query);
+            entry.shorten_to(chars, matcher);
         }
     }
 }
@@ -124,8 +133,8 @@ impl Summary {
         serde_json::to_string(self).map_or(0, |json| json.chars().count() + 1)
     }
 
-    fn shorten_to(&mut self, chars: usize, query: &Query) {
-        self.excerpt = excerpt(&self.excerpt, query, chars);
+    fn shorten_to(&mut self, chars: usize, matcher: &Matcher) {
+        self.excerpt = excerpt(&self.excerpt, matcher, chars);
         self.title = shorten(&self.title, chars);
         for name in [&mut self.scope, &mut self.key, &mut self.kind]
             .into_iter()

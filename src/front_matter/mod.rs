@@ -175,7 +175,7 @@ fn lines(text: &str, within: Range<usize>) -> impl Iterator<Item = Range<usize>>
     let mut start = within.start;
     std::iter::from_fn(move || {
         let rest = &text[start..within.end];
-        let length = match rest.find(['\n', '\r']) {
+        let length = match rest.bytes().position(|byte| matches!(byte, b'\n' | b'\r')) {
             Some(at) if rest[at..].starts_with("\r\n") => at + 2,
             Some(at) => at + 1,
             None => rest.len(),

@@ -12,6 +12,7 @@ use crate::app::{Larder, Paging, search};
 use crate::error::Result;
 use crate::model::{Memory, Timestamp, fields};
 use crate::store::{Db, Filter, ScopeCount};
+use crate::text::Matcher;
 
 const MAX_PAGE: usize = 100;
 const EXCERPT_CHARS: usize = 160;
@@ -129,12 +130,12 @@ pub fn search(larder: &Larder, request: KbSearch) -> Result<Vec<(Memory, Excerpt
             .as_ref()
             .is_none_or(|condition| condition.holds_for(&found.memory.fields))
     })?;
+    let matcher = Matcher::new(&page.query);
     let hits = page.found.into_iter().map(|found| {
         let text = larder
-            .summarise(kind, &found.memory, &page.query, EXCERPT_CHARS)
+            .summarise(kind, &found.memory, &matcher, EXCERPT_CHARS)
             .excerpt;
-        let matches = page
-            .query
+        let matches = matcher
             .matches_in(&text)
             .into_iter()
             .map(|(span, _)| span)

@@ -1,7 +1,7 @@
 //! BM25 over counts that are pooled from every searched file, so that scores compare.
 
 use super::Parts;
-use super::reading::each_bit;
+use super::reading::bits;
 use crate::text::{Query, Tokens};
 
 const K1: f64 = 1.2;
@@ -102,8 +102,7 @@ impl<'a> Scorer<'a> {
     /// Estimates the score of a text from its length and the bits of its terms.
     pub fn estimate(&self, terms: u64, emphasised: u64, length: f64) -> f64 {
         let score = |terms: u64, count: f64| {
-            let mut worth = 0.0;
-            each_bit(terms, |term| worth += self.term_worth[term]);
+            let worth = bits(terms).fold(0.0, |sum, term| sum + self.term_worth[term]);
             worth * saturated(count / length_factor(length / self.average_length))
         };
         score(terms & !emphasised, 1.0) + score(emphasised, EMPHASISED_COUNT)

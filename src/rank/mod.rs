@@ -11,7 +11,7 @@ pub use bm25::{Matches, Scorer, term_frequency};
 pub use decay::{Usage, tie_break};
 pub use feedback::likeness_to_best;
 pub use phrasing::phrasing;
-pub use reading::read_all;
+pub use reading::Reader;
 use serde::Serialize;
 
 /// A memory or note that a search found.
@@ -38,6 +38,8 @@ pub struct Hit {
     pub parts: Parts,
     /// Where the passage starts that matched by meaning, in bytes of the content.
     pub passage: Option<usize>,
+    /// The bytes of a long content where the most terms stand together.
+    pub densest: Option<std::ops::Range<usize>>,
 }
 
 /// What a score is made of, for `--explain`.

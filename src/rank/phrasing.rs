@@ -2,7 +2,7 @@
 //! words, its stop words, and its words standing close together.
 
 use super::bm25::{Scorer, idf};
-use super::reading::{Reading, each_bit};
+use super::reading::{Reading, bits};
 
 const RELATED_FORM_WEIGHT: f64 = 0.5;
 const STOP_WORD_WEIGHT: f64 = 0.3;
@@ -16,9 +16,9 @@ pub fn phrasing(scorer: &Scorer, readings: &[Reading]) -> Vec<f64> {
     let terms = first.matches.in_body.len();
     let mut scores = vec![0.0; readings.len()];
     for (score, reading) in scores.iter_mut().zip(readings) {
-        each_bit(reading.close_pairs, |term| {
+        for term in bits(reading.close_pairs) {
             *score += CLOSENESS_WEIGHT * scorer.worth_of(term).min(scorer.worth_of(term + 1));
-        });
+        }
     }
     for index in 0..first.lesser_counts.len() {
         let has_it = |reading: &&Reading| reading.lesser_counts[index] != [0, 0];

@@ -126,7 +126,12 @@ pub(super) fn load(corpora: &[Corpus], hit: &Hit, all: &[Hit]) -> Result<Option<
                     origin: other.origin,
                     memory,
                     document: None,
-                    hit: hit.clone(),
+                    // Its places are those of the note's text.
+                    hit: Hit {
+                        passage: None,
+                        densest: None,
+                        ..hit.clone()
+                    },
                 }));
             }
         }

@@ -9,7 +9,9 @@ use std::borrow::Cow;
 
 use super::page::{Found, SearchPage};
 use crate::rank::{Matches, term_frequency};
-use crate::text::{IndexEntry, MIN_RARITY, Term, excerpt, is_unspaced, rarity_in_language, stem};
+use crate::text::{
+    IndexEntry, MIN_RARITY, Matcher, Term, excerpt, is_unspaced, rarity_in_language, stem,
+};
 
 /// How many hits to ask for, to judge them.
 pub const CANDIDATES: usize = 12;
@@ -206,7 +208,7 @@ impl<'a> Weights<'a> {
         // One sentence of a long memory may hold the whole answer.
         let is_better = |weight| weight > evidence && weight >= MIN_SHARE_IN_PASSAGE * self.total();
         if is_better(covered) {
-            let passage = excerpt(&fields.content, query, PASSAGE_CHARS);
+            let passage = excerpt(&fields.content, &Matcher::new(query), PASSAGE_CHARS);
             let in_passage = self.within(&passage).total();
             if is_better(in_passage) {
                 return in_passage;

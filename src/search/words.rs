@@ -7,7 +7,7 @@ use super::hints::Hints;
 use super::lists::TermLists;
 use super::{Corpus, Search, TermCounts, exacts};
 use crate::error::{Error, Result};
-use crate::rank::{Hit, Parts, Scorer, by_rank, likeness_to_best, phrasing, read_all};
+use crate::rank::{Hit, Parts, Reader, Scorer, by_rank, likeness_to_best, phrasing};
 use crate::store::{Part, Postings, length_of_class};
 use crate::text::Query;
 
@@ -338,19 +338,13 @@ impl Ranker<'_> {
 
     fn rescore(&self, scorer: &mut Scorer, candidates: Vec<Candidate>) -> Result<Vec<Hit>> {
         let query = self.query;
-        let mut texts = Vec::with_capacity(candidates.len());
-        for &(_, (corpus, number), _) in &candidates {
+        let (mut reader, mut readings) = (Reader::new(query), Vec::with_capacity(candidates.len()));
+        for &(_, (corpus, number), listed) in &candidates {
             let missing = || Error::Index("it lists a memory that it does not hold".into());
-            texts.push(
-                self.corpora[corpus]
-                    .db
-                    .tokens(number)?
-                    .ok_or_else(missing)?,
-            );
-        }
-        let mut readings = read_all(query, &texts);
-        for (reading, (.., listed)) in readings.iter_mut().zip(&candidates) {
+            let tokens = self.corpora[corpus].db.tokens(number)?;
+            let mut reading = reader.read(&tokens.ok_or_else(missing)?);
             reading.matches.exacts = listed.exacts;
+            readings.push(reading);
         }
         for (index, exact) in query.exacts.iter().enumerate() {
             // Among many words, a symbol says too little to read the texts for it.
@@ -399,7 +393,7 @@ impl Ranker<'_> {
             }
         }
         for (hit, reading) in hits.iter_mut().zip(readings) {
-            hit.matches = reading.matches;
+            (hit.matches, hit.densest) = (reading.matches, reading.densest);
         }
         hits.sort_by(by_rank);
         Ok(hits)

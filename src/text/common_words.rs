@@ -2,10 +2,9 @@
 //!
 //! `build.rs` makes the list from OpenAI's tiktoken vocabularies (MIT licence).
 
-use std::cmp::Ordering;
+use super::word_list::look_up;
 
-/// Sorted lines of a folded word, a space, and its rarity in tenths. It is searched where it lies,
-/// so that a hook has nothing to load.
+/// Each word with its rarity in tenths.
 const LIST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/common_words.txt"));
 
 /// The rarity of the commonest words.
@@ -18,23 +17,7 @@ pub fn rarity_in_language(word: &str) -> f64 {
     if word.len() < 2 || is_short_number {
         return MIN_RARITY;
     }
-    let is_line_end = |byte: &u8| *byte == b'\n';
-    let mut rest = LIST;
-    while !rest.is_empty() {
-        let before = &rest[..rest.len() / 2];
-        let start = before.iter().rposition(is_line_end).map_or(0, |at| at + 1);
-        let line = rest[start..].split_inclusive(is_line_end).next();
-        let line = line.unwrap_or_default();
-        let [listed @ .., b' ', tenths] = line.trim_ascii_end() else {
-            break;
-        };
-        rest = match word.as_bytes().cmp(listed) {
-            Ordering::Equal => return f64::from(tenths - b'0') / 10.0,
-            Ordering::Less => &rest[..start],
-            Ordering::Greater => &rest[start + line.len()..],
-        };
-    }
-    1.0
+    look_up(LIST, word).map_or(1.0, |tenths| f64::from(tenths) / 10.0)
 }
 
 #[cfg(test)]

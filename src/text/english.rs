@@ -51,18 +51,15 @@ pub fn base_form(word: &str) -> &str {
     BASES.get(word).copied().unwrap_or(word)
 }
 
-/// Returns the irregular forms that have this stem.
-pub fn irregular_forms(token: &str) -> impl Iterator<Item = &'static str> + use<> {
-    static FORMS: LazyLock<FxHashMap<String, &str>> = LazyLock::new(|| {
+/// Returns the irregular forms whose stem is wanted.
+pub fn irregular_forms(is_wanted: impl Fn(&str) -> bool) -> impl Iterator<Item = &'static str> {
+    static FORMS: LazyLock<Vec<(String, &str)>> = LazyLock::new(|| {
         irregular_groups()
             .map(|(base, forms)| (stem(base), forms))
             .collect()
     });
-    FORMS
-        .get(token)
-        .copied()
-        .unwrap_or_default()
-        .split_whitespace()
+    let wanted = FORMS.iter().filter(move |(token, _)| is_wanted(token));
+    wanted.flat_map(|(_, forms)| forms.split_whitespace())
 }
 
 fn irregular_groups() -> impl Iterator<Item = (&'static str, &'static str)> {

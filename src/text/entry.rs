@@ -7,14 +7,14 @@ use rustc_hash::FxHashMap;
 use super::english::{is_stop_stem, is_stop_word};
 use super::fold::search_form;
 use super::stem::stem;
-use super::tokens::Tokens;
+use super::tokens::{BLOCK_BYTES, Tokens};
 use super::words::{Role, each_word};
 use crate::front_matter;
 use crate::model::{Fields, digest};
 
 /// Raise this when text would be split, stemmed or stored otherwise: stores then index themselves
 /// again.
-pub const INDEX_VERSION: u32 = 4;
+pub const INDEX_VERSION: u32 = 5;
 
 /// Starts a token of the payload, which keeps those out of the text's own lists.
 pub const DATA_MARK: &str = "~";
@@ -22,6 +22,8 @@ pub const DATA_MARK: &str = "~";
 pub const EMPHASIS_MARK: &str = "^";
 /// Starts the one token that stands for a whole title.
 const TITLE_MARK: &str = "=";
+/// A content of fewer blocks is read whole for its excerpt.
+const MIN_BLOCKS: usize = 16;
 
 pub struct IndexEntry {
     pub tokens: Tokens,
@@ -49,7 +51,16 @@ impl IndexEntry {
         let head = labels.map(String::as_str).collect::<Vec<_>>().join("\n");
 
         let (mut text, mut data) = (Vocabulary::default(), Vocabulary::default());
-        let (head, mut body) = (text.read(&head), text.read(&fields.content));
+        let (head, mut blocks) = (
+            text.read(&head),
+            vec![0_u8; fields.content.len().div_ceil(BLOCK_BYTES)],
+        );
+        let mut body = text.read_noting(&fields.content, |start| {
+            blocks[start / BLOCK_BYTES] = blocks[start / BLOCK_BYTES].saturating_add(1);
+        });
+        if blocks.len() < MIN_BLOCKS {
+            blocks.clear();
+        }
         // Weighed as a title, cues would bring a memory at prompts about something else.
         fields.cues().for_each(|cue| body.extend(text.read(cue)));
         data.read(fields.data.as_deref().unwrap_or_default());
@@ -69,7 +80,7 @@ impl IndexEntry {
 
         let spellings = text.by_word.into_keys().chain(data.by_word.into_keys());
         Self {
-            tokens: Tokens::new(&text.stems, &head, &body),
+            tokens: Tokens::new(&text.stems, &head, &body, &blocks),
             marked,
             words: spellings
                 .filter(|word| word.len() >= 3 && !word.starts_with(super::is_unspaced))
@@ -133,12 +144,20 @@ struct Vocabulary {
 }
 
 impl Vocabulary {
-    /// Second forms of a word go last, so that the rest stand side by side as in the text.
     fn read(&mut self, text: &str) -> Vec<usize> {
+        self.read_noting(text, |_| ())
+    }
+
+    /// Second forms of a word go last, so that the rest stand side by side as in the text.
+    /// `note_start` is told where each of the rest starts.
+    fn read_noting(&mut self, text: &str, mut note_start: impl FnMut(usize)) -> Vec<usize> {
         let (mut in_order, mut second_forms) = (Vec::new(), Vec::new());
         each_word(text, |word| match word.role {
             Role::Whole | Role::Piece => second_forms.push(self.place_of(&word.text)),
-            _ => in_order.push(self.place_of(&word.text)),
+            _ => {
+                note_start(word.span.start);
+                in_order.push(self.place_of(&word.text));
+            }
         });
         in_order.append(&mut second_forms);
         in_order

@@ -1,4 +1,4 @@
-//! The stop words of languages other than English, from the `stop-words` crate.
+//! Which words of a query are only grammar, in whatever language it is.
 
 use std::sync::OnceLock;
 
@@ -6,14 +6,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::english::is_stop_word;
 use super::fold::search_form;
+use super::stop_lists::{LATIN_LANGUAGES, stop_list};
+use super::word_list::look_up;
 
-/// These share their letters with English, where `die`, `war` and `con` are words of substance. So
-/// a list counts only for a query that is in its language.
-const LATIN_LANGUAGES: [&str; 16] = [
-    "de", "es", "fr", "pt", "it", "nl", "sv", "da", "no", "fi", "pl", "cs", "tr", "id", "ro", "hu",
-];
-/// Programmers of every language write these, whatever the lists say.
-const TECHNICAL_WORDS: &str = "ai ci io os ui vi ip id ide min var dom doc mod pod net null meta";
+/// Each ASCII word of the lists of `LATIN_LANGUAGES`, with a bit for each list that has it.
+const LATIN_LIST: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/latin_stop_words.txt"));
 
 /// What the grammar words of a query say about its language.
 #[derive(Default)]
@@ -32,13 +29,14 @@ impl Grammar {
     pub fn of<'a>(words: impl Iterator<Item = &'a str>, has_accents: bool) -> Self {
         let words: FxHashSet<&str> = words.filter(|word| word.is_ascii()).collect();
         let english = words.iter().filter(|word| is_stop_word(word)).count();
-        // Plain English is the usual case, and need not wait for the other lists to be read.
+        // A text with this much English grammar is English, whatever else its words may be.
         let is_telling = |word: &&&str| word.len() >= 3 && is_stop_word(word);
         let telling = words.iter().filter(is_telling).count();
         if words.len() < 2 || (telling >= 2 && telling * 10 >= words.len()) {
             return Self::default();
         }
-        let listed = latin_lists(&words);
+        let with_lists = |word: &&str| Some((word.to_string(), look_up(LATIN_LIST, word)?));
+        let listed: FxHashMap<String, u32> = words.iter().filter_map(with_lists).collect();
         let votes = |list: usize| {
             listed
                 .values()
@@ -83,32 +81,6 @@ impl Grammar {
     }
 }
 
-/// Returns those of `words` that are in some list, each with a bit for each of `LATIN_LANGUAGES`.
-/// A hook runs one query, so going through the lists is quicker than making a table of them.
-fn latin_lists(words: &FxHashSet<&str>) -> FxHashMap<String, u32> {
-    // Folding is slow, so a listed word must first start like one of `words`, as far as it is ASCII.
-    let mut starts = [[false; 128]; 128];
-    for word in words {
-        if let [first, second, ..] = word.as_bytes() {
-            starts[usize::from(*first)][usize::from(*second)] = true;
-        }
-    }
-    let may_be_typed = |word: &&str| match *word.as_bytes() {
-        [first @ ..128, second @ ..128, ..] => starts[usize::from(first)][usize::from(second)],
-        [first @ ..128, _, ..] => starts[usize::from(first)].contains(&true),
-        _ => true,
-    };
-    let mut listed = FxHashMap::<String, u32>::default();
-    for (list, language) in LATIN_LANGUAGES.iter().enumerate() {
-        for word in stop_list(language).filter(may_be_typed).map(search_form) {
-            if words.contains(&*word) && !TECHNICAL_WORDS.split(' ').any(|own| own == word) {
-                *listed.entry(word).or_default() |= 1 << list;
-            }
-        }
-    }
-    listed
-}
-
 fn is_stop_word_by_script(word: &str) -> bool {
     static LISTS: [OnceLock<FxHashSet<String>>; 9] = [const { OnceLock::new() }; 9];
     let is_hiragana = |c: char| matches!(c, '\u{3040}'..='\u{309F}');
@@ -137,17 +109,4 @@ fn is_stop_word_by_script(word: &str) -> bool {
             .collect()
     };
     LISTS[script].get_or_init(load).contains(word)
-}
-
-fn stop_list(language: &str) -> impl Iterator<Item = &'static str> + use<> {
-    // The lists were made for prose, and lack some words of questions and requests.
-    let missing = match language {
-        "de" => "bitte warum wann wer wem wen wieso wurde wurden worden kannst gibt",
-        "es" => "cuál cuáles cuánto cuánta cuántos cuántas quién puedes puede ser favor",
-        "fr" => "cet cette comment pourquoi quand quel quelle quels quelles quoi plaît",
-        "ru" => "это этим этих какие каким каких какое каком какую сколько почему пожалуйста",
-        _ => "",
-    };
-    let words = stop_words::get(language).iter().copied();
-    words.chain(missing.split_whitespace())
 }

@@ -1,158 +1,129 @@
 //! Finding a query's terms in a text.
 
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
 
 use super::english::irregular_forms;
+use super::sieve::Sieve;
 use super::stem::stem;
 use super::words::each_word;
 use super::{Query, Term};
 
-/// How many of a word's first letters are compared before it is read.
-const START_BYTES: usize = 5;
-/// The bit of the bytes that may hide a word from that comparison: `_`, and all that is not ASCII.
-const HIDING: u64 = 1 << TERM_BITS;
-/// Term `i` has the bit `i % TERM_BITS`.
-const TERM_BITS: usize = 63;
+/// A place in a text, with the index of its term or, counted on from the terms, of its exact text.
+type Match = (Range<usize>, usize);
 
-/// Finds the words that may match by their first letters, far quicker than reading every word.
-struct Sieve<'a> {
-    terms: &'a [Term],
-    /// For each place in a word and each byte, the bits of the terms that allow that byte there.
-    allowed: [[u64; 256]; START_BYTES],
-    /// For each place, the bits of the terms whose start has ended before it.
-    ended: [u64; START_BYTES],
-    stems: FxHashMap<String, String>,
+/// Finds one query in any number of texts. The hits of a search repeat their words, so it reads
+/// each spelling once.
+pub struct Matcher<'a> {
+    pub query: &'a Query,
+    starts: OnceCell<Starts<'a>>,
+    known: RefCell<FxHashMap<Box<str>, Vec<Match>>>,
 }
 
-impl<'a> Sieve<'a> {
-    fn new(terms: &'a [Term]) -> Self {
-        let (mut allowed, mut ended) = ([[0; 256]; START_BYTES], [HIDING; START_BYTES]);
-        ended[0] = 0;
-        for (index, term) in terms.iter().enumerate() {
-            let bit = 1 << (index % TERM_BITS);
-            let irregular = term.tokens.iter().flat_map(|token| irregular_forms(token));
-            let starts = term.tokens.iter().map(|token| unchanged_start(token));
-            let starts = starts.chain(irregular.map(|form| form.as_bytes()));
-            for start in starts.chain(term.is_prefix.then_some(term.word.as_bytes())) {
-                for (row, byte) in allowed.iter_mut().zip(start) {
-                    row[usize::from(*byte)] |= bit;
-                    row[usize::from(byte.to_ascii_uppercase())] |= bit;
-                }
-                ended
-                    .iter_mut()
-                    .skip(start.len())
-                    .for_each(|bits| *bits |= bit);
-            }
+/// What the words that count as a term may start with.
+struct Starts<'a> {
+    all: Vec<&'a [u8]>,
+    sieve: Sieve,
+}
+
+impl<'a> Starts<'a> {
+    fn of(terms: &'a [Term]) -> Self {
+        let mut all = Vec::new();
+        for term in terms {
+            let irregular = irregular_forms(|token| term.matches(token));
+            all.extend(term.tokens.iter().map(|token| unchanged_start(token)));
+            all.extend(irregular.map(|form| form.as_bytes()));
+            all.extend(term.is_prefix.then(|| unchanged_start(&term.word)));
         }
-        (128..256)
-            .chain([usize::from(b'_')])
-            .for_each(|byte| allowed[0][byte] |= HIDING);
         Self {
-            terms,
-            allowed,
-            ended,
-            stems: FxHashMap::default(),
+            sieve: Sieve::new(all.iter().copied()),
+            all,
         }
     }
 
-    /// Returns the bits of the terms that a word which starts so may count as.
-    fn bits(&self, start: &[u8]) -> u64 {
-        (0..START_BYTES).fold(u64::MAX, |bits, place| {
-            let allowed = start
-                .get(place)
-                .map_or(0, |byte| self.allowed[place][usize::from(*byte)]);
-            bits & (allowed | self.ended[place])
-        })
-    }
-
-    /// Returns the first stretch from `from` on that may hold a match. It splits no word.
-    fn next(&self, text: &[u8], from: usize) -> Option<Range<usize>> {
-        let rest = text.get(from..)?;
-        let mut was_lower_case = false;
-        let at = (0..rest.len()).find(|&at| {
-            // No word starts between two small letters.
-            let is_lower_case = rest[at].is_ascii_lowercase();
-            let is_inside = std::mem::replace(&mut was_lower_case, is_lower_case) && is_lower_case;
-            !is_inside
-                && self.allowed[0][usize::from(rest[at])] | self.ended[0] != 0
-                && self.may_match_at(rest, at)
-        })?;
-        let start = rest[..at]
-            .iter()
-            .rposition(divides)
-            .map_or(0, |gap| gap + 1);
-        let end = rest[at..]
-            .iter()
-            .position(divides)
-            .map_or(rest.len(), |gap| at + gap + 1);
-        Some(from + start..from + end)
-    }
-
-    fn may_match_at(&self, text: &[u8], at: usize) -> bool {
-        if text[at] != b'_' {
-            return self.bits(&text[at..]) != 0;
+    /// Tells whether a folded word is worth stemming.
+    fn may_match(&self, word: &str, terms: &[Term]) -> bool {
+        if word.is_ascii() {
+            let mut starts = self.all.iter();
+            return starts.any(|start| word.as_bytes().starts_with(start));
         }
-        // `to_string` is also the word `tostring`.
-        let start = text[..at].iter().rev().take(START_BYTES).position(divides);
-        let start = start.map_or(at.saturating_sub(START_BYTES), |back| at - back);
-        let letters = text[start..]
-            .iter()
-            .take(4 * START_BYTES)
-            .filter(|byte| **byte != b'_');
-        let mut joined = [0; START_BYTES];
-        joined
-            .iter_mut()
-            .zip(letters)
-            .for_each(|(place, byte)| *place = *byte);
-        self.bits(&joined) != 0
-    }
-
-    /// Visits the index of each term that a folded word counts as.
-    fn each_term(&mut self, word: &str, mut visit: impl FnMut(usize)) {
-        let is_ascii = word.is_ascii();
-        let bits = if is_ascii {
-            self.bits(word.as_bytes())
-        } else {
-            u64::MAX
+        // Arabic stems lose prefixes too, so a stem's first letters may be anywhere.
+        let may_stem_to = |token: &String| word.contains(&token[..token.floor_char_boundary(4)]);
+        let may_be = |term: &Term| {
+            term.is_prefix || word == term.word || term.tokens.iter().any(may_stem_to)
         };
-        if bits == 0 {
-            return;
-        }
-        for (index, term) in self.terms.iter().enumerate() {
-            if bits >> (index % TERM_BITS) & 1 == 0 {
-                continue;
-            }
-            // Arabic stems lose prefixes too, so a stem's first letters may be anywhere.
-            let may_stem_to =
-                |token: &String| is_ascii || word.contains(&token[..token.floor_char_boundary(4)]);
-            let stems_to_it = |stems: &mut FxHashMap<String, String>| match stems.get(word) {
-                Some(token) => term.matches(token),
-                None => term.matches(stems.entry(word.to_owned()).or_insert_with(|| stem(word))),
-            };
-            if word == term.word
-                || term.is_prefix_of(word)
-                || (term.is_prefix || term.tokens.iter().any(may_stem_to))
-                    && stems_to_it(&mut self.stems)
-            {
-                visit(index);
-            }
-        }
+        terms.iter().any(may_be)
     }
 }
 
-/// Returns whether a byte ends any word.
-fn divides(byte: &u8) -> bool {
-    byte.is_ascii() && !byte.is_ascii_alphanumeric() && *byte != b'_'
+impl<'a> Matcher<'a> {
+    pub fn new(query: &'a Query) -> Self {
+        Self {
+            query,
+            starts: OnceCell::new(),
+            known: RefCell::default(),
+        }
+    }
+
+    /// Returns the places that match, in order.
+    pub fn matches_in(&self, text: &str) -> Vec<Match> {
+        let (query, mut matches) = (self.query, Vec::new());
+        if query.is_empty() {
+            return matches;
+        }
+        let starts = self.starts.get_or_init(|| Starts::of(&query.terms));
+        let (mut known, mut from) = (self.known.borrow_mut(), 0);
+        while let Some(Range { start, end }) = starts.sieve.next(text.as_bytes(), from) {
+            let stretch = &text[start..end];
+            let in_text = |(span, term): &Match| (start + span.start..start + span.end, *term);
+            if let Some(found) = known.get(stretch) {
+                matches.extend(found.iter().map(in_text));
+            } else {
+                let found = self.read(starts, stretch);
+                matches.extend(found.iter().map(in_text));
+                known.insert(stretch.into(), found);
+            }
+            from = end;
+        }
+        if !query.exacts.is_empty() {
+            let lower_case = text.to_ascii_lowercase();
+            for (index, exact) in query.exacts.iter().enumerate() {
+                let span = exact.span_in(text, &lower_case);
+                matches.extend(span.map(|span| (span, query.terms.len() + index)));
+            }
+        }
+        matches.sort_by_key(|(span, _)| span.start);
+        matches
+    }
+
+    fn read(&self, starts: &Starts, stretch: &str) -> Vec<Match> {
+        let (terms, mut found) = (&self.query.terms, Vec::new());
+        each_word(stretch, |word| {
+            if !starts.may_match(&word.text, terms) {
+                return;
+            }
+            let token = stem(&word.text);
+            for (index, term) in terms.iter().enumerate() {
+                if word.text == term.word || term.is_prefix_of(&word.text) || term.matches(&token) {
+                    found.push((word.span.clone(), index));
+                }
+            }
+        });
+        found
+    }
 }
 
 /// Returns the part of an English stem that all its words start with. The stemmer may have written
 /// the rest: `happi` for `happy`, `hope` for `hoping`, `die` for `dying`, `sensibl` for `sensibility`.
 fn unchanged_start(token: &str) -> &[u8] {
-    match token.as_bytes() {
-        [start @ .., b'i' | b'l', b'e'] | [start @ .., b'i' | b'e' | b'y' | b'l'] | start => start,
-    }
+    let written = match token.as_bytes() {
+        [_, .., b'i' | b'l', b'e'] => 2,
+        [_, .., b'i' | b'e' | b'y' | b'l'] => 1,
+        _ => 0,
+    };
+    &token.as_bytes()[..token.len() - written]
 }
 
 impl Query {
@@ -170,30 +141,9 @@ impl Query {
         typed.all(|(index, _)| matches.iter().any(|(_, matched)| *matched == index))
     }
 
-    /// Returns the places that match, in order, each with the index of its term or, counted on from
-    /// the terms, of its exact text.
-    pub fn matches_in(&self, text: &str) -> Vec<(Range<usize>, usize)> {
-        let mut matches = Vec::new();
-        if self.is_empty() {
-            return matches;
-        }
-        let (mut sieve, mut from) = (Sieve::new(&self.terms), 0);
-        while let Some(Range { start, end }) = sieve.next(text.as_bytes(), from) {
-            each_word(&text[start..end], |word| {
-                let span = start + word.span.start..start + word.span.end;
-                sieve.each_term(&word.text, |index| matches.push((span.clone(), index)));
-            });
-            from = end;
-        }
-        if !self.exacts.is_empty() {
-            let lower_case = text.to_ascii_lowercase();
-            for (index, exact) in self.exacts.iter().enumerate() {
-                let span = exact.span_in(text, &lower_case);
-                matches.extend(span.map(|span| (span, self.terms.len() + index)));
-            }
-        }
-        matches.sort_by_key(|(span, _)| span.start);
-        matches
+    /// Returns the places that match in one text. A [`Matcher`] is quicker for several.
+    pub fn matches_in(&self, text: &str) -> Vec<Match> {
+        Matcher::new(self).matches_in(text)
     }
 }
 
@@ -206,6 +156,7 @@ mod tests {
     #[case("tostring user", "to_string getUser", "to_string User")]
     #[case("mote", "ett möte — idag", "möte")]
     #[case("ci", "run it in CI", "CI")]
+    #[case("index* happi*", "two happy indices", "happy indices")]
     #[case("mi*", "a migration", "migration")]
     fn no_form_of_a_word_is_passed_over(
         #[case] query: &str,
@@ -215,5 +166,49 @@ mod tests {
         let matches = Query::parse(query).matches_in(text).into_iter();
         let found: Vec<&str> = matches.map(|(span, _)| &text[span]).collect();
         assert_eq!(found.join(" "), expected);
+    }
+
+    #[test]
+    fn the_sieve_passes_over_nothing_that_reading_every_word_finds() {
+        let words = "a I e ie die dying lying happy happiness hoping sensibility built went mice \
+                     to_string getUserById __init__ HTTPServer sha256 500ms möte Straße кэши 连接池 \
+                     control contract index indices use used user users testing tests ci CI 8080 \
+                     pool queue retries cache deploy worker schema migration timeout lock branch";
+        let words: Vec<&str> = words.split_whitespace().collect();
+        let mut random = fastrand::Rng::with_seed(31);
+        let mut mixture = |most: usize, gaps: &[&str]| -> String {
+            let count = random.usize(1..most);
+            let pair = |_| {
+                [
+                    words[random.usize(..words.len())],
+                    gaps[random.usize(..gaps.len())],
+                ]
+            };
+            (0..count).flat_map(pair).collect()
+        };
+        for _ in 0..300 {
+            let query = Query {
+                exacts: Vec::new(),
+                ..Query::parse(&mixture(50, &[" ", " ", "* "]))
+            };
+            let matcher = Matcher::new(&query);
+            for _ in 0..3 {
+                let (text, mut expected) = (mixture(30, &[" ", "\n", "_", "—", ".", ""]), vec![]);
+                each_word(&text, |word| {
+                    for (index, term) in query.terms.iter().enumerate() {
+                        if term.is_prefix_of(&word.text) || term.matches(&stem(&word.text)) {
+                            expected.push((word.span.clone(), index));
+                        }
+                    }
+                });
+                expected.sort_by_key(|(span, _)| span.start);
+                assert_eq!(
+                    matcher.matches_in(&text),
+                    expected,
+                    "{} in {text}",
+                    query.text
+                );
+            }
+        }
     }
 }

@@ -17,9 +17,12 @@ mod query;
 pub mod rules;
 pub mod secrets;
 mod shorten;
+mod sieve;
 mod stem;
+mod stop_lists;
 mod surrogates;
 mod tokens;
+mod word_list;
 mod words;
 
 pub use common_words::{MIN_RARITY, rarity_in_language};
@@ -28,15 +31,16 @@ pub use entry::{
     DATA_MARK, EMPHASIS_MARK, INDEX_VERSION, IndexEntry, distinct_stems, title_token, title_tokens,
 };
 pub use exact::Exact;
-pub use excerpt::excerpt;
+pub use excerpt::{excerpt, excerpt_near};
 pub use fold::{fold, search_form};
 pub use intent::Intent;
+pub use matching::Matcher;
 pub use near::{NearWords, differ_in_ending};
 pub use query::{Query, Term};
 pub use shorten::{escape_controls, escape_json_controls, one_line, shorten};
 pub use stem::stem;
 pub use surrogates::replace_lone_surrogates;
-pub use tokens::{StemKey, Tokens};
+pub use tokens::{BLOCK_BYTES, StemKey, Tokens};
 pub use words::is_unspaced;
 
 /// Returns an optional argument, trimmed, unless it is blank. Agents send an empty string for what

@@ -4,19 +4,13 @@ use unicode_segmentation::UnicodeSegmentation;
 
 /// Returns at most `max_chars` characters, cut between whole letters, with `…` where it was cut.
 pub fn shorten(text: &str, max_chars: usize) -> String {
-    if text.chars().nth(max_chars).is_none() {
+    let Some((end, _)) = text.char_indices().nth(max_chars) else {
         return text.to_owned();
-    }
-    let mut chars = 0;
-    let fits = |letter: &&str| {
-        chars += letter.chars().count();
-        chars < max_chars
     };
-    let kept: String = text.graphemes(true).take_while(fits).collect();
-    if max_chars == 0 {
-        kept
-    } else {
-        format!("{}…", kept.trim_end())
+    // The last letter that fits, or the part of it that does, gives way to the dots.
+    match text[..end].grapheme_indices(true).next_back() {
+        Some((last, _)) => format!("{}…", text[..last].trim_end()),
+        None => String::new(),
     }
 }
 

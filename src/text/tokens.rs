@@ -2,9 +2,12 @@
 
 use super::english::is_stop_stem;
 
-/// The three counts that a sequence starts with take four bytes each, and so does a key.
+/// The three counts that a sequence starts with take four bytes each.
 const HEADER_BYTES: usize = 12;
+const KEY_BYTES: usize = 3;
 const STOP_WORD_BIT: u8 = 0x80;
+/// A long content is divided into blocks of this size, by which a word's place in it is known.
+pub const BLOCK_BYTES: usize = 64;
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Tokens {
@@ -12,35 +15,19 @@ pub struct Tokens {
     pub distinct: String,
     /// The number of stems, and of words in the head (title, key and tags) and in the body. Then
     /// each stem's key, and each word as its stem's place, in as few bytes as hold every place.
+    /// Last, for a long content, the number of words that start in each block of it.
     pub sequence: Vec<u8>,
 }
 
-/// A stem's length, whether it is a stop word, a hash of its start and a hash of all of it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct StemKey([u8; 4]);
+/// A stem's length, whether it is a stop word, and its hash.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct StemKey([u8; KEY_BYTES]);
 
 impl StemKey {
-    /// Stems that agree in this many bytes are of one family.
-    pub const FAMILY_BYTES: usize = 3;
-
     pub fn of(stem: &str) -> Self {
         let flag = if is_stop_stem(stem) { STOP_WORD_BIT } else { 0 };
         let [.., high, low] = hash(stem.as_bytes());
-        Self([
-            stem.len() as u8 | flag,
-            Self::family_of(stem) as u8,
-            high,
-            low,
-        ])
-    }
-
-    /// Returns the family of a word or a stem, which is less than 256.
-    pub fn family_of(word: &str) -> usize {
-        hash(&word.as_bytes()[..word.len().min(Self::FAMILY_BYTES)])[3].into()
-    }
-
-    pub fn family(self) -> usize {
-        self.0[1].into()
+        Self([stem.len() as u8 | flag, high, low])
     }
 
     pub fn length(self) -> usize {
@@ -53,19 +40,20 @@ impl StemKey {
 
     /// Returns a number that few other stems share.
     pub fn id(self) -> u16 {
-        u16::from_le_bytes([self.0[2], self.0[3]])
+        u16::from_le_bytes([self.0[1], self.0[2]])
     }
 }
 
 impl Tokens {
     /// `head` and `body` give each word as a place in `stems`.
-    pub(super) fn new(stems: &[String], head: &[usize], body: &[usize]) -> Self {
+    pub(super) fn new(stems: &[String], head: &[usize], body: &[usize], blocks: &[u8]) -> Self {
         let bytes = |number: usize| (number as u32).to_le_bytes();
         let mut sequence = [stems.len(), head.len(), body.len()].map(bytes).concat();
         sequence.extend(stems.iter().flat_map(|stem| StemKey::of(stem).0));
         for place in head.iter().chain(body) {
             sequence.extend(&bytes(*place)[..place_bytes(stems.len())]);
         }
+        sequence.extend(blocks);
         Self {
             distinct: stems.join(" "),
             sequence,
@@ -82,8 +70,8 @@ impl Tokens {
     }
 
     /// Returns each stem's key, and where it starts in `distinct`.
-    pub fn keys(&self) -> impl Iterator<Item = (StemKey, usize)> + '_ {
-        let (keys, mut next) = (self.parts().0.as_chunks().0, 0);
+    pub fn keys(&self) -> impl ExactSizeIterator<Item = (StemKey, usize)> + '_ {
+        let (keys, mut next) = (self.parts()[0].as_chunks().0, 0);
         keys.iter().map(move |bytes| {
             let (key, start) = (StemKey(*bytes), next);
             next += key.length() + 1;
@@ -100,7 +88,7 @@ impl Tokens {
 
     /// Returns each word of the head and then of the body, as its stem's place.
     pub fn words(&self) -> Vec<u32> {
-        let bytes = self.parts().1;
+        let bytes = self.parts()[1];
         match place_bytes(self.count(0)) {
             1 => bytes.iter().map(|byte| u32::from(*byte)).collect(),
             2 => Vec::from_iter(
@@ -118,6 +106,11 @@ impl Tokens {
                     .map(|four| u32::from_le_bytes(*four)),
             ),
         }
+    }
+
+    /// Returns how many words start in each block of the content. A short one has no blocks.
+    pub fn blocks(&self) -> &[u8] {
+        self.parts()[2]
     }
 
     /// Returns the places of these stems, if the text has all of them.
@@ -141,11 +134,16 @@ impl Tokens {
         bytes.map_or(0, |bytes| u32::from_le_bytes(*bytes) as usize)
     }
 
-    /// Returns the bytes of the keys and of the words. A damaged sequence has none.
-    fn parts(&self) -> (&[u8], &[u8]) {
-        let rest = self.sequence.get(HEADER_BYTES..).unwrap_or_default();
-        rest.split_at_checked(self.count(0).saturating_mul(4))
-            .unwrap_or_default()
+    /// Returns the bytes of the keys, of the words and of the blocks. A damaged sequence has none.
+    fn parts(&self) -> [&[u8]; 3] {
+        let (stems, words) = (self.count(0), self.count(1).saturating_add(self.count(2)));
+        let split = || {
+            let rest = self.sequence.get(HEADER_BYTES..)?;
+            let (keys, rest) = rest.split_at_checked(stems.checked_mul(KEY_BYTES)?)?;
+            let (words, blocks) = rest.split_at_checked(words.checked_mul(place_bytes(stems))?)?;
+            Some([keys, words, blocks])
+        };
+        split().unwrap_or_default()
     }
 }
 
@@ -171,7 +169,8 @@ mod tests {
     #[rstest::rstest]
     fn every_place_comes_back(#[values(2, 256, 257, 65_536, 65_537)] count: usize) {
         let stems: Vec<String> = (0..count).map(|number| format!("w{number}")).collect();
-        let tokens = Tokens::new(&stems, &[1], &[count - 1, 0]);
+        let tokens = Tokens::new(&stems, &[1], &[count - 1, 0], &[2]);
+        assert_eq!(tokens.blocks(), [2]);
         assert_eq!(tokens.words(), [1, count as u32 - 1, 0]);
         assert_eq!((tokens.head_length(), tokens.length()), (1, 2));
         assert!(tokens.has_pair(&[stems[count - 1].clone(), stems[0].clone()]));

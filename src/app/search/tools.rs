@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::FileAndTime;
-use crate::app::summary::{Summary, fit_page};
+use crate::app::summary::{Summary, fit_page, matching_data};
 use crate::app::{Larder, Paging};
 use crate::config::sources::SourceWeights;
 use crate::error::{Error, Result};
@@ -12,7 +12,7 @@ use crate::model::{StoreKind, fields};
 use crate::notes::SourceKind;
 use crate::search::{Found, Origin, Search, SearchMode, SearchPage};
 use crate::store::Filter;
-use crate::text::{Query, excerpt, one_line, shorten};
+use crate::text::{Matcher, Query, excerpt, excerpt_near, one_line, shorten};
 
 const DEFAULT_LIMIT: usize = 10;
 const EXCERPT_CHARS: usize = 240;
@@ -162,16 +162,17 @@ impl Larder {
             warnings,
             ..
         } = page;
+        let matcher = Matcher::new(&query);
         let mut results: Vec<Summary> = found
             .iter()
-            .map(|found| self.summarise_hit(found, &query, across_sources))
+            .map(|found| self.summarise_hit(found, &matcher, across_sources))
             .collect();
         let echoed = shorten(&query.text, ECHOED_QUERY_CHARS);
         let other_chars = serde_json::json!([echoed, warnings])
             .to_string()
             .chars()
             .count();
-        fit_page(&mut results, &query, DEFAULT_LIMIT, other_chars);
+        fit_page(&mut results, &matcher, DEFAULT_LIMIT, other_chars);
         for (summary, found) in results.iter_mut().zip(found).filter(|_| explain) {
             summary.explain = Some(found.hit.parts);
         }
@@ -185,19 +186,18 @@ impl Larder {
         }
     }
 
-    fn summarise_hit(&self, found: &Found, query: &Query, across_sources: bool) -> Summary {
+    fn summarise_hit(&self, found: &Found, matcher: &Matcher, across_sources: bool) -> Summary {
         let memory = &found.memory;
         let summary = match found.origin {
             Origin::Memories(store) => Summary {
                 source: across_sources.then_some("memory"),
                 url: across_sources.then(|| memory.promoted_to.values().next().cloned()),
-                ..self.summarise(store, memory, query, EXCERPT_CHARS)
+                ..self.summarise_without_excerpt(store, memory)
             },
             Origin::Notes(source) => Summary {
                 id: found.id(),
                 source: Some(source.name()),
                 title: memory.fields.shown_title(),
-                excerpt: one_line(&excerpt(&memory.fields.content, query, EXCERPT_CHARS)),
                 tags: memory.fields.tags.clone(),
                 updated_at: memory.updated_at,
                 url: Some(found.document.as_ref().map(|note| note.url.clone())),
@@ -205,12 +205,15 @@ impl Larder {
                 ..Summary::default()
             },
         };
-        let excerpt = found.passage().map_or(summary.excerpt, |text| {
-            one_line(&excerpt(&format!("…{text}"), query, EXCERPT_CHARS))
-        });
+        let (fields, densest) = (&memory.fields, found.hit.densest.as_ref());
+        let excerpt = match (found.passage(), matching_data(fields, matcher)) {
+            (Some(passage), _) => excerpt(&format!("…{passage}"), matcher, EXCERPT_CHARS),
+            (None, Some(data)) => excerpt(data, matcher, EXCERPT_CHARS),
+            (None, None) => excerpt_near(&fields.content, densest, matcher, EXCERPT_CHARS),
+        };
         Summary {
             score: Some((found.hit.score * 1e4).ceil() / 1e4),
-            excerpt,
+            excerpt: one_line(&excerpt),
             ..summary
         }
     }

@@ -7,7 +7,7 @@ use crate::model::{Memory, StoreKind, short_id};
 use crate::notes::markdown::open_fence;
 use crate::search::{Found, Origin};
 use crate::staleness::Staleness;
-use crate::text::{Query, excerpt, one_line, shorten};
+use crate::text::{Matcher, Query, excerpt, one_line, shorten};
 
 /// An entry up to this long is shown whole or not at all.
 pub const SHORT_ENTRY_CHARS: usize = 500;
@@ -42,10 +42,12 @@ impl Entry {
         let mut labels = Vec::new();
         let is_global = found.origin == Origin::Memories(StoreKind::Global);
         labels.extend(is_global.then(|| "global".into()));
-        labels.extend((fields.importance >= 1.0).then(|| "pinned".into()));
+        labels.extend(fields.is_pinned().then(|| "pinned".into()));
         labels.extend(memory.shared.then(|| "shared".into()));
         labels.extend(staleness.mark());
-        labels.extend(matching_data(fields, query).map(|_| "matched in its data".into()));
+        labels.extend(
+            matching_data(fields, &Matcher::new(query)).map(|_| "matched in its data".into()),
+        );
         Self {
             full_id: found.id(),
             is_likely_wrong: staleness.is_likely_wrong(),
@@ -104,7 +106,8 @@ impl Entry {
         let note = format!("(cut: memory_get {} has the rest)\n", self.shown_id()) + &self.settling;
         let mut chars = max_chars.checked_sub(length(&self.with_text("", &note)))?;
         // The long text is read once. Quoting adds to the part, so that may have to shrink again.
-        let mut part = excerpt(&self.text, query, chars);
+        let matcher = Matcher::new(query);
+        let mut part = excerpt(&self.text, &matcher, chars);
         let start = self.text.find(part.trim_matches('…')).unwrap_or(0);
         let fence = open_fence(&self.text[..start]).map_or(String::new(), |fence| fence + "\n");
         while chars >= MIN_CUT_CHARS {

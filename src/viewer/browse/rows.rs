@@ -14,7 +14,7 @@ use crate::error::Result;
 use crate::model::{Memory, StoreKind, Timestamp, fields};
 use crate::notes::SourceKind;
 use crate::store::{Filter, Status};
-use crate::text::{Query, excerpt, fold, one_line};
+use crate::text::{Matcher, Query, excerpt, fold, one_line};
 use crate::viewer::markup::{self, Dialect, properties};
 use crate::viewer::version;
 
@@ -73,11 +73,11 @@ fn opening(text: &str) -> &str {
 }
 
 /// Returns what a row takes its excerpt from. Front matter is left out, unless only that matches.
-fn shown_part<'a>(content: &'a str, query: &Query) -> &'a str {
+fn shown_part<'a>(content: &'a str, matcher: &Matcher) -> &'a str {
     let body = properties::split(content).1;
-    if query.is_empty() {
+    if matcher.query.is_empty() {
         opening(body)
-    } else if body.len() < content.len() && query.matches_in(body).is_empty() {
+    } else if body.len() < content.len() && matcher.matches_in(body).is_empty() {
         content
     } else {
         body
@@ -192,8 +192,9 @@ fn search_rows(
         skipped,
         paging.offset.saturating_add(paging.limit),
     )?;
+    let matcher = Matcher::new(&parsed);
     let summarise =
-        |store, memory: &Memory| larder.summarise(store, memory, &parsed, EXCERPT_CHARS);
+        |store, memory: &Memory| larder.summarise(store, memory, &matcher, EXCERPT_CHARS);
     let named = named.map(|found| summarise(found.kind, &found.memory));
     let mut all: Vec<Summary> = named.into_iter().chain(results).collect();
     if !has_more {
@@ -278,15 +279,15 @@ fn scopes_called(larder: &Larder, name: &str, filter: &Filter) -> Result<Vec<Str
 }
 
 fn row(larder: &Larder, store: StoreKind, memory: &Memory, query: &Query) -> MarkedRow {
-    let fields = &memory.fields;
-    let content = shown_part(&fields.content, query);
-    let text = matching_data(fields, query)
+    let (fields, matcher) = (&memory.fields, &Matcher::new(query));
+    let content = shown_part(&fields.content, matcher);
+    let text = matching_data(fields, matcher)
         .map_or_else(|| markup::to_plain(content, Dialect::Memory), str::to_owned);
     MarkedRow {
-        marked: Marks::new(&markup::title(fields), &text, query),
+        marked: Marks::new(&markup::title(fields), &text, matcher),
         summary: Summary {
             id: version::page_id(larder, store, &memory.id),
-            ..larder.summarise(store, memory, query, EXCERPT_CHARS)
+            ..larder.summarise(store, memory, matcher, EXCERPT_CHARS)
         },
         version: Some(version::of(store, memory)),
         deleted_at: memory.deleted_at,
@@ -308,7 +309,7 @@ fn hit_row(larder: &Larder, summary: Summary, query: &Query) -> MarkedRow {
     }
     let (title, text) = note_texts(larder, &summary);
     MarkedRow {
-        marked: Marks::new(&title, &text, query),
+        marked: Marks::new(&title, &text, &Matcher::new(query)),
         summary,
         version: None,
         deleted_at: None,
@@ -335,11 +336,11 @@ fn note_texts(larder: &Larder, hit: &Summary) -> (String, String) {
 }
 
 impl Marks {
-    fn new(title: &str, text: &str, query: &Query) -> Self {
+    fn new(title: &str, text: &str, matcher: &Matcher) -> Self {
         let mark = |text: &str| {
             Marked::new(
                 text,
-                query.matches_in(text).into_iter().map(|(span, _)| span),
+                matcher.matches_in(text).into_iter().map(|(span, _)| span),
             )
         };
         // The page leaves out a first line that is the title, so that must not use up the room.
@@ -349,9 +350,9 @@ impl Marks {
         let shown = match rest {
             Some(rest) => format!(
                 "{title} {}",
-                excerpt(rest.trim_start(), query, EXCERPT_CHARS)
+                excerpt(rest.trim_start(), matcher, EXCERPT_CHARS)
             ),
-            None => excerpt(text, query, EXCERPT_CHARS),
+            None => excerpt(text, matcher, EXCERPT_CHARS),
         };
         Self {
             title: mark(title),
