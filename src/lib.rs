@@ -48,5 +48,6 @@ mod viewer;
 /// Runs the `larder` program with the arguments and environment of this process.
 pub fn run() -> std::process::ExitCode {
     platform::survive_file_size_limit();
+    store::count_no_allocations();
     cli::run()
 }

@@ -38,7 +38,12 @@ impl Larder {
                 .is_ok_and(|file| file.len() <= MAX_PARTING_SNAPSHOT)
         };
         let taken = KINDS.map(|kind| match self.stores.existing(kind) {
-            Ok(Some(store)) if is_small(&store) => self.stores.backups(kind)?.take(&store),
+            Ok(Some(store)) if is_small(&store) => {
+                if let Ok(writer) = self.writer() {
+                    writer.edit(&store).merge_small_index();
+                }
+                self.stores.backups(kind)?.take(&store)
+            }
             _ => Ok(()),
         });
         self.stores.close();

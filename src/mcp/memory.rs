@@ -65,7 +65,8 @@ pub fn tools() -> Vec<Tool> {
             ("file", "Tied to this path"),
             ("since", "A date, or an age like 7d"),
             ("literal", "Match the exact text"),
-        ]),
+        ])
+        .shows_no_counts(),
         Tool::new(
             "memory_get",
             "Read a memory or a hit whole, and what made it stale.",

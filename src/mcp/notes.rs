@@ -19,7 +19,8 @@ pub fn tools() -> Vec<Tool> {
             ),
             ("stm_weight", "Of memories; default 1"),
             ("ltm_weight", "Of Obsidian"),
-        ]),
+        ])
+        .shows_no_counts(),
         Tool::with_progress(
             "memory_suggest",
             "List the user's corrections and the recurring errors in past conversations \

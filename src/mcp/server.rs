@@ -112,7 +112,6 @@ impl Server {
             if cancellation.is_cancelled() {
                 return Err(Error::Cancelled);
             }
-            larder.catch_up_counts();
             job(&larder)
         })
         .await
@@ -271,11 +270,15 @@ impl ServerHandler for Server {
         let (shared, progress) = (Arc::clone(&self.0), Reporter::new(&context));
         let is_local = self.is_local();
         let job = move |larder: &Larder| {
+            let tool = &shared.tools[index].1;
+            if tool.waits_for_counts {
+                larder.catch_up_counts();
+            }
             let arguments = call.arguments.unwrap_or_default();
             let elsewhere = is_local.then(|| in_worktree_of(larder, &arguments));
             let elsewhere = elsewhere.flatten();
             let larder = elsewhere.as_ref().unwrap_or(larder);
-            shared.tools[index].1.call(larder, arguments, &progress)
+            tool.call(larder, arguments, &progress)
         };
         let result = match self.work(&context, job).await {
             Ok(reply) => {

@@ -51,6 +51,8 @@ pub struct Tool {
     pub description: &'static str,
     pub effect: Effect,
     pub schema: Object,
+    /// Whether the counts that hooks have left must be in the store before it runs.
+    pub waits_for_counts: bool,
     aliases: Vec<(&'static str, &'static str)>,
     text_field: Option<&'static str>,
     blanks_clear_fields: bool,
@@ -96,6 +98,7 @@ impl Tool {
             description,
             effect,
             schema: schema::flat_schema::<Request>(),
+            waits_for_counts: true,
             aliases: vec![("ns", "scope")],
             text_field: None,
             blanks_clear_fields: false,
@@ -130,6 +133,13 @@ impl Tool {
     /// Sends this field of the result as the text, in place of the JSON.
     pub fn text_from(mut self, field: &'static str) -> Self {
         self.text_field = Some(field);
+        self
+    }
+
+    /// Spares a search the write that takes in the hooks' counts. It shows none, they only settle
+    /// its near-ties, and upkeep takes them in within a second.
+    pub fn shows_no_counts(mut self) -> Self {
+        self.waits_for_counts = false;
         self
     }
 

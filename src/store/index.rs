@@ -242,6 +242,27 @@ impl StoreWriter {
         Ok(())
     }
 
+    /// Merges a small index into one segment, if this process has written and need not wait. Every
+    /// look-up seeks in each segment, and single writes leave several.
+    pub fn merge_small_index(&self) {
+        const MAX_WORDS: i64 = 1_000_000;
+        self.write_if_free(|tx| {
+            let sql = "SELECT coalesce(min(segid) < max(segid), 0) FROM search_index_idx";
+            if self.options.fts
+                && tx.conn.total_changes() > 0
+                && tx.index_is_current()?
+                && tx.index_size()?.1 <= MAX_WORDS
+                && tx.column::<bool>(sql, [])?[0]
+            {
+                tx.run(
+                    "INSERT INTO search_index (search_index) VALUES ('optimize')",
+                    [],
+                )?;
+            }
+            Ok(())
+        });
+    }
+
     pub fn rebuild_index(&self, progress: &dyn Progress) -> Result<()> {
         self.write(|tx| tx.refuse_newer_index())?;
         // Dropping a table with damaged pages fails, or frees pages that are another table's.

@@ -273,15 +273,18 @@ impl Db {
     }
 
     pub fn usage(&self, number: i64) -> Result<Option<Usage>> {
-        Ok(self
-            .usages_where("number = ?", [number])?
-            .pop()
-            .map(|(_, usage)| usage))
+        let sql = "SELECT use_count, last_used_at, importance
+                   FROM main.memories INDEXED BY memories_with_usage WHERE number = ?";
+        Ok(self.rows(sql, [number], read_usage)?.pop())
     }
 
     pub fn usages(&self, filter: &Filter) -> Result<Vec<(i64, Usage)>> {
         let (condition, values) = filter.to_sql();
-        self.usages_where(&condition, params_from_iter(values))
+        let sql = format!(
+            "SELECT use_count, last_used_at, importance, number FROM memories WHERE {condition}"
+        );
+        let read = |row: &rusqlite::Row| Ok((row.get(3)?, read_usage(row)?));
+        self.rows(&sql, params_from_iter(values), read)
     }
 
     pub fn scope_counts(&self, filter: &Filter) -> Result<Vec<ScopeCount>> {
@@ -318,22 +321,12 @@ impl Db {
             })
         })
     }
+}
 
-    fn usages_where(
-        &self,
-        condition: &str,
-        params: impl rusqlite::Params,
-    ) -> Result<Vec<(i64, Usage)>> {
-        let sql = format!(
-            "SELECT number, use_count, last_used_at, importance FROM memories WHERE {condition}"
-        );
-        self.rows(&sql, params, |row| {
-            let usage = Usage {
-                use_count: row.get(1)?,
-                last_used_at: row.get(2)?,
-                importance: row.get(3)?,
-            };
-            Ok((row.get(0)?, usage))
-        })
-    }
+fn read_usage(row: &rusqlite::Row) -> rusqlite::Result<Usage> {
+    Ok(Usage {
+        use_count: row.get(0)?,
+        last_used_at: row.get(1)?,
+        importance: row.get(2)?,
+    })
 }

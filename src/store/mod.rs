@@ -47,7 +47,7 @@ pub use index::length_of_class;
 pub use journal::{Journals, Keeper};
 pub use listing::{Filter, Order, ScopeCount, Status, TagCount};
 pub use mentions::Mentioner;
-pub use open::{FORMAT_VERSION, Options, Purpose};
+pub use open::{FORMAT_VERSION, Options, Purpose, count_no_allocations};
 pub use postings::{Lookup, NumberSet, Part, Postings};
 pub use replace::replace;
 use rusqlite::{Connection, InterruptHandle};

@@ -26,6 +26,7 @@ pub(super) const MIGRATIONS: &[&str] = &[
     include_str!("../../migrations/0009_triggers.sql"),
     include_str!("../../migrations/0010_mentions.sql"),
     include_str!("../../migrations/0011_private.sql"),
+    include_str!("../../migrations/0012_usage.sql"),
 ];
 pub const FORMAT_VERSION: u32 = MIGRATIONS.len() as u32;
 const APPLICATION_ID: i32 = i32::from_be_bytes(*b"LRDR");
@@ -55,6 +56,13 @@ pub enum Purpose {
 pub struct Options {
     pub purpose: Purpose,
     pub fts: bool,
+}
+
+/// Turns off SQLite's statistics of memory, for which it takes a lock at every allocation.
+/// Call it before any other thread starts.
+pub fn count_no_allocations() {
+    // SAFETY: this option takes one integer, and SQLite refuses it once it is in use.
+    unsafe { rusqlite::ffi::sqlite3_config(rusqlite::ffi::SQLITE_CONFIG_MEMSTATUS, 0) };
 }
 
 /// Opens `file`, which errors call `name`: it may be a temporary copy of what the user named.

@@ -335,6 +335,57 @@ fn the_excerpt_shows_the_place_that_matched(
     );
 }
 
+#[rstest]
+fn the_excerpt_of_a_long_text_is_where_most_of_the_words_stand(
+    #[values("plain filler ", "getUserById sha256 ", "数据库已满。", "é—ß ", "\n")] filler: &str,
+    #[values(0, 400)] after: usize,
+) {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.serve(&[]);
+    let (place, before) = ("The heron met an otter and a marten", filler.repeat(400));
+    let blanks = " \n".repeat(150);
+    let text = format!("{blanks}A heron {before} an otter {before} {place} ");
+    let content = text + &filler.repeat(after);
+    server.write_memory(json!({"title": "Otter and marten", "content": content}));
+    let found = server.call("memory_search", json!({"query": "marten heron otter"}));
+    assert_mentions(&column(&found["results"], "excerpt")[0], &[place]);
+}
+
+#[test]
+fn the_excerpt_shows_a_phrase_before_its_words_in_another_order() {
+    let sandbox = Sandbox::new();
+    let mut server = sandbox.serve(&[]);
+    let filler = "plain filler ".repeat(200);
+    server.write_memory(format!(
+        "A pool connection {filler} the connection pool {filler}"
+    ));
+    let found = server.call("memory_search", json!({"query": "\"connection pool\""}));
+    assert_mentions(
+        &column(&found["results"], "excerpt")[0],
+        &["connection pool"],
+    );
+}
+
+#[test]
+fn a_server_that_wrote_leaves_a_small_index_in_one_piece() {
+    let sandbox = Sandbox::new();
+    let segments = || -> i64 {
+        let db = rusqlite::Connection::open(sandbox.store()).unwrap();
+        let sql = "SELECT count(DISTINCT segid) FROM search_index_idx";
+        db.query_row(sql, [], |row| row.get(0)).unwrap()
+    };
+    let mut server = sandbox.serve(&[]);
+    let mut ids = Vec::new();
+    while ids.is_empty() || segments() == 1 {
+        assert!(ids.len() < 10, "single writes leave one segment");
+        let words = Vec::from_iter((0..500).map(|word| format!("w{}x{word}", ids.len())));
+        ids.push(server.write_memory(format!("heron {}", words.join(" "))));
+    }
+    server.close();
+    assert_eq!(segments(), 1);
+    assert_eq!(sandbox.serve(&[]).search_ids("heron").len(), ids.len());
+}
+
 #[test]
 fn explain_shows_the_parts_of_a_score() {
     let sandbox = Sandbox::new();
