@@ -140,8 +140,8 @@ impl Project {
         stores_in(self.roots.iter().cloned().chain(worktrees), own)
     }
 
-    /// Says whether the project has submodules or may have a hub folder, where release 0.1.0 made
-    /// stores of their own.
+    /// Says whether the project has submodules or may have a hub folder, which may hold stores
+    /// of their own.
     pub fn may_have_old_stores(&self) -> bool {
         self.root.join(".gitmodules").exists()
             || self.main_root != self.root && !self.main_root.join(".git").exists()

@@ -186,7 +186,7 @@ impl Cache {
         Ok(open.insert(Store::open(&self.path, options)?).clone())
     }
 
-    /// An older Larder's cache is no longer refreshed, so it would keep deleted notes for ever.
+    /// Nothing refreshes a cache of a lower version, so it would keep deleted notes for ever.
     fn remove_older_versions(&self) {
         let parts = |path: &Path| {
             let name = path.file_name()?.to_str()?.strip_suffix(".db")?;

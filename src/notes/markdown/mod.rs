@@ -145,7 +145,7 @@ pub fn essence(text: &str) -> String {
     let (body, ending) = text.rsplit_once(METADATA).unwrap_or((&text, ""));
     let is_lasting = |line: &&str| !VOLATILE_LINES.iter().any(|label| line.starts_with(label));
     let lasting: Vec<&str> = ending.trim_end().lines().filter(is_lasting).collect();
-    // Earlier releases wrote a first line that is the title once more under the heading.
+    // A note may repeat its title as the first line under the heading, and says no more by that.
     let shortened = split_heading(body)
         .and_then(|(title, rest)| Some(format!("# {title}\n\n{}", after_title(rest, title)?)));
     digest(format!(
