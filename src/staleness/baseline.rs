@@ -43,7 +43,7 @@ pub struct FileBaseline {
     pub terms: Vec<Term>,
     /// The file in which git has found each term that left this one.
     pub moved: BTreeMap<String, String>,
-    /// The file's hash when git was last asked for its terms.
+    /// The file's hash and the stamp of git's index when git was last asked for its terms.
     pub traced: Option<String>,
     /// Git has said that the file is not merely outside a sparse checkout.
     pub is_removed: bool,

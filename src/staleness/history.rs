@@ -11,7 +11,7 @@ use super::mentions::Listing;
 use crate::git::{self, Failure};
 use crate::model::Timestamp;
 use crate::model::fields::composed;
-use crate::platform::lock;
+use crate::platform::{self, lock};
 
 const COMMAND_TIMEOUT: Duration = Duration::from_secs(4);
 /// Git gets this much time in each `BUDGET_PERIOD`, however many files are asked about.
@@ -99,8 +99,14 @@ impl Worktree {
 
 impl History<'_> {
     /// Returns the path of a file in the worktree's git folder.
-    pub fn git_file(&self, name: &str) -> Option<PathBuf> {
+    fn git_file(&self, name: &str) -> Option<PathBuf> {
         Some(git::git_dir(git::worktree_root(self.root)?)?.join(name))
+    }
+
+    /// Returns a text that changes whenever files are staged, pulled or checked out.
+    pub fn index_stamp(&self) -> Option<String> {
+        let index = self.git_file("index")?.metadata().ok()?;
+        Some(platform::change_stamp(&index))
     }
 
     pub fn is_outside_checkout(&self, path: &str) -> Option<bool> {

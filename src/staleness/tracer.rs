@@ -20,7 +20,7 @@ use super::terms::line_hash;
 use crate::config::WritePermit;
 use crate::error::Result;
 use crate::model::Memory;
-use crate::platform::{self, lock};
+use crate::platform::lock;
 use crate::store::{Store, Tx};
 
 const TIME_BETWEEN_SWEEPS: Duration = Duration::from_secs(30);
@@ -97,8 +97,7 @@ impl Tracer<'_> {
         if matches!(&*last, Some((at, ..)) if at.elapsed() < TIME_BETWEEN_SWEEPS) {
             return Ok(());
         }
-        let index = git.git_file("index").and_then(|path| path.metadata().ok());
-        let stamp = index.as_ref().map(platform::change_stamp);
+        let stamp = git.index_stamp();
         let (stamp, left) = match last.take() {
             Some((_, before, left)) if before == stamp || !left.is_empty() => (before, left),
             _ => {
@@ -170,7 +169,9 @@ impl Tracer<'_> {
 
     /// A name has only moved if a line that held it now stands in another file's code.
     fn follow_terms(&self, git: &History, check: &mut FileCheck) {
-        let version = check.file.as_ref().map_or("", |file| &file.hash).to_owned();
+        // The line may reach its new file after it has left this one, so the index counts too.
+        let hash = check.file.as_ref().map_or("", |file| &file.hash);
+        let version = format!("{hash} {}", git.index_stamp().unwrap_or_default());
         if check.missing.is_empty() || check.baseline.traced.as_ref() == Some(&version) {
             return;
         }

@@ -129,6 +129,20 @@ fn a_name_that_moved_to_another_file_has_not_gone() {
     assert_eq!(server.get_memory(&id)["likely_wrong"], true);
 }
 
+#[test]
+fn a_name_that_reaches_its_new_file_after_a_check_is_found_there() {
+    let (sandbox, mut server) = repository();
+    let memory = json!({"content": "Call open_pool once", "files": ["src/db/pool.py:7-8"]});
+    let id = server.write_memory(memory);
+    let (rest, function) = POOL.split_at(POOL.find("def").unwrap());
+    sandbox.file("project/src/db/pool.py", rest);
+    assert_eq!(server.get_memory(&id)["likely_wrong"], true);
+    sandbox.file("project/src/db/open.py", function);
+    commit(&sandbox);
+    let maybe = json!({"stale": ["src/db/pool.py"], "likely_wrong": null});
+    assert_fields(&server.get_memory(&id), maybe);
+}
+
 #[rstest]
 #[case::path("See src/db/pool.py.", &["src/db/pool.py"])]
 #[case::name_and_line("(pool.py:3)", &["src/db/pool.py"])]
