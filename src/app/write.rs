@@ -12,6 +12,7 @@ use crate::sources::conversations::Trial;
 use crate::staleness::{Earlier, FileRefs};
 use crate::store::Tx;
 use crate::text::shorten;
+use crate::triggers::Trigger;
 
 #[derive(Debug, Default, Deserialize, JsonSchema, clap::Args)]
 pub struct WriteRequest {
@@ -204,6 +205,9 @@ impl Writer<'_> {
             Vec::new()
         };
         let given = write.request.when.as_ref().map(|_| &memory.fields.when);
+        if let (Some(when), StoreKind::Project) = (given, kind) {
+            warnings.extend(Trigger::all_of(when).filter_map(|one| self.path_warning(&one)));
+        }
         let would_fire = given.and_then(|when| self.sources.try_triggers(when).ok());
         Ok(WriteReply {
             would_fire: would_fire.unwrap_or_default(),
@@ -223,6 +227,17 @@ impl Writer<'_> {
             similar,
             warnings,
         })
+    }
+
+    /// A mistyped path never fires, and yet a trigger may well be for a file that is still to come.
+    fn path_warning(&self, trigger: &Trigger) -> Option<String> {
+        let path = trigger
+            .base_path()
+            .filter(|path| self.worktree.lacks(path))?;
+        Some(format!(
+            "{trigger} matches no file yet: the project has no {path}. If that is a slip, give a \
+             path from the project's root"
+        ))
     }
 
     fn refs_for(&self, request: &WriteRequest, old: Option<&Memory>) -> Result<Option<FileRefs>> {

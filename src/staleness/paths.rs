@@ -27,6 +27,12 @@ impl Worktree {
         self.exists(self.split_entry(entry).0)
     }
 
+    /// Says whether the project is known to have nothing at this path from its root.
+    pub fn lacks(&self, path: &str) -> bool {
+        let is_absent = |root| !joined_in_any_form(root, path).exists();
+        !self.is_remote && self.root().is_ok_and(is_absent)
+    }
+
     /// Splits an entry of `files` into its path and lines. A file that is really named so wins.
     pub(super) fn split_entry<'a>(&self, entry: &'a str) -> (&'a str, Option<(u32, u32)>) {
         match split_range(entry) {

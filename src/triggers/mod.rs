@@ -127,6 +127,16 @@ impl Trigger {
         }
     }
 
+    /// Returns the path from the project's root under which every file of an `edit` trigger lies.
+    /// A pattern with no slash before its end matches in any folder, and has none.
+    pub fn base_path(&self) -> Option<String> {
+        let path = self.text.trim_end_matches('/');
+        let is_plain = |part: &&str| !part.contains(['*', '?', '[', '{', '\\']);
+        let parts = path.split('/').filter(|part| !matches!(*part, "" | "."));
+        let base = Vec::from_iter(parts.take_while(is_plain)).join("/");
+        (self.kind == TriggerKind::Edit && path.contains('/') && !base.is_empty()).then_some(base)
+    }
+
     /// Returns the words of a `run` trigger, if it is one simple command.
     fn words(&self) -> Option<Vec<String>> {
         let [words] = shell::simple_commands(&self.text).try_into().ok()?;

@@ -72,6 +72,30 @@ fn an_edit_is_stopped_in_any_file_of_a_patch() {
     assert_eq!(stop(&sandbox, "", patch("docs/generated/a.md")), None);
 }
 
+#[rstest]
+#[case::folder("edit:db/migrations/**", None)]
+#[case::file_to_come("edit:./db/migrations/*.down.sql", None)]
+#[case::in_any_folder("edit:generated/", None)]
+#[case::under_any_folder("edit:**/generated/a.rs", None)]
+#[case::no_path("run:scripts/deploy", None)]
+#[case::mistyped("edit:db/migration/*.sql", Some("db/migration"))]
+#[case::from_a_subfolder("edit:migrations/1.sql", Some("migrations/1.sql"))]
+#[case::absolute("edit:/srv/shop/db/**", Some("srv/shop/db"))]
+fn a_write_says_when_the_project_lacks_the_path_of_a_trigger(
+    #[case] trigger: &str,
+    #[case] lacking: Option<&str>,
+) {
+    let sandbox = Sandbox::new();
+    sandbox.file("project/db/migrations/1.sql", "");
+    let write = |store| sandbox.json(&["write", "Add one.", "--when", trigger, "--store", store]);
+    let warnings = &write("project")["warnings"];
+    match lacking {
+        Some(path) => assert_mentions(&warnings.to_string(), &[&format!("has no {path}.")]),
+        None => assert_eq!(*warnings, Value::Null),
+    }
+    assert_eq!(write("global")["warnings"], Value::Null);
+}
+
 #[test]
 fn more_triggers_than_a_block_holds_stop_a_call_only_once() {
     let sandbox = Sandbox::new();
