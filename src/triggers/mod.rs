@@ -4,6 +4,7 @@ mod command;
 mod shell;
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 pub use command::CommandLine;
@@ -184,9 +185,9 @@ impl Trigger {
 }
 
 fn covers(pattern: &Gitignore, path: &str) -> bool {
-    // The matcher panics at a path that is not under its root.
-    !std::path::Path::new(path).has_root()
-        && pattern.matched_path_or_any_parents(path, false).is_ignore()
+    // The matcher panics at a path that is not under its root, and takes `.//a` for `/a`.
+    let path: PathBuf = Path::new(path).components().collect();
+    !path.has_root() && pattern.matched_path_or_any_parents(path, false).is_ignore()
 }
 
 /// Brings a memory's triggers to their normal form, without blank or repeated ones.

@@ -90,6 +90,7 @@ fn run_may_name_a_wrapper_or_a_script() {
 #[case("./Cargo.lock", "a/Cargo.lock", false)]
 #[case("*.[ch]", "a.h", true)]
 #[case("Cargo.lock", "/elsewhere/Cargo.lock", false)]
+#[case("docs/*.md", ".//docs//a.md", true)]
 fn edit_matches_as_gitignore_does(#[case] glob: &str, #[case] path: &str, #[case] fires: bool) {
     let trigger: Trigger = format!("edit:{glob}").parse().unwrap();
     assert_eq!(trigger.fires_on(Act::Edit(path)), fires);
