@@ -169,10 +169,13 @@ impl Tracer<'_> {
 
     /// A name has only moved if a line that held it now stands in another file's code.
     fn follow_terms(&self, git: &History, check: &mut FileCheck) {
+        if check.missing.is_empty() {
+            return;
+        }
         // The line may reach its new file after it has left this one, so the index counts too.
         let hash = check.file.as_ref().map_or("", |file| &file.hash);
         let version = format!("{hash} {}", git.index_stamp().unwrap_or_default());
-        if check.missing.is_empty() || check.baseline.traced.as_ref() == Some(&version) {
+        if check.baseline.traced.as_ref() == Some(&version) {
             return;
         }
         let Some(lines) = git.lines_with(&check.missing_texts()) else {

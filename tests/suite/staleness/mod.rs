@@ -114,13 +114,19 @@ fn a_value_with_signs_in_it_is_missed_as_a_whole(
     );
 }
 
-#[test]
-fn a_name_that_moved_to_another_file_has_not_gone() {
-    let (sandbox, mut server) = repository();
+/// Returns the memory's id, and the text that has left its file.
+fn cite_and_cut_a_function(sandbox: &Sandbox, server: &mut Client) -> (String, &'static str) {
     let memory = json!({"content": "Call open_pool once", "files": ["src/db/pool.py:7-8"]});
     let id = server.write_memory(memory);
     let (rest, function) = POOL.split_at(POOL.find("def").unwrap());
     sandbox.file("project/src/db/pool.py", rest);
+    (id, function)
+}
+
+#[test]
+fn a_name_that_moved_to_another_file_has_not_gone() {
+    let (sandbox, mut server) = repository();
+    let (id, function) = cite_and_cut_a_function(&sandbox, &mut server);
     let moved = sandbox.file("project/src/db/open.py", function);
     let maybe = json!({"stale": ["src/db/pool.py"], "likely_wrong": null});
     assert_fields(&server.get_memory(&id), maybe.clone());
@@ -132,10 +138,7 @@ fn a_name_that_moved_to_another_file_has_not_gone() {
 #[test]
 fn a_name_that_reaches_its_new_file_after_a_check_is_found_there() {
     let (sandbox, mut server) = repository();
-    let memory = json!({"content": "Call open_pool once", "files": ["src/db/pool.py:7-8"]});
-    let id = server.write_memory(memory);
-    let (rest, function) = POOL.split_at(POOL.find("def").unwrap());
-    sandbox.file("project/src/db/pool.py", rest);
+    let (id, function) = cite_and_cut_a_function(&sandbox, &mut server);
     assert_eq!(server.get_memory(&id)["likely_wrong"], true);
     sandbox.file("project/src/db/open.py", function);
     commit(&sandbox);
